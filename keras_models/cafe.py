@@ -1,0 +1,115 @@
+"""Compare, compress and propagate: alignment-factorised encoders."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_models.classifier import PairClassifier, Sentence
+from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
+from keras_models.layers.affine import Affine
+from keras_models.layers.lookup import Lookup
+from keras_models.layers.self_attention import MASK_VALUE
+from keras_models.tensors import Tensor, real_tokens, register
+
+
+@register
+class CAFE(PairClassifier):
+    """Features -> highway -> alignments, each compressed to three numbers -> LSTM -> highway.
+
+    Tay, Luu and Hui (2018). `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_width: int = 300,
+        prediction_width: int = 600,
+        char_width: int = 8,
+        char_filters: int = 100,
+        char_kernel_size: int = 5,
+        tag_width: int = 20,
+        factors: int = 10,
+        inter_attention: bool = True,
+        encoding_highway: bool = True,
+        prediction_highway: bool = True,
+        bidirectional: bool = False,
+        train_words: bool = False,
+        keep_rate: float = 0.8,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
+        names = {name for name, _ in self.features}
+        if "words" not in names or names - {"words", "chars", "tags"}:
+            raise ValueError("CAFE reads words, and beside them only characters and tags")
+        dtype = self.policy
+        self.add_char_feature(char_width, char_filters, char_kernel_size)
+        if self.tag_count:
+            self.tag_table = Lookup(self.tag_count + 1, tag_width, dtype=dtype)
+        self.encoder = _two_layers(hidden_width, encoding_highway, dtype)
+        self.intra = SoftAlignment(dtype=dtype)
+        self.inter = SoftAlignment(dtype=dtype) if inter_attention else None
+        self.compressors = [
+            FactorizationMachine(factors, dtype=dtype) if factors else Affine(1, dtype=dtype)
+            for _ in range(6 if inter_attention else 3)
+        ]
+        # A model that was built on cuDNN would not load on a CPU once exported.
+        lstm = keras.layers.LSTM(hidden_width, return_sequences=True, use_cudnn=False, dtype=dtype)
+        self.lstm = keras.layers.Bidirectional(lstm, dtype=dtype) if bidirectional else lstm
+        self.predictor = _two_layers(prediction_width, prediction_highway, dtype)
+        self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
+        self.build()
+
+    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+        p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
+        p_lengths, h_lengths = premise["length"], hypothesis["length"]
+        with_p, with_h = [self.intra(p, p_lengths)], [self.intra(h, h_lengths)]
+        if self.inter is not None:
+            h_with_p, p_with_h = self.inter(p, p_lengths, h, h_lengths)
+            with_p.append(h_with_p)
+            with_h.append(p_with_h)
+        p, h = self._read(p, with_p, p_lengths, noise), self._read(h, with_h, h_lengths, noise)
+        x = ops.concatenate([p, h, p * h, p - h], axis=-1)
+        for layer in self.predictor:
+            x = layer(x)
+        return self.classifier(self.drop(x, noise))
+
+    def _encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+        assert self.word_table is not None
+        parts = [self.word_table(sentence["words"])]
+        if self.char_table is not None:
+            parts.append(self.char_cnn(self.char_table(sentence["chars"])))
+        if self.tag_count:
+            parts.append(self.tag_table(sentence["tags"]))
+        x = ops.concatenate(parts, axis=-1)
+        for layer in self.encoder:
+            x = layer(x)
+        return self.drop(x, noise)
+
+    def _read(
+        self, x: Tensor, alignments: list[Tensor], lengths: Tensor, noise: Noise | None
+    ) -> Tensor:
+        """Joins each token with its compressed comparisons, and pools the LSTM's outputs."""
+        comparisons = [
+            comparison
+            for aligned in alignments
+            for comparison in (ops.concatenate([x, aligned], axis=-1), x - aligned, x * aligned)
+        ]
+        numbers = [f(c) for f, c in zip(self.compressors, comparisons, strict=True)]
+        is_real = real_tokens(x, lengths)
+        # Read forwards, padding comes last and changes nothing before it.
+        mask = is_real if isinstance(self.lstm, keras.layers.Bidirectional) else None
+        states = self.drop(self.lstm(ops.concatenate([x, *numbers], axis=-1), mask=mask), noise)
+        weights = ops.cast(is_real, states.dtype)[..., None]  # (batch, tokens, 1)
+        count = ops.sum(weights, axis=1)
+        # An empty sentence gives zeros.
+        largest = ops.max(states + MASK_VALUE * (1 - weights), axis=1) * ops.minimum(count, 1)
+        mean = ops.sum(states * weights, axis=1) / ops.maximum(count, 1)
+        return ops.concatenate([largest, mean], axis=-1)
+
+
+def _two_layers(width: int, highway: bool, dtype: str) -> list[keras.Layer]:
+    """A highway keeps its input's width, so a ReLU projection to `width` comes first."""
+    count = 1 if highway else 2
+    dense = [Affine(width, "relu", dtype=dtype) for _ in range(count)]
+    return dense + [Highway(dtype=dtype) for _ in range(2) if highway]

@@ -1,0 +1,95 @@
+"""Mitura's sentence encoders."""
+
+import warnings
+from typing import Any
+
+import keras
+from keras import ops
+from keras.layers import Dense
+
+from keras_models.classifier import SIDES, PairClassifier, Sentence
+from keras_models.layers import FastGRU, FastTimeDistributed, Noise
+from keras_models.tensors import Shape, Tensor, real_tokens, register
+
+# Keras says so of every recurrent layer that is given a mask, though the layer does use it.
+warnings.filterwarnings("ignore", r"Layer .* \(of type FastGRU\) was passed an input with a mask")
+
+
+@register
+class GRUEncoders(PairClassifier):
+    """Each sentence through its own time-distributed dense layer and GRU; then dense layers.
+
+    Mitura (2017). With `share_cell`, a sentence's GRU layers all use the same weights, as in the
+    original. `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_width: int = 300,
+        gru_layers: int = 1,
+        share_cell: bool = True,
+        dense_layers: int = 3,
+        dense_width: int = 600,
+        train_words: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(train_words=train_words, **kwargs)
+        if [name for name, _ in self.features] != ["words"]:
+            raise ValueError("the GRU encoders read words, and no other feature")
+        dtype = self.policy
+        self.gru_layers = gru_layers
+        self.projections = [
+            FastTimeDistributed(Dense(hidden_width, "relu", dtype=dtype), dtype=dtype)
+            for _ in SIDES
+        ]
+        cells = 1 if share_cell else gru_layers
+        self.grus = [[_gru(hidden_width, dtype) for _ in range(cells)] for _ in SIDES]
+        self.hidden = [Dense(dense_width, "relu", dtype=dtype) for _ in range(dense_layers)]
+        self.classifier = Dense(
+            self.classes,
+            kernel_initializer=keras.initializers.TruncatedNormal(stddev=0.1),
+            bias_initializer=keras.initializers.Constant(0.1),
+            dtype=dtype,
+        )
+        self.build()
+
+    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+        x = ops.concatenate([self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)], -1)
+        for dense in self.hidden:
+            x = self.drop(dense(x), noise)
+        return self.classifier(x)
+
+    def encode(self, sentence: Sentence, side: int, noise: Noise | None) -> Tensor:
+        """The top layer's output at the last real token: (batch, hidden_width)."""
+        assert self.word_table is not None
+        x = self.projections[side](self.word_table(sentence["words"]))
+        is_real = real_tokens(x, sentence["length"])
+        cells = self.grus[side]
+        for layer in range(self.gru_layers):
+            outputs, state = cells[layer % len(cells)](x, mask=is_real)
+            x = self.drop(state if layer == self.gru_layers - 1 else outputs, noise)
+        return x
+
+
+def _gru(width: int, dtype: str) -> FastGRU:
+    """Starts like TensorFlow 1's cell, where the input and the state share two Glorot kernels."""
+
+    def kernel(shape: Shape, dtype: str | None = None) -> Tensor:
+        parts = [(2 * width, 2 * width), (2 * width, width)]  # the gates, the candidate
+        drawn = [keras.initializers.GlorotUniform()(part, dtype) for part in parts]
+        return ops.concatenate(drawn, axis=1)[:width]
+
+    def bias(shape: Shape, dtype: str | None = None) -> Tensor:
+        return ops.concatenate([ops.ones((2 * width,), dtype), ops.zeros((width,), dtype)])
+
+    return FastGRU(
+        width,
+        reset_after=False,
+        return_sequences=True,
+        return_state=True,
+        kernel_initializer=kernel,
+        recurrent_initializer=kernel,
+        bias_initializer=bias,
+        dtype=dtype,
+    )

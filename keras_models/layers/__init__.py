@@ -1,0 +1,25 @@
+"""The layers of DIIN, the GRU encoders and CAFE. Each can be used on its own."""
+
+from keras_models.layers.alignment import SoftAlignment
+from keras_models.layers.char_cnn import CharCNN
+from keras_models.layers.decaying_dropout import DecayingDropout, Noise
+from keras_models.layers.densenet import DenseNet
+from keras_models.layers.factorization import FactorizationMachine
+from keras_models.layers.fast_gru import FastGRU, FastTimeDistributed
+from keras_models.layers.fuse_gate import FuseGate
+from keras_models.layers.highway import Highway
+from keras_models.layers.self_attention import SelfAttention
+
+__all__ = [
+    "CharCNN",
+    "DecayingDropout",
+    "DenseNet",
+    "FactorizationMachine",
+    "FastGRU",
+    "FastTimeDistributed",
+    "FuseGate",
+    "Highway",
+    "Noise",
+    "SelfAttention",
+    "SoftAlignment",
+]

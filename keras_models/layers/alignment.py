@@ -1,0 +1,40 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_models.layers.affine import Affine
+from keras_models.layers.self_attention import MASK_VALUE
+from keras_models.tensors import Shape, Tensor, real_tokens, register
+
+
+@register
+class SoftAlignment(keras.layers.Layer):
+    """β_i = Σ_j softmax_j(F(a_i) · F(b_j)) b_j over b's real tokens, with F = relu(dense).
+
+    Takes two sentences (batch, tokens, width) and their lengths (batch,). Returns b aligned to a,
+    in a's shape, and a aligned to b. Given one sentence, it aligns that with itself.
+    Parikh et al. (2016), as Tay, Luu and Hui (2018) use it. An empty sentence aligns as zeros.
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+
+    def build(self, a_shape: Shape) -> None:
+        self.projection = Affine(a_shape[-1], "relu", dtype=self.dtype_policy)
+        self.projection.build(a_shape)
+
+    def call(
+        self, a: Tensor, a_lengths: Tensor, b: Tensor = None, b_lengths: Tensor = None
+    ) -> Tensor | tuple[Tensor, Tensor]:
+        queries = self.projection(a)
+        keys = queries if b is None else self.projection(b)
+        scores = ops.matmul(queries, ops.swapaxes(keys, 1, 2))  # (batch, a's tokens, b's tokens)
+        if b is None:
+            return _average(scores, a, a_lengths)
+        return _average(scores, b, b_lengths), _average(ops.swapaxes(scores, 1, 2), a, a_lengths)
+
+
+def _average(scores: Tensor, tokens: Tensor, lengths: Tensor) -> Tensor:
+    is_real = ops.cast(real_tokens(tokens, lengths), tokens.dtype)[:, None, :]
+    return ops.matmul(ops.softmax(scores + MASK_VALUE * (1 - is_real)) * is_real, tokens)

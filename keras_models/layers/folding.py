@@ -1,0 +1,93 @@
+"""Keeps one copy of a grid's identical padded rows, and adds copies only as they come to differ.
+
+Sizes use Python's operators alone, so they may be TensorFlow's symbolic ones or JAX's static ones.
+"""
+
+from dataclasses import dataclass, replace
+
+from keras import ops
+
+from keras_models.tensors import Tensor
+
+
+def _smaller(a: Tensor, b: Tensor) -> Tensor:
+    return (a + b - abs(a - b)) // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """One folded axis: `size` rows are kept of `full`, and row `mid` stands for the missing ones.
+
+    `most_missing` bounds `full - size` before the input is known. At zero the axis is an ordinary
+    one, and costs nothing.
+    """
+
+    full: int
+    size: Tensor
+    mid: Tensor
+    most_missing: int
+
+    @classmethod
+    def ending_in_padding(cls, size: Tensor, full: int) -> "Axis":
+        return cls(full, size, size - 1, full - (size if isinstance(size, int) else 1))
+
+    def _with_copies(self, copies: Tensor, at_least: int) -> "Axis":
+        if self.most_missing <= at_least:
+            return self.unfolded()
+        size = _smaller(self.size + copies, self.full)
+        return replace(self, size=size, most_missing=self.most_missing - at_least)
+
+    def unfolded(self) -> "Axis":
+        return replace(self, size=self.full, most_missing=0)
+
+    def for_convolution(self) -> "Axis":
+        """One new row will feel the sentence and one the border; the middle one neither."""
+        return replace(self._with_copies(2, at_least=2), mid=self.mid + 1)
+
+    def for_pooling(self) -> "Axis":
+        """Two copies must share a window, and an even number of rows be missing."""
+        copies = 1 + self.mid % 2
+        return self._with_copies(copies + (self.full - self.size - copies) % 2, at_least=1)
+
+    def pooled(self) -> "Axis":
+        return Axis(self.full // 2, self.size // 2, (self.mid + 1) // 2, self.most_missing // 2)
+
+    def rows_for(self, larger: "Axis") -> Tensor:
+        """For each row of `larger`, the row here that it is a copy of."""
+        rows = ops.arange(larger.size, dtype="int32")
+        return ops.maximum(ops.minimum(rows, self.mid), rows - (larger.size - self.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """How a (batch, rows, columns, channels) grid is folded."""
+
+    rows: Axis
+    columns: Axis
+
+    @classmethod
+    def of(cls, grid: Tensor, full: int | None) -> "Fold":
+        """The fold of a grid whose last row and column are padding, unless it is `full` there."""
+        sizes = ops.shape(grid)[1:3]
+        return cls(*(Axis.ending_in_padding(size, full or size) for size in sizes))
+
+    def unfolded(self) -> "Fold":
+        return Fold(self.rows.unfolded(), self.columns.unfolded())
+
+    def for_convolution(self) -> "Fold":
+        return Fold(self.rows.for_convolution(), self.columns.for_convolution())
+
+    def for_pooling(self) -> "Fold":
+        return Fold(self.rows.for_pooling(), self.columns.for_pooling())
+
+    def pooled(self) -> "Fold":
+        return Fold(self.rows.pooled(), self.columns.pooled())
+
+    def stretch(self, grid: Tensor, larger: "Fold") -> Tensor:
+        """Brings a grid folded like this to the size of `larger`, in a single copy."""
+        if self.rows.most_missing == self.columns.most_missing == 0:
+            return grid
+        pairs = ops.arange(ops.shape(grid)[0], dtype="int32")[:, None, None]
+        rows = pairs * self.rows.size + self.rows.rows_for(larger.rows)[None, :, None]
+        cells = rows * self.columns.size + self.columns.rows_for(larger.columns)
+        return ops.take(ops.reshape(grid, (-1, grid.shape[-1])), cells, axis=0)

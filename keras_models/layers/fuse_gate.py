@@ -1,0 +1,49 @@
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_models.layers.affine import Affine
+from keras_models.layers.decaying_dropout import DecayingDropout, Noise
+from keras_models.tensors import Shape, Tensor, register
+
+
+@register
+class FuseGate(keras.layers.Layer):
+    """y = σ(u_r) ⊙ x + σ(u_f) ⊙ tanh(u_z), with u_q = input_q(x) + attended_q(a).
+
+    Two of (batch, tokens, width) -> (batch, tokens, width). Gong, Luo and Zhang (2018). Each of
+    the six products has its own bias and its own dropout mask; the arguments are the dropout's.
+    """
+
+    def __init__(
+        self,
+        keep_rate: float = 1.0,
+        decay_rate: float = 1.0,
+        decay_steps: int = 10_000,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.dropout = DecayingDropout(keep_rate, decay_rate, decay_steps, dtype=self.dtype_policy)
+
+    def build(self, x_shape: Shape) -> None:
+        # Both in the order z, r, f.
+        self.of_input = [Affine(x_shape[-1], dtype=self.dtype_policy) for _ in range(3)]
+        self.of_attended = [Affine(x_shape[-1], dtype=self.dtype_policy) for _ in range(3)]
+        for layer in (*self.of_input, *self.of_attended):
+            layer.build(x_shape)
+
+    def call(
+        self, x: Tensor, attended: Tensor, training: bool | None = None, noise: Noise | None = None
+    ) -> Tensor:
+        noise = self.dropout.noise_for(training, noise)
+        z, r, f = (
+            of_input(self.dropout(x, training=training, noise=noise))
+            + of_attended(self.dropout(attended, training=training, noise=noise))
+            for of_input, of_attended in zip(self.of_input, self.of_attended, strict=True)
+        )
+        return ops.sigmoid(r) * x + ops.sigmoid(f) * ops.tanh(z)
+
+    @property
+    def kernels(self) -> list[keras.Variable]:
+        return [layer.kernel for layer in (*self.of_input, *self.of_attended)]

@@ -1,0 +1,26 @@
+from typing import Any
+
+import keras
+
+from keras_models.layers.affine import Affine
+from keras_models.tensors import Shape, Tensor, register
+
+
+@register
+class Highway(keras.layers.Layer):
+    """y = g ⊙ relu(transform(x)) + (1 − g) ⊙ x, with g = σ(gate(x)).
+
+    (..., width) -> (..., width). Srivastava, Greff and Schmidhuber (2015).
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+
+    def build(self, input_shape: Shape) -> None:
+        self.transform = Affine(input_shape[-1], "relu", dtype=self.dtype_policy)
+        self.gate = Affine(input_shape[-1], "sigmoid", dtype=self.dtype_policy)
+        self.transform.build(input_shape)
+        self.gate.build(input_shape)
+
+    def call(self, x: Tensor) -> Tensor:
+        return x + self.gate(x) * (self.transform(x) - x)
