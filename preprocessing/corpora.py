@@ -1,0 +1,212 @@
+"""The one reader of sentence pairs, for every layout that `docs/data.md` lists."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
+
+from preprocessing import delimited
+from preprocessing.columns import SENTENCES, find_columns, is_corpus_header, missing_column, plain
+from preprocessing.errors import InputError
+from preprocessing.labels import NLI_LABELS, UNLABELLED, LabelSpellings
+from preprocessing.progress import log
+from preprocessing.sources import Source, is_unicode
+
+_MOST_TITLE_LINES = 50
+
+Records = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its text for each role
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    parse: str = ""
+    binary_parse: str = ""
+
+
+@dataclass(frozen=True)
+class Pair:
+    premise: Sentence
+    hypothesis: Sentence
+    label: int = UNLABELLED
+    id: str = ""
+    genre: str = ""
+
+    @classmethod
+    def of_text(cls, premise: str, hypothesis: str, id: str = "1") -> "Pair":
+        for text in (premise, hypothesis):
+            if not isinstance(text, str) or not is_unicode(text):
+                raise InputError(f"a sentence must be valid Unicode text, not {text!r:.80}")
+        return cls(Sentence(premise), Sentence(hypothesis), id=id)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about their files."""
+
+    labels: tuple[str, ...] = NLI_LABELS
+    numeric_order: tuple[str, ...] | None = None  # by default, that of `labels`
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+class PairFile:
+    """Streams a file's pairs. `layout` and `columns` say what was understood, once it is read."""
+
+    def __init__(self, source: Source, reading: Reading | None = None) -> None:
+        self.source = source
+        self.reading = reading or Reading()
+        self.layout = ""
+        self.columns: dict[str, str] = {}
+        self._spellings = LabelSpellings(self.reading.labels, self.reading.numeric_order)
+        self._told_order = False
+
+    def __iter__(self) -> Iterator[Pair]:
+        count = 0
+        for count, (line, record) in enumerate(self._records(), 1):
+            premise, hypothesis = (
+                Sentence(
+                    record[side].strip(),
+                    record.get(f"{side}_parse", ""),
+                    record.get(f"{side}_binary_parse", ""),
+                )
+                for side in SENTENCES
+            )
+            label = self._label(line, record.get("label", ""))
+            pair_id = record.get("id", "").strip() or str(count)
+            yield Pair(premise, hypothesis, label, pair_id, record.get("genre", "").strip())
+        if not count:
+            raise InputError(f"{self.source} holds no pairs")
+
+    def _label(self, line: int, text: str) -> int:
+        labels = self.reading.labels
+        if plain(self.columns.get("label", "")) == "isduplicate" and len(labels) != 2:
+            raise self.source.error(
+                line,
+                "is_duplicate is not an entailment label; name its two classes, as in"
+                " --labels different,duplicate, or ignore it with --label-column none",
+            )
+        label = self._spellings.find(text)
+        if label is None:
+            raise self.source.error(
+                line,
+                f"the label {text.strip()[:80]!r} is none of {', '.join(labels)};"
+                " for another task, give its labels with --labels",
+            )
+        if not self._told_order and self._spellings.is_number(text):
+            self._told_order = True
+            order = ", ".join(f"{n} = {x}" for n, x in enumerate(self._spellings.numeric_order))
+            log.info(f"{self.source.name}: reading {order}; --labels gives another order")
+        return label
+
+    def _records(self) -> Records:
+        lines = self.source.lines()
+        first = next((entry for entry in lines if entry[1].strip()), None)
+        if first is None:
+            return iter(())
+        lines = chain([first], lines)
+        is_json = first[1].lstrip().startswith(("{", "[{", "[[")) or first[1].strip() == "["
+        return self._json_records(lines) if is_json else self._table_records(lines)
+
+    def _json_records(self, lines: delimited.Lines) -> Records:
+        self.layout = "JSON lines"
+
+        @lru_cache(maxsize=64)  # rows may differ in their keys, but only in a few ways
+        def columns_of(names: tuple[str, ...]) -> tuple[dict[str, str], str | None]:
+            # A column that the user named need not be in every row, once it has been seen.
+            chosen = self.reading.columns
+            needed = {r: n for r, n in chosen.items() if r in SENTENCES or r not in self.columns}
+            return find_columns(names, chosen), missing_column(list(names), needed)
+
+        for number, line in lines:
+            if not line.strip():
+                continue
+            row = self._json_object(number, line)
+            columns, fault = columns_of(tuple(row))
+            if fault:
+                raise self.source.error(number, fault)
+            self.columns |= columns
+            yield number, {r: self._json_text(number, r, row[name]) for r, name in columns.items()}
+
+    def _json_object(self, number: int, line: str) -> dict[str, Any]:
+        try:
+            row = json.loads(line, parse_int=str, parse_float=str)
+        except RecursionError:
+            raise self.source.error(number, "the JSON is nested too deeply") from None
+        except ValueError as error:
+            reason = getattr(error, "msg", error)
+            cause = f"broken JSON ({reason}) in {line.strip()[:60]!r}; each line holds one object"
+            raise self.source.error(number, cause) from None
+        if not isinstance(row, dict):
+            raise self.source.error(number, f"expected one JSON object, not {line.strip()[:60]!r}")
+        return row
+
+    def _json_text(self, number: int, role: str, value: Any) -> str:
+        if value is None and role not in SENTENCES:
+            return ""
+        if isinstance(value, bool):
+            return json.dumps(value)
+        if not isinstance(value, str):
+            raise self.source.error(number, f"the {role} is {json.dumps(value)[:60]}, not text")
+        if not is_unicode(value):
+            raise self.source.error(number, f"the {role} holds a lone surrogate: {value[:80]!r}")
+        return value
+
+    def _table_records(self, lines: delimited.Lines) -> Records:
+        header, rows = self._table(lines)
+        positions = {role: header.index(name) for role, name in self.columns.items()}
+        for number, row in rows:
+            if any(cell.strip() for cell in row) and [cell.strip() for cell in row] != header:
+                row = self._fitted(number, row, header)
+                yield number, {role: row[position] for role, position in positions.items()}
+
+    def _table(self, lines: delimited.Lines) -> tuple[list[str], delimited.Rows]:
+        """The header is the first line that names both sentences, with any of the delimiters."""
+        candidates = []
+        for number, line in islice(lines, _MOST_TITLE_LINES):
+            for delimiter in delimited.DELIMITERS:
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                header = [cell.strip() for cell in cells]
+                self.columns = find_columns(header, self.reading.columns)
+                if all(side in self.columns for side in SENTENCES):
+                    if fault := missing_column(header, self.reading.columns):
+                        raise self.source.error(number, fault)
+                    return header, self._rows(lines, line, delimiter, len(header))
+                candidates.append((len(self.columns), len(header) > 1, -number, header))
+        *_, negated_number, header = max(candidates, key=lambda c: (*c[:3], len(c[3])))
+        raise self.source.error(-negated_number, str(missing_column(header, self.reading.columns)))
+
+    def _rows(
+        self, lines: delimited.Lines, head: str, delimiter: str, width: int
+    ) -> delimited.Rows:
+        if delimiter != "\t":
+            self.layout = f"separated by {delimiter!r}"
+            return delimited.csv_rows(self.source, lines, delimiter)
+        if is_corpus_header(head.strip().split("\t")):
+            self.layout = "tab-separated, quotes are text"
+            return delimited.verbatim_rows(lines)
+        self.layout = "tab-separated"
+        return delimited.tab_rows(lines, width)
+
+    def _fitted(self, number: int, row: list[str], header: list[str]) -> list[str]:
+        """A row with one cell for each column."""
+        missing = len(header) - len(row)
+        counts = f"the row has {len(row)} fields and the header {len(header)}"
+        if missing <= 0:
+            named = max(index for index, name in enumerate(header, 1) if name)
+            if any(cell.strip() for cell in row[named if missing else len(header) :]):
+                raise self.source.error(number, f"{counts}; quote text that holds the separator")
+            return row
+        if "label1" in header[: len(row) - 1] and header[-1] == "gold_label":
+            return [*row[:-1], *[""] * missing, row[-1]]  # GLUE leaves out absent annotators
+        absent = header[len(row) :]
+        lacks_sentence = any(self.columns[side] in absent for side in SENTENCES)
+        label_moved = self.columns.get("label") in absent and self._spellings.find(row[-1]) not in (
+            None,
+            UNLABELLED,
+        )
+        if lacks_sentence or label_moved:
+            raise self.source.error(number, f"{counts}: {row[-1][:60]!r} is its last")
+        return [*row, *[""] * missing]

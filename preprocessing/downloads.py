@@ -1,0 +1,144 @@
+"""The papers' corpora and vectors: found in the data folder, or fetched into it."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from preprocessing.errors import InputError
+from preprocessing.files import lock_for
+from preprocessing.progress import log, progress_bar
+from preprocessing.sources import Source
+
+_ATTEMPTS = 4
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Archive:
+    url: str
+    size: int
+    sha256: str
+    members: Mapping[str, str]  # for each split, its file in the archive
+
+    @property
+    def name(self) -> str:
+        return self.url.rsplit("/", 1)[1]
+
+
+def _jsonl_files(corpus: str, *splits: str) -> dict[str, str]:
+    return {split: f"{corpus}/{corpus}_{split}.jsonl" for split in splits}
+
+
+ARCHIVES = {
+    "snli": Archive(
+        "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
+        94550081,
+        "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+        _jsonl_files("snli_1.0", "train", "dev", "test"),
+    ),
+    "multinli": Archive(
+        "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip",
+        226850426,
+        "049f507b9e36b1fcb756cfd5aeb3b7a0cfcb84bf023793652987f7e7e0957822",
+        _jsonl_files("multinli_1.0", "train", "dev_matched", "dev_mismatched"),
+    ),
+    "glove.840B": Archive(
+        "https://nlp.stanford.edu/data/glove.840B.300d.zip",
+        2176768927,
+        "c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
+        {"vectors": "glove.840B.300d.txt"},
+    ),
+    "glove.42B": Archive(
+        "https://nlp.stanford.edu/data/glove.42B.300d.zip",
+        1877800501,
+        "03d5d7fa28e58762ace4b85fb71fe86a345ef0b5ff39f5390c14869da0fc1970",
+        {"vectors": "glove.42B.300d.txt"},
+    ),
+}
+
+
+def data_folder(given: Path | str | None = None) -> Path:
+    chosen = given or os.environ.get("DIIN_DATA_DIR") or platformdirs.user_cache_path("diin-tf")
+    return Path(chosen).expanduser()
+
+
+def find_local(archive: Archive, split: str, data_dir: Path) -> Source | None:
+    """The file unpacked (also gzipped, or without its folder), or else the archive."""
+    member = Path(archive.members[split])
+    for place in (member, member.name, Path(archive.name).stem / member):
+        for path in (data_dir / place, data_dir / f"{place}.gz"):
+            if path.is_file():
+                return Source(path)
+    path = data_dir / archive.name
+    return Source(path, member.as_posix()) if path.is_file() else None
+
+
+def fetch_missing(needed: Iterable[tuple[Archive, str]], data_dir: Path) -> None:
+    """Downloads the archives of those splits that are not there, saying first how much that is."""
+    missing = {a.name: a for a, split in needed if find_local(a, split, data_dir) is None}
+    if missing:
+        sizes = ", ".join(f"{name} ({a.size / 1e6:,.0f} MB)" for name, a in missing.items())
+        log.info(f"Downloading to {data_dir}: {sizes}")
+    for archive in missing.values():
+        download(archive, data_dir)
+
+
+def download(archive: Archive, data_dir: Path) -> None:
+    import requests
+
+    target = data_dir / archive.name
+    partial = data_dir / f"{archive.name}.partial"
+
+    def failure(cause: object) -> InputError:
+        return InputError(f"cannot download {archive.url} ({cause}); put it at {target} by hand")
+
+    with lock_for(target):
+        if target.is_file():  # another run has fetched it meanwhile
+            return
+        partial.touch()
+        fruitless, cause = 0, "the connection was cut"
+        while (had := partial.stat().st_size) < archive.size:
+            try:
+                _continue_download(archive, partial)
+            except requests.HTTPError as error:
+                raise failure(f"{error.response.status_code} {error.response.reason}") from error
+            except requests.RequestException as error:
+                cause = f"no connection: {type(error).__name__}"
+            fruitless += partial.stat().st_size <= had
+            if fruitless == _ATTEMPTS:
+                raise failure(cause)
+        if _sha256(partial) != archive.sha256:
+            partial.unlink()
+            raise failure("its size or SHA-256 sum is not the published one")
+        partial.replace(target)
+
+
+def _continue_download(archive: Archive, partial: Path) -> None:
+    import requests
+
+    start = partial.stat().st_size
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    with requests.get(archive.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
+        reply.raise_for_status()
+        if reply.status_code != requests.codes.partial_content:
+            start = 0
+        bar = progress_bar(
+            archive.name, total=archive.size, initial=start, unit="B", unit_scale=True
+        )
+        with bar, partial.open("ab" if start else "wb") as file:
+            for block in reply.iter_content(1 << 16):
+                bar.update(file.write(block))
+                if file.tell() > archive.size:
+                    return
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,120 @@
+"""A text file as it may come: plain, gzipped, inside a zip archive, or on standard input."""
+
+import gzip
+import hashlib
+import io
+import json
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from preprocessing.errors import InputError
+from preprocessing.files import cached
+
+LINE_LIMIT = 1_000_000
+_WORTH_REMEMBERING = 10_000_000  # bytes
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    member: str | None = None  # in a zip archive; by default its only file
+
+    @classmethod
+    def named(cls, name: str | Path) -> "Source":
+        """`-` is standard input, and `corpus.zip/folder/file` a file in an archive."""
+        path = Path(name).expanduser()
+        for parent in path.parents:
+            if parent.suffix.lower() == ".zip" and parent.is_file():
+                return cls(parent, path.relative_to(parent).as_posix())
+        return cls(path)
+
+    @property
+    def is_stdin(self) -> bool:
+        return str(self.path) == "-"
+
+    @property
+    def name(self) -> str:
+        return Path(self.member or self.path).name
+
+    def __str__(self) -> str:
+        return "standard input" if self.is_stdin else str(self.path / (self.member or ""))
+
+    @contextmanager
+    def open(self, unpacked: bool = True) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                file: Any = sys.stdin.buffer
+                if not self.is_stdin:
+                    file = stack.enter_context(self.path.open("rb"))
+                if unpacked and self.path.suffix.lower() == ".zip":
+                    archive = stack.enter_context(zipfile.ZipFile(file))
+                    file = stack.enter_context(archive.open(self._member_of(archive)))
+                if unpacked and self.name.lower().endswith(".gz"):
+                    file = stack.enter_context(gzip.open(file))
+                yield file
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {self}: {reason}") from error
+
+    def _member_of(self, archive: zipfile.ZipFile) -> str:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        if self.member in names or (self.member is None and len(names) == 1):
+            return self.member or names[0]
+        raise InputError(f"{self}: name one of the archive's files as {self.path}/NAME: {names}")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines, with their line ends."""
+        with self.open() as file:
+            # Bad bytes pass the decoder, so that the error can name their line.
+            text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
+            for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), 1):
+                if len(line) > LINE_LIMIT:
+                    raise self.error(number, "the line is longer than the limit of 1 MB")
+                if not is_unicode(line):
+                    raise self.error(
+                        number, 'this is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel)'
+                    )
+                yield number, line
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self}, line {line}: {cause}")
+
+    def digest(self, cache_dir: Path, unpacked: bool = True) -> str:
+        """Names the content. A large file's is remembered for as long as the file is untouched."""
+        if self.is_stdin or (self.path.exists() and not self.path.is_file()):
+            raise InputError(f"{self} is not a file; training reads its data more than once")
+
+        def compute() -> str:
+            digest = hashlib.sha256(b"" if unpacked else (self.member or "").encode())
+            with self.open(unpacked) as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+            return digest.hexdigest()
+
+        if not self.path.exists() or (stat := self.path.stat()).st_size < _WORTH_REMEMBERING:
+            return compute()
+        state = [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        key = key_of(str(self.path.resolve()), self.member, unpacked, state)
+        return cached(
+            cache_dir / f"digest-{key}.json",
+            lambda path: path.write_text(json.dumps(compute())),
+            lambda path: json.loads(path.read_text()),
+        )
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def is_unicode(text: str) -> bool:
+    """False for a lone surrogate, which is also what an undecodable byte becomes."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeEncodeError:
+        return False

@@ -1,0 +1,71 @@
+"""Word vectors in the text formats of GloVe, word2vec and fastText."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from preprocessing.errors import InputError
+from preprocessing.progress import progress_bar
+from preprocessing.sources import Source
+
+_COUNT_LINE = re.compile(r"(\d+) (\d+)")
+_DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+
+
+class Vectors(NamedTuple):
+    words: list[str]
+    matrix: np.ndarray  # (words, width)
+
+
+def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors:
+    """The vectors of the `first` words and the `wanted` ones, in the file's order."""
+    found: dict[str, np.ndarray] = {}
+    width = 0
+    rows = progress_bar(f"Reading {source.name}", _rows(source), unit=" words")
+    for index, (number, word, line, width) in enumerate(rows):
+        if (index < first or word in wanted) and word not in found:
+            try:
+                found[word] = np.array(line.split(" ")[-width:], np.float32)
+            except ValueError as error:
+                raise source.error(number, f"the vector of {word!r} is broken: {error}") from None
+            if not np.isfinite(found[word]).all():
+                raise source.error(number, f"the vector of {word!r} is not finite")
+    if not width:
+        raise InputError(f"{source} holds no vectors")
+    return Vectors(list(found), np.array(list(found.values()), np.float32).reshape(-1, width))
+
+
+def _rows(source: Source) -> Iterator[tuple[int, str, str, int]]:
+    """Each row's line number, word, text and width. No number is parsed."""
+    stripped = ((number, line.rstrip(" \t\r\n")) for number, line in source.lines())
+    lines: Iterator[tuple[int, str]] = ((number, line) for number, line in stripped if line)
+    if (head := next(lines, None)) is None:
+        return
+    if counts := _COUNT_LINE.fullmatch(head[1]):
+        width = int(counts[2])
+    else:
+        width = _trailing_numbers(head[1])
+        lines = chain([head], lines)
+    if not width:
+        raise source.error(head[0], "expected a word and its numbers, separated by spaces")
+    for number, line in lines:
+        spaces = line.count(" ")
+        # A few of GloVe 840B's tokens hold spaces, such as ". . .".
+        word = line[: line.find(" ")] if spaces == width else line.rsplit(" ", width)[0]
+        if spaces < width or (spaces > width and _DECIMAL.fullmatch(word.split(" ")[-1])):
+            cause = f"the row has {spaces} numbers, but line {head[0]} set the width to {width}"
+            raise source.error(number, cause)
+        yield number, word, line, width
+
+
+def _trailing_numbers(line: str) -> int:
+    fields = line.split(" ")[1:]
+    for count, text in enumerate(reversed(fields)):
+        try:
+            float(text)
+        except ValueError:
+            return count
+    return len(fields)
