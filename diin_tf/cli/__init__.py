@@ -1,0 +1,50 @@
+"""The `diin` command. Each command imports what it needs when it runs, so help comes at once."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from diin_tf.cli.arguments import parse
+from diin_tf.errors import Interrupted, RunError, UserError
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+def _set_up_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log = logging.getLogger("diin_tf")
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _set_up_logging()
+    try:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        module, function = arguments.handler.split(".")
+        status = getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError) as error:
+        return _fail(f"error: {error}", 2)
+    except RunError as error:
+        return _fail(f"error: {error}", 1)
+    except Interrupted as interruption:
+        return _fail(str(interruption), 128 + interruption.signal_number)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 128 + signal.SIGINT)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"diin: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status

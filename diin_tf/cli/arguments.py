@@ -1,0 +1,171 @@
+"""The command line's grammar."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from diin_tf.errors import UserError, nearest
+from diin_tf.outputs import PREDICTION_FORMATS
+from preprocessing.columns import NAMEABLE_ROLES
+
+_RUN_HELP = "a run folder or an export; several joined by commas are averaged"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break with tomorrow's option.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see {self.prog} --help)")
+
+
+def _data_dir(parser: argparse.ArgumentParser) -> None:
+    text = "for downloads and caches (default: DIIN_DATA_DIR, else the user's cache folder)"
+    parser.add_argument("--data-dir", type=Path, metavar="DIR", help=text)
+
+
+def _reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files")
+    group.add_argument("--labels", metavar="A,B,...", help="the labels, in the order of 0, 1, ...")
+    for role in NAMEABLE_ROLES:
+        text = f"the {role}'s column, if it is not found by itself"
+        group.add_argument(f"--{role}-column", metavar="NAME", help=text)
+    group.add_argument("--ignore-parses", action="store_true", help="work from the raw text")
+    _data_dir(parser)
+
+
+def _training(parser: argparse.ArgumentParser) -> None:
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+    parser.add_argument("--train", **files, help="default: the paper's corpus")
+    parser.add_argument("--dev", **files, help="the first picks the best model")
+    parser.add_argument("--test", **files, help="scored once, at the end")
+    parser.add_argument("--mix", **files, help="a fresh share joins each epoch (default: SNLI)")
+    parser.add_argument("--vectors", metavar="FILE", help="or none; default: the paper's GloVe")
+    parser.add_argument("--steps", metavar="N", help="the step to stop at")
+    parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
+    parser.add_argument("--seed", metavar="N", help="default: 0")
+    parser.add_argument("--init-from", type=Path, metavar="RUN", help="start from a trained model")
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="any setting; `diin list NAME` shows them",
+    )
+    _reading(parser)
+
+
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = _Parser(
+        prog="diin",
+        description="Trains and studies models of natural language inference.",
+        epilog="`diin NAME ...` is short for `diin train NAME ...`. To begin, run `diin demo`.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, text: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=text, description=text)
+        added.set_defaults(handler=handler)
+        return added
+
+    sub = command("list", "listing.list_experiments", "show the experiments, or one's settings")
+    sub.add_argument("name", nargs="?", metavar="NAME")
+    sub.add_argument("--json", action="store_true")
+
+    for name, text in (
+        ("train", "train an experiment, or resume it"),
+        ("prepare", "only download its data and build the cache"),
+    ):
+        sub = command(name, f"training.{name}", text)
+        sub.add_argument("name", nargs="?", metavar="NAME", help="see `diin list`")
+        sub.add_argument("--config", type=Path, metavar="FILE", help="your own variant, in JSON")
+        sub.add_argument("--run-dir", type=Path, metavar="DIR", help="default: runs/NAME/seed-N")
+        _training(sub)
+
+    sub = command("evaluate", "using.evaluate", "score a trained model on labelled files")
+    sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    sub.add_argument("files", nargs="+", metavar="FILE")
+    sub.add_argument("--json", action="store_true")
+    text = "write the wrongly classified pairs: .csv, .tsv, or else JSON lines"
+    sub.add_argument("--errors", type=Path, metavar="FILE", help=text)
+    _reading(sub)
+
+    sub = command("predict", "using.predict", "classify a file's pairs, or one pair")
+    sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    sub.add_argument("file", nargs="?", metavar="FILE", help="default, or -: standard input")
+    sub.add_argument("--premise", metavar="TEXT")
+    sub.add_argument("--hypothesis", metavar="TEXT")
+    sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl")
+    sub.add_argument("--explain", type=Path, metavar="OUT.png", help="draw a DIIN's decision")
+    _reading(sub)
+
+    sub = command("inspect", "inspecting.inspect", "show how a file is understood")
+    sub.add_argument("file", metavar="FILE")
+    sub.add_argument("--json", action="store_true")
+    sub.add_argument("--experiment", default="diin", metavar="NAME", help="whose lengths to show")
+    _reading(sub)
+
+    sub = command("export", "using.export", "write a run's best model as a SavedModel")
+    sub.add_argument("run", type=Path, metavar="RUN")
+    sub.add_argument("folder", type=Path, metavar="DIR")
+
+    annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}
+    all_tags: dict[str, Any] = {"action": "store_true", "help": "also pairs with several tags"}
+    sub = command("study", "studying.study", "run a paper's table, and write its report")
+    text = "uray, mitura, diin-ablations, cafe-ablations, experiments, or --config files"
+    sub.add_argument("names", nargs="+", metavar="NAME", help=text)
+    sub.add_argument("--seeds", nargs="+", metavar="N", help="the seeds to run, such as 0 1 2")
+    sub.add_argument("--limits", nargs="+", metavar="N", help="training-set sizes; all for none")
+    sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="holds the runs")
+    sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-NAME in --run-dir")
+    sub.add_argument("--print-commands", action="store_true", help="only list unfinished runs")
+    sub.add_argument("--annotations", **annotations)
+    sub.add_argument("--all-tags", **all_tags)
+    _training(sub)
+
+    sub = command("report", "studying.report", "compare finished runs in tables and figures")
+    sub.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="or a folder of runs")
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR")
+    sub.add_argument("--annotations", **annotations)
+    sub.add_argument("--all-tags", **all_tags)
+    return parser, list(commands.choices)
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser, commands = _parser()
+    words = list(argv) or ["--help"]
+    if words[0] not in (*commands, "-h", "--help"):
+        from diin_tf.experiments import EXPERIMENTS
+
+        if words[0] not in EXPERIMENTS and not words[0].startswith("--config"):
+            guess = nearest(words[0], [*commands, *EXPERIMENTS])
+            raise UserError(f"{words[0]!r} is no command or experiment; the nearest is {guess!r}")
+        words.insert(0, "train")
+    arguments, rest = parser.parse_known_args(words)
+    # argparse gives up on an optional positional once an option has come between.
+    if len(rest) == 1 and getattr(arguments, "file", "") is None and not rest[0].startswith("--"):
+        arguments.file = rest.pop()
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
+
+
+def training_flags(arguments: argparse.Namespace) -> list[str]:
+    """The flags of `train` that were given, as words again."""
+    parser = _Parser()
+    _training(parser)
+    words = []
+    for name, default in vars(parser.parse_args([])).items():
+        value, flag = getattr(arguments, name), f"--{name.replace('_', '-')}"
+        if value != default:
+            values = value if isinstance(value, list) else [] if value is True else [value]
+            words += [flag, *map(str, values)]
+    return words
+
+
+def chosen_columns(arguments: argparse.Namespace) -> dict[str, str]:
+    named = {role: getattr(arguments, f"{role}_column") for role in NAMEABLE_ROLES}
+    return {role: name for role, name in named.items() if name is not None}

@@ -1,0 +1,54 @@
+"""`list`: the experiments, as a table or as JSON."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
+
+from tabulate import tabulate
+
+from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, find
+
+
+def experiments_table(experiments: Iterable[Experiment], style: str) -> str:
+    rows = [[e.name, e.base_name or "", e.change, _published(e), e.source] for e in experiments]
+    headers = ["Name", "Base", "Change", "Published accuracy (%)", "Source"]
+    return tabulate(rows, headers, style, disable_numparse=True)
+
+
+def settings_table(experiment: Experiment, style: str) -> str:
+    fields = type(experiment.settings).model_fields
+    rows = [
+        [key, _as_typed(value), fields[key].description]
+        for key, value in experiment.settings.model_dump().items()
+    ]
+    return tabulate(rows, ["Setting", "Value", "Meaning"], style, disable_numparse=True)
+
+
+def _published(experiment: Experiment) -> str:
+    scores = experiment.published.items()
+    return ", ".join(f"{split.replace('_', ' ')} {score:g}" for split, score in scores)
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return value if isinstance(value, str) else str(value).lower()
+
+
+def list_experiments(arguments: Namespace) -> None:
+    chosen = [find(arguments.name)] if arguments.name else list(EXPERIMENTS.values())
+    if arguments.json:
+        described = [
+            {"name": e.name, "base": e.base_name, "change": e.change, "source": e.source}
+            | {"published": dict(e.published)}
+            | ({"settings": e.settings.model_dump()} if arguments.name else {})
+            for e in chosen
+        ]
+        print(json.dumps(described, indent=2))
+        return
+    print(experiments_table(chosen, "simple"), end="\n\n")
+    if arguments.name:
+        print(settings_table(chosen[0], "simple"))
+    else:
+        print(f"Studies: {', '.join(STUDIES)}. `diin list NAME` shows an experiment's settings.")

@@ -1,0 +1,67 @@
+"""CAFE and its ablations."""
+
+from typing import Any
+
+from diin_tf.experiments.experiment import Experiment, on_multinli_dev
+from diin_tf.settings import Count, CountOrZero, Settings, setting
+
+
+class CAFESettings(Settings):
+    model = "CAFE"
+
+    hidden_width: Count = setting(300, "Width of the encoder and the LSTM")
+    prediction_width: Count = setting(600, "Width of the layers before the classifier")
+    char_width: Count = setting(8, "Width of a character's embedding")
+    char_filters: Count = setting(100, "Width of the character feature")
+    char_kernel_size: Count = setting(5, "Window of the character convolution")
+    tag_width: Count = setting(20, "Width of a tag's embedding")
+    factors: CountOrZero = setting(10, "Factors of each machine; with 0, a dense layer instead")
+    inter_attention: bool = setting(True, "Align each token with the other sentence")
+    encoding_highway: bool = setting(True, "Highway layers in the encoder, not dense ones")
+    prediction_highway: bool = setting(True, "Highway layers before the classifier, not dense ones")
+    bidirectional: bool = setting(False, "A bidirectional LSTM")
+
+
+_TAY = "Tay et al. (2018), in Uray's Table "
+
+cafe = Experiment(
+    "cafe",
+    CAFESettings,
+    "alignment-factorised encoders, on MultiNLI",
+    _TAY + "3.3",
+    {
+        "exact_match": False,
+        "train_words": False,
+        "missing_vectors": "unknown",
+        "batch_size": 128,
+        "optimizer": "adam",
+        "learning_rate": 3e-4,
+        "l2": 1e-6,
+        "keep_rate": 0.8,
+        "patience_epochs": 5,
+        "cpu_group_size": 32,
+    },
+    on_multinli_dev(79.0, 78.9) | {"test_matched": 78.7, "test_mismatched": 77.9},
+)
+
+
+def _ablation(name: str, change: str, scores: tuple[float, float], **changes: Any) -> Experiment:
+    return Experiment(f"cafe-{name}", cafe, change, cafe.source, changes, on_multinli_dev(*scores))
+
+
+ABLATIONS = [
+    cafe,
+    _ablation("no-factorization", "dense layers for the machines", (77.7, 77.9), factors=0),
+    _ablation("no-inter-attention", "no inter-attention", (75.2, 75.6), inter_attention=False),
+    _ablation("dense-prediction", "no prediction highway", (77.7, 77.9), prediction_highway=False),
+    _ablation("dense-encoding", "no encoding highway", (78.7, 78.7), encoding_highway=False),
+    _ablation("bilstm", "a bidirectional LSTM", (78.3, 78.4), bidirectional=True),
+    _ablation("no-char", "no character feature", (78.1, 78.3), chars=False),
+    _ablation("no-syntax", "no tags", (78.3, 78.4), tags=False),
+]
+
+EXPERIMENTS = [
+    *ABLATIONS,
+    Experiment("cafe-snli", cafe, "SNLI", _TAY + "3.1", {"corpus": "snli"}, {"test": 88.5}),
+]
+STUDIES = {"cafe-ablations": ABLATIONS}

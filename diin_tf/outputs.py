@@ -1,0 +1,56 @@
+"""Writes rows of predictions and tables, keeping users' text as text."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TextIO
+
+Rows = Iterable[Mapping[str, Any]]
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe stops that."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def write_table(out: TextIO, rows: Iterable[Sequence[Any]], delimiter: str = ",") -> None:
+    plain = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    # Python before 3.13 does not quote a lone carriage return by itself.
+    quoted = csv.writer(out, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in rows:
+        writer = quoted if any("\r" in str(cell) for cell in row) else plain
+        writer.writerow([_as_text(cell) for cell in row])
+
+
+def write_jsonl(out: TextIO, rows: Rows, columns: Sequence[str]) -> None:
+    for row in rows:
+        out.write(json.dumps({name: row[name] for name in (*columns, "probabilities")}) + "\n")
+
+
+def write_csv(
+    out: TextIO, rows: Rows, columns: Sequence[str], labels: Sequence[str], delimiter: str = ","
+) -> None:
+    write_table(out, [[*columns, *(f"p_{label}" for label in labels)]], delimiter)
+    cells = ([*(row[name] for name in columns), *row["probabilities"].values()] for row in rows)
+    write_table(out, cells, delimiter)
+
+
+def _kaggle(out: TextIO, rows: Rows, labels: Sequence[str]) -> None:
+    write_table(out, [["pairID", "gold_label"]])
+    write_table(out, ([row["id"], row["label"]] for row in rows))
+
+
+def _glue(out: TextIO, rows: Rows, labels: Sequence[str]) -> None:
+    write_table(out, [["index", "prediction"]], "\t")
+    write_table(out, ([index, row["label"]] for index, row in enumerate(rows)), "\t")
+
+
+PREDICTION_FORMATS: dict[str, Callable[[TextIO, Rows, Sequence[str]], None]] = {
+    "jsonl": lambda out, rows, _: write_jsonl(out, rows, ("id", "label")),
+    "csv": lambda out, rows, labels: write_csv(
+        out, rows, ("id", "premise", "hypothesis", "label"), labels
+    ),
+    "kaggle": _kaggle,
+    "glue": _glue,
+}

@@ -1,0 +1,147 @@
+"""The report's closer looks: accuracy on groups of pairs, confusions and mistakes."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from diin_tf.report import figures, phenomena, statistics
+from diin_tf.report.content import Percent, Section, Table
+from diin_tf.report.phenomena import Groups
+from diin_tf.report.variants import Scores, Variant
+
+_MISTAKES = 5
+_LENGTH_LIMITS = (15, 20, 30, 45)
+_LENGTH_NAMES = ("up to 15", "16–20", "21–30", "31–45", "over 45")
+
+DataSets = Mapping[str, Mapping[str, Scores]]  # for each data set, each variant's scores
+
+
+def data_sets(variants: Sequence[Variant]) -> DataSets:
+    found: dict[str, dict[str, Scores]] = defaultdict(dict)
+    for variant in variants:
+        for name, scores in variant.scores.items():
+            found[name][variant.name] = scores
+    return found
+
+
+def _pairs(sets: DataSets, name: str) -> list[dict[str, Any]]:
+    return next(iter(sets[name].values())).rows
+
+
+def _file_name(kind: str, data_set: str) -> str:
+    return f"{kind}-{re.sub(r'[^A-Za-z0-9._-]+', '_', data_set)}"
+
+
+def _by_group(
+    kind: str, title: str, text: str, sets: DataSets, of: Mapping[str, Groups]
+) -> Section:
+    pictures, rows = {}, []
+    for name, groups in of.items():
+        if not groups:
+            continue
+        estimates = {
+            variant: {g: statistics.estimate(scores.correct[:, at]) for g, at in groups.items()}
+            for variant, scores in sets[name].items()
+        }
+        sizes = {group: len(at) for group, at in groups.items()}
+        pictures[_file_name(kind, name)] = figures.by_group(name, sizes, estimates)
+        rows += [
+            {"Data": name, "Group": group, "Pairs": size, "Experiment": variant}
+            | dict(
+                zip(("Accuracy", "95% low", "95% high"), map(Percent, of_it[group]), strict=True)
+            )
+            for group, size in sizes.items()
+            for variant, of_it in estimates.items()
+        ]
+    if not rows:
+        return Section(title, "These pairs have no such groups.")
+    text += " Bars are 95% intervals, and each group's size is in brackets."
+    return Section(title, text, pictures, [Table(kind, rows, is_detail=True)])
+
+
+def _grouped(
+    sets: DataSets, key: Callable[[dict[str, Any]], Any], name_of: Callable[[Any], str] = str
+) -> dict[str, Groups]:
+    found = {}
+    for name in sets:
+        groups = defaultdict(list)
+        for index, pair in enumerate(_pairs(sets, name)):
+            groups[key(pair)].append(index)
+        found[name] = {name_of(group): groups[group] for group in sorted(groups) if group != ""}
+    return found
+
+
+def phenomena_section(sets: DataSets, folder: Path | None, all_tags: bool) -> Section:
+    title = "Accuracy by linguistic phenomenon"
+    if folder is None:
+        return Section(title, "For MultiNLI, the option --annotations adds this.")
+    ids = {name: [pair["id"] for pair in _pairs(sets, name)] for name in sets}
+    groups, notes = phenomena.tagged_rows(folder, ids, all_tags)
+    which = "Pairs count for each of their tags." if all_tags else "Pairs with exactly one tag."
+    return _by_group("phenomena", title, " ".join([which, *notes]), sets, groups)
+
+
+def genres_section(sets: DataSets) -> Section:
+    groups = _grouped(sets, lambda pair: pair["genre"])
+    return _by_group("genres", "Accuracy by genre", "The mean over seeds.", sets, groups)
+
+
+def lengths_section(sets: DataSets) -> Section:
+    def band(pair: dict[str, Any]) -> int:
+        return bisect_left(_LENGTH_LIMITS, len(f"{pair['premise']} {pair['hypothesis']}".split()))
+
+    groups = _grouped(sets, band, _LENGTH_NAMES.__getitem__)
+    text = "By the number of words in both sentences together."
+    return _by_group("lengths", "Accuracy by length", text, sets, groups)
+
+
+def confusion_section(sets: DataSets) -> Section:
+    pictures, rows = {}, []
+    for name, of_variants in sets.items():
+        gold = np.array([pair["gold_label"] for pair in _pairs(sets, name)])
+        labels = list({k: 0 for s in of_variants.values() for k in s.rows[0]["probabilities"]})
+        matrices = {
+            variant: np.array(
+                [[((gold == g) & (s.predicted == p)).sum(1).mean() for p in labels] for g in labels]
+            )
+            for variant, s in of_variants.items()
+        }
+        pictures[_file_name("confusion", name)] = figures.confusion(matrices, labels, name)
+        rows += [
+            {"Data": name, "Experiment": variant, "Gold": labels[g], "Predicted": labels[p]}
+            | {"Pairs": round(float(count), 2)}
+            for variant, matrix in matrices.items()
+            for (g, p), count in np.ndenumerate(matrix)
+        ]
+    text = "Numbers of pairs, as the mean over seeds."
+    return Section("Confusion matrices", text, pictures, [Table("confusion", rows, True)])
+
+
+def mistakes_section(sets: DataSets) -> Section:
+    rows = []
+    for name, of_variants in sets.items():
+        for variant, scores in of_variants.items():
+            wrong = [row for row in scores.rows if row["label"] != row["gold_label"]]
+            wrong.sort(key=lambda row: -row["probabilities"][row["label"]])
+            rows += [
+                {
+                    "Data": name,
+                    "Experiment": variant,
+                    "Id": row["id"],
+                    "Premise": row["premise"],
+                    "Hypothesis": row["hypothesis"],
+                    "Gold": row["gold_label"],
+                    "Predicted": row["label"],
+                    "Confidence": Percent(row["probabilities"][row["label"]]),
+                }
+                for row in wrong[:_MISTAKES]
+            ]
+    text = f"Up to {_MISTAKES} for each experiment's first seed." if rows else "There are none."
+    return Section(
+        "Most confident mistakes", text, tables=[Table("mistakes", rows)] if rows else []
+    )

@@ -1,0 +1,193 @@
+"""The report's overall results: the runs, their scores, and how the scores grow."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from diin_tf.experiments import EXPERIMENTS
+from diin_tf.report import figures, statistics
+from diin_tf.report.content import Percent, Section, Table
+from diin_tf.report.figures import Curve
+from diin_tf.report.variants import Scores, Variant, base_of
+from diin_tf.run_folder import RunFolder
+
+# The official splits, known by a word of the file's name and their number of labelled pairs.
+_SPLITS = {
+    ("snli", "dev"): 9842,
+    ("snli", "test"): 9824,
+    ("multinli", "dev_matched"): 9815,
+    ("multinli", "dev_mismatched"): 9832,
+}
+_TRAINING = "training (running mean)"
+
+
+def _published(variant: Variant, name: str, pairs: int) -> Percent | None:
+    if (experiment := EXPERIMENTS.get(variant.experiment)) is None:
+        return None
+    for split, score in experiment.published.items():
+        is_official = split in name and _SPLITS.get((experiment.settings.corpus, split)) == pairs
+        is_whole_corpus = not {"train files", "limit"} & set(variant.departures)
+        if is_official or (split == "train" and name == _TRAINING and is_whole_corpus):
+            return Percent(score / 100)
+    return None
+
+
+def _evaluations(run: RunFolder) -> dict[int, dict[str, Any]]:
+    return {line["step"]: line for line in run.metrics() if "dev_accuracy" in line}
+
+
+def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None) -> dict[str, Any]:
+    ours, spread = statistics.estimate(scores.correct), statistics.spread(scores.correct)
+    theirs = base.scores[name].correct if base and name in base.scores else None
+    row = {
+        "Data": name,
+        "Experiment": variant.name,
+        "Pairs": len(scores.rows),
+        "Seeds": len(variant.runs),
+        "Accuracy": Percent(ours.accuracy),
+        "SD": None if spread is None else Percent(spread),
+        "95% low": Percent(ours.low),
+        "95% high": Percent(ours.high),
+        "Known words": None if scores.known_words is None else Percent(scores.known_words),
+        "Published": _published(variant, name, len(scores.rows)),
+        "As published": "no" if variant.departures else "yes",
+        "Base": None,
+        "Gain": None,
+        "p": None,
+    }
+    if base and theirs is not None:
+        p_value = float(f"{statistics.paired_p_value(scores.correct, theirs):.3g}")
+        row |= {"Base": base.name, "Gain": Percent(ours.accuracy - theirs.mean()), "p": p_value}
+    return row
+
+
+def _training_row(variant: Variant, like: dict[str, Any]) -> dict[str, Any]:
+    best = [_evaluations(run)[(run.results() or {})["best_step"]] for run in variant.runs]
+    accuracies = [line["train_accuracy"] for line in best]
+    return dict.fromkeys(like) | {
+        "Data": _TRAINING,
+        **{column: like[column] for column in ("Experiment", "Seeds", "As published")},
+        "Pairs": variant.record["train_pairs"],
+        "Accuracy": Percent(float(np.mean(accuracies))),
+        "SD": Percent(float(np.std(accuracies, ddof=1))) if len(best) > 1 else None,
+        "Published": _published(variant, _TRAINING, 0),
+    }
+
+
+def scores_section(variants: Sequence[Variant]) -> Section:
+    rows = []
+    for variant in variants:
+        base = base_of(variant, variants)
+        rows += [_score_row(variant, name, scores, base) for name, scores in variant.scores.items()]
+        if (
+            variant.experiment in EXPERIMENTS
+            and "train" in EXPERIMENTS[variant.experiment].published
+        ):
+            rows.append(_training_row(variant, rows[-1]))
+    order = list(dict.fromkeys(row["Data"] for row in rows))
+    rows.sort(key=lambda row: order.index(row["Data"]))
+    text = (
+        "Accuracy in percent, of each run's best model, as the mean over seeds with its standard"
+        " deviation (SD). The interval (Wilson's) and the paired test against the base (McNemar's"
+        " exact test, or with several seeds a t-test on each pair's mean) cover the choice of test"
+        " pairs, not of seeds. Published scores are the papers', after full training on the full"
+        " corpus, and stand only beside the same split. A run that is not as published is no"
+        " reproduction: the next table says how it differs."
+    )
+    return Section("Scores", text, tables=[Table("scores", rows)])
+
+
+def runs_section(variants: Sequence[Variant]) -> Section:
+    shared = {
+        key: text
+        for key, text in variants[0].departures.items()
+        if all(other.departures.get(key) == text for other in variants)
+    }
+
+    def row(name: str, differences: dict[str, str], variant: Variant | None) -> dict[str, Any]:
+        runs = variant.runs if variant else []
+        return {
+            "Experiment": name,
+            "Seeds": ", ".join(str(run.settings.seed) for run in runs),
+            "Steps": ", ".join(str((run.results() or {})["step"]) for run in runs),
+            "Training pairs": variant.record["train_pairs"] if variant else None,
+            "Parameters": variant.record["parameters"] if variant else None,
+            "Differences from the published experiment": "; ".join(differences.values())
+            or ("as above" if shared else "none"),
+        }
+
+    rows = [row("all", shared, None)] if shared else []
+    rows += [row(v.name, v.departures_beside(*shared), v) for v in variants]
+    text = "Runs count as seeds of one experiment only when their data and all else is equal."
+    return Section("Runs", text, tables=[Table("runs", rows)])
+
+
+def epochs_section(variants: Sequence[Variant]) -> Section:
+    panels: dict[str, dict[str, Curve]] = defaultdict(dict)
+    rows = []
+    for variant in variants:
+        seeds = [_evaluations(run) for run in variant.runs]
+        steps = [step for step in seeds[0] if all(step in seed for seed in seeds)]
+        epochs = [seeds[0][step]["epoch"] for step in steps]
+        accuracies = np.array(  # (seeds, evaluations, data sets)
+            [
+                [[seed[s]["train_accuracy"], *seed[s]["dev_accuracy"].values()] for s in steps]
+                for seed in seeds
+            ]
+        )
+        names = [_TRAINING, *(name for name, s in variant.scores.items() if s.role == "dev")]
+        for name, means in zip(names, accuracies.mean(axis=0).T, strict=False):
+            panels[name][variant.name] = Curve(epochs, means)
+            rows += [
+                {
+                    "Data": name,
+                    "Experiment": variant.name,
+                    "Epoch": round(x, 3),
+                    "Accuracy": Percent(y),
+                }
+                for x, y in zip(epochs, means, strict=True)
+            ]
+    text = (
+        "The mean over seeds, as far as all of them ran. Training accuracy is the epoch's running"
+        " mean, with dropout on."
+    )
+    figure = figures.curves(panels, "Epoch")
+    return Section("Accuracy by epoch", text, {"epochs": figure}, [Table("epochs", rows, True)])
+
+
+def size_series(variants: Sequence[Variant]) -> list[list[Variant]]:
+    """Variants that differ only in `limit`, from the smallest training set to the largest."""
+    series = defaultdict(list)
+    for variant in variants:
+        series[variant.experiment, *variant.departures_beside("limit").values()].append(variant)
+    return list(series.values())
+
+
+def sizes_section(variants: Sequence[Variant]) -> Section:
+    title, all_series = "Accuracy by training-set size", size_series(variants)
+    if all(len(series) == 1 for series in all_series):
+        return Section(
+            title, "Each experiment ran at one size. A study with --limits runs several."
+        )
+    panels: dict[str, dict[str, Curve]] = defaultdict(dict)
+    rows = []
+    for series in all_series:
+        largest = series[-1]
+        is_alone = sum(other[0].experiment == largest.experiment for other in all_series) == 1
+        line = largest.experiment if is_alone else largest.name
+        for name in largest.scores:
+            points = [
+                (variant.record["train_pairs"], variant.scores[name].correct.mean())
+                for variant in series
+                if name in variant.scores
+            ]
+            panels[name][line] = Curve(*zip(*points, strict=True))
+            rows += [
+                {"Data": name, "Experiment": line, "Training pairs": x, "Accuracy": Percent(y)}
+                for x, y in points
+            ]
+    text = "The mean over seeds. The other figures show each experiment at its largest size."
+    figure = figures.curves(panels, "Training pairs", sizes=True)
+    return Section(title, text, {"sizes": figure}, [Table("sizes", rows, True)])

@@ -1,0 +1,87 @@
+"""Writes a report as one HTML page, and again as Markdown, CSV and PNG files."""
+
+import base64
+import html
+import re
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from tabulate import tabulate
+
+from diin_tf.outputs import write_table
+from diin_tf.report import breakdowns, scores
+from diin_tf.report.content import Percent, Section, Table
+from diin_tf.report.variants import group_runs
+from diin_tf.run_folder import RunFolder
+from preprocessing.progress import log
+
+
+def write_report(
+    runs: Sequence[RunFolder], out: Path, annotations: Path | None, all_tags: bool, notes: list[str]
+) -> Path:
+    """`notes` stand at the top, with those on any run that is left out."""
+    variants, left_out = group_runs(runs)
+    notes = notes + left_out
+    for note in notes:
+        log.warning(note)
+    largest = [series[-1] for series in scores.size_series(variants)]
+    sets = breakdowns.data_sets(largest)
+    sections = [
+        scores.scores_section(variants),
+        scores.runs_section(variants),
+        scores.epochs_section(largest),
+        scores.sizes_section(variants),
+        breakdowns.phenomena_section(sets, annotations, all_tags),
+        breakdowns.genres_section(sets),
+        breakdowns.lengths_section(sets),
+        breakdowns.confusion_section(sets),
+        breakdowns.mistakes_section(sets),
+    ]
+
+    out.mkdir(parents=True, exist_ok=True)
+    pictures = {}
+    for section in sections:
+        for name, figure in section.figures.items():
+            figure.savefig(out / f"{name}.png", dpi=200)
+            pictures[name] = base64.b64encode((out / f"{name}.png").read_bytes()).decode()
+        for table in section.tables:
+            with (out / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
+                cells = ([row[column] for column in table.columns] for row in table.rows)
+                write_table(file, [table.columns, *cells])
+    (out / "report.md").write_text(_markdown(sections, notes), encoding="utf-8")
+
+    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    content = page.render(sections=sections, notes=notes, pictures=pictures, shown=_shown)
+    (out / "report.html").write_text(content, encoding="utf-8")
+    return out / "report.html"
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, Percent):
+        return f"{cell:.2f}"
+    if isinstance(cell, int | float):
+        return f"{cell:,}" if isinstance(cell, int) else f"{cell:g}"
+    return "" if cell is None else cell
+
+
+def _escaped(text: str) -> str:
+    one_line = html.escape(" ".join(text.split()), quote=False)
+    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", one_line)
+
+
+def _markdown_table(table: Table) -> str:
+    cells = [[_escaped(_shown(row[column])) for column in table.columns] for row in table.rows]
+    return tabulate(cells, table.columns, "github", disable_numparse=True)
+
+
+def _markdown(sections: Sequence[Section], notes: Sequence[str]) -> str:
+    parts = ["# Report", *map(_escaped, notes)]
+    for section in sections:
+        parts += [f"## {section.title}", _escaped(section.text)]
+        parts += [f"![{name}]({name}.png)" for name in section.figures]
+        parts += map(_markdown_table, section.tables)
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,109 @@
+"""A run's TensorBoard events."""
+
+import html
+import io
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import tensorflow as tf
+from tensorboard.plugins import projector
+from tensorboard.plugins.hparams import api as hparams
+
+from diin_tf.evaluation import confusion_matrix
+from diin_tf.report import figures
+from diin_tf.run_folder import RunFolder
+from keras_models import PairClassifier
+from preprocessing.batches import Selection
+
+_MISTAKES = 10
+_PROJECTED_WORDS = 5000
+_HISTOGRAM_SAMPLE = 10_000
+_TAGS = {
+    "loss": "loss/total",
+    "cross_entropy": "loss/cross_entropy",
+    "l2": "loss/l2",
+    "difference": "loss/difference",
+    "keep_rate": "schedule/keep_rate",
+    "l2_coefficient": "schedule/l2_coefficient",
+    "learning_rate": "schedule/learning_rate",
+    "gradient_norm": "step/gradient_norm",
+    "pairs_per_second": "step/pairs_per_second",
+}
+
+
+class Board:
+    def __init__(self, folder: RunFolder, first_step: int) -> None:
+        self.path = folder.tensorboard_path
+        self.labels = folder.settings.labels
+        self._writer = tf.summary.create_file_writer(str(self.path), flush_millis=10_000)
+        settings = {"experiment": folder.record["experiment"], **folder.record["settings"]}
+        with self._writer.as_default():
+            # Tells TensorBoard to forget what a killed run logged after its checkpoint.
+            restart = tf.compat.v1.SessionLog(status=tf.compat.v1.SessionLog.START)
+            event = tf.compat.v1.Event(step=first_step + 1, session_log=restart)
+            tf.raw_ops.ImportEvent(writer=self._writer._resource, event=event.SerializeToString())
+            hparams.hparams(
+                {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()},
+                trial_id=str(folder.path),
+            )
+
+    def __enter__(self) -> "Board":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._writer.close()
+
+    def flush(self) -> None:
+        self._writer.flush()
+
+    def add_step(self, step: int, values: Mapping[str, float]) -> None:
+        with self._writer.as_default(step):
+            for name, value in values.items():
+                tf.summary.scalar(_TAGS[name], value)
+
+    def add_evaluation(self, step: int, train: float, best: float, model: PairClassifier) -> None:
+        with self._writer.as_default(step):
+            tf.summary.scalar("accuracy/train", train)
+            tf.summary.scalar("accuracy/best_dev", best)
+            for index, layer in enumerate(model.layers):
+                flat = [weight.numpy().ravel() for weight in layer.trainable_weights]
+                if flat:
+                    stride = sum(map(len, flat)) // _HISTOGRAM_SAMPLE | 1
+                    sample = np.concatenate([values[::stride] for values in flat])
+                    tf.summary.histogram(f"weights/{index:02}_{type(layer).__name__}", sample)
+
+    def add_dev_set(self, step: int, name: str, pairs: Selection, scores: np.ndarray) -> None:
+        gold, predicted = pairs.column("label"), scores.argmax(axis=1)
+        picture = io.BytesIO()
+        matrix = confusion_matrix(gold, predicted, len(self.labels))
+        figures.confusion({"": matrix}, self.labels, name).savefig(picture, format="png", dpi=100)
+
+        wrong = np.flatnonzero(gold != predicted)
+        worst = np.sort(wrong[np.argsort(-scores[wrong].max(axis=1))[:_MISTAKES]])
+        rows = [["**premise**", "**hypothesis**", "**gold**", "**predicted**"]]
+        for row, text in zip(worst, pairs[worst].texts(), strict=True):
+            verdict = f"{self.labels[predicted[row]]} ({scores[row].max():.0%})"
+            cells = text["premise"], text["hypothesis"], self.labels[gold[row]], verdict
+            rows.append([_as_markdown(cell) for cell in cells])
+
+        with self._writer.as_default(step):
+            tf.summary.scalar(f"accuracy/{name}", np.mean(gold == predicted))
+            tf.summary.image(f"confusion/{name}", tf.io.decode_png(picture.getvalue())[None])
+            tf.summary.text(f"mistakes/{name}", tf.constant(rows))
+
+    def add_embeddings(self, words: Sequence[str], vectors: np.ndarray) -> None:
+        """The first words, which in a vectors file are the most frequent."""
+        # The projector skips blank lines, so a word that is a space needs a visible name.
+        names = [word if word.strip() else ascii(word) for word in words[:_PROJECTED_WORDS]]
+        (self.path / "words.tsv").write_text("\n".join(names) + "\n", encoding="utf-8")
+        np.savetxt(self.path / "vectors.tsv", vectors[: len(names)], "%.4g", delimiter="\t")
+        config = projector.ProjectorConfig()
+        config.embeddings.add(
+            tensor_name="words", tensor_path="vectors.tsv", metadata_path="words.tsv"
+        )
+        projector.visualize_embeddings(str(self.path), config)
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_{}\[\]()#+\-.!])", r"\\\1", html.escape(text, quote=False))

@@ -1,0 +1,127 @@
+"""What a run tells of itself: on the terminal, in `metrics.jsonl` and in TensorBoard."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from diin_tf.data import Data
+from diin_tf.run_folder import RunFolder
+from diin_tf.training.board import Board
+from diin_tf.training.checkpoint import Progress
+from keras_models import PairClassifier
+from preprocessing.progress import log, logging_above_bars, progress_bar
+
+_STEPS_TO_TIME = 5
+
+
+class Silent:
+    """The monitor of a worker other than the chief."""
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def stepped(self, step: int, seconds: float) -> None: ...
+
+    def log_step(self, step: int, values: Mapping[str, float]) -> None: ...
+
+    def log_evaluation(
+        self,
+        progress: Progress,
+        accuracy: Mapping[str, float],
+        probabilities: Mapping[str, np.ndarray],
+        model: PairClassifier,
+    ) -> None: ...
+
+    def log_embeddings(self, model: PairClassifier) -> None: ...
+
+    def flush(self) -> int:
+        """Puts all lines so far on the disk, and returns the size of `metrics.jsonl`."""
+        return 0
+
+
+class Monitor(Silent):
+    def __init__(
+        self, folder: RunFolder, data: Data, progress: Progress, last_step: float, patience: float
+    ) -> None:
+        self.folder, self.data = folder, data
+        self.last_step, self.patience = last_step, patience
+        self._first_step = progress.step
+        self._kept_bytes = progress.metrics_bytes
+        self._step_seconds: list[float] = []
+
+    def __enter__(self) -> None:
+        with ExitStack() as stack:
+            self._metrics = stack.enter_context(self.folder.metrics_path.open("ab"))
+            # Lines after the checkpoint are about to be written again.
+            self._metrics.truncate(min(self._kept_bytes, self._metrics.tell()))
+            self._board = stack.enter_context(Board(self.folder, self._first_step))
+            stack.enter_context(logging_above_bars())
+            total = None if math.isinf(self.last_step) else self.last_step
+            bar = progress_bar("Training", total=total, initial=self._first_step, unit=" steps")
+            self._bar = stack.enter_context(bar)
+            self._open = stack.pop_all()
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def stepped(self, step: int, seconds: float) -> None:
+        self._bar.update()
+        if step - self._first_step <= 1 + _STEPS_TO_TIME:
+            self._step_seconds.append(seconds)
+        if step - self._first_step == 1 + _STEPS_TO_TIME:
+            self._tell_duration(step, float(np.median(self._step_seconds[1:])))
+
+    def _tell_duration(self, step: int, step_seconds: float) -> None:
+        def duration(steps: float) -> str:
+            return f"{steps:,.0f} steps ({tqdm.format_interval(steps * step_seconds)})"
+
+        end = "" if math.isinf(self.last_step) else f"after {duration(self.last_step - step)} or "
+        log.info(
+            f"Expected duration: an epoch is {duration(self.data.epochs.steps)}; training ends"
+            f" {end}when {duration(self.patience)} bring no gain. Evaluations come on top"
+        )
+
+    def _write(self, line: Mapping[str, Any]) -> None:
+        self._metrics.write(json.dumps(line).encode() + b"\n")
+        self._metrics.flush()
+
+    def log_step(self, step: int, values: Mapping[str, float]) -> None:
+        self._write({"step": step, **values})
+        self._board.add_step(step, values)
+        speed = f"{values['pairs_per_second']:,.0f} pairs/s"
+        self._bar.set_postfix_str(f"loss {values['loss']:.3f}, {speed}", refresh=False)
+
+    def log_evaluation(
+        self,
+        progress: Progress,
+        accuracy: Mapping[str, float],
+        probabilities: Mapping[str, np.ndarray],
+        model: PairClassifier,
+    ) -> None:
+        step, epoch = progress.step, progress.step / self.data.epochs.steps
+        on_train = progress.epoch_correct / progress.epoch_pairs
+        line = {"step": step, "epoch": epoch, "train_accuracy": on_train, "dev_accuracy": accuracy}
+        self._write(line)
+        self._board.add_evaluation(step, on_train, progress.best_accuracy, model)
+        for name, pairs in self.data.dev.items():
+            self._board.add_dev_set(step, name, pairs, probabilities[name])
+        scores = ", ".join(f"{name} {value:.2%}" for name, value in accuracy.items())
+        best = " (best)" if progress.best_step == step else ""
+        log.info(f"step {step:,}, epoch {epoch:.2f}: train {on_train:.2%}, {scores}{best}")
+
+    def log_embeddings(self, model: PairClassifier) -> None:
+        if model.word_table is not None:
+            words = self.data.featuriser.vocabulary.words
+            self._board.add_embeddings(words, model.word_table.embeddings.numpy()[-len(words) :])
+
+    def flush(self) -> int:
+        self._board.flush()
+        os.fsync(self._metrics.fileno())
+        return os.fstat(self._metrics.fileno()).st_size

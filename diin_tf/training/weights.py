@@ -1,0 +1,99 @@
+"""A new run's first weights: word vectors, an earlier run's weights, and any pretrained part."""
+
+from dataclasses import replace
+
+import keras
+import numpy as np
+
+from diin_tf.data import Data
+from diin_tf.engine.devices import Cluster
+from diin_tf.errors import UserError
+from diin_tf.job import Job, features_of
+from diin_tf.models import build_model, load_best_model
+from diin_tf.run_folder import RunFolder
+from diin_tf.settings import Settings
+from keras_models import PairClassifier
+from preprocessing.progress import log
+from preprocessing.vocabulary import PADDING, UNKNOWN
+
+_PRETRAINING_PAIRS = 20_000
+_PRETRAINING_BLOCK = 500
+
+
+def parent_run(job: Job) -> RunFolder | None:
+    """The run of `--init-from`, if it has the same network and features."""
+    if job.init_from is None:
+        return None
+    parent = RunFolder(job.init_from)
+    theirs, ours = (
+        {"model": s.model} | s.network() | vars(replace(features_of(s), ignore_parses=False))
+        for s in (parent.settings, job.settings)
+    )
+    if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:
+        raise UserError(
+            f"--init-from needs the same network, but {parent.path} is a run of"
+            f" {parent.record['experiment']} with {', '.join(differences)}"
+        )
+    return parent
+
+
+def initialise(
+    model: PairClassifier,
+    data: Data,
+    settings: Settings,
+    parent: RunFolder | None,
+    cluster: Cluster,
+) -> dict[str, float]:
+    """Returns what pretraining has to report."""
+    _set_word_vectors(model, data, settings)
+    if parent is not None:
+        _inherit(model, parent, settings)
+        return {}
+
+    # Pretraining uses Keras's own loop, which must not meet distributed variables.
+    local = model
+    if cluster.is_distributed:
+        local = build_model(settings, data.featuriser, model.word_width)
+        local.set_weights(model.get_weights())
+    sample = data.epochs.train.sample(_PRETRAINING_PAIRS, settings.seed)
+    starts = range(0, len(sample), _PRETRAINING_BLOCK)
+    report = local.pretrain(sample[start : start + _PRETRAINING_BLOCK].read() for start in starts)
+    if report and local is not model:
+        model.set_weights([cluster.from_chief(array) for array in local.get_weights()])
+    for name, value in report.items():
+        log.info(f"{name.replace('_', ' ')}: {value:.2%}")
+    return report
+
+
+def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> None:
+    if model.word_table is None:
+        return
+    table = model.word_table.embeddings.numpy()
+    table[PADDING] = 0
+    if settings.missing_vectors == "unknown":
+        table[UNKNOWN] = 0
+    if data.vectors:
+        ids = data.featuriser.vocabulary.word_ids
+        table[[ids[word] for word in data.vectors.words]] = data.vectors.matrix
+    model.word_table.embeddings.assign(table)
+
+
+def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> None:
+    """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
+    trained = load_best_model(parent)
+    if trained.word_table is not None and trained.word_width != model.word_width:
+        raise UserError(
+            f"{parent.path} has word vectors of width {trained.word_width}, not {model.word_width}"
+        )
+    old_labels = parent.settings.labels
+    for layer, old_layer in zip(model.layers, trained.layers, strict=True):
+        arrays = old_layer.get_weights()
+        if isinstance(layer, keras.layers.Embedding):
+            arrays = [np.concatenate([arrays[0], layer.get_weights()[0][len(arrays[0]) :]])]
+        elif layer is model.classifier:
+            if set(old_labels) != set(settings.labels):
+                log.info(f"The labels differ from those of {parent.path}: the classifier is new")
+                continue
+            order = [old_labels.index(label) for label in settings.labels]
+            arrays = [array[..., order] for array in arrays]
+        layer.set_weights(arrays)
