@@ -1,7 +1,9 @@
 """Starts TensorFlow in a process that is ours. `diin_tf.load` leaves a user's process as it is."""
 
+import ctypes
 import logging
 import os
+import platform
 from contextlib import suppress
 
 _MOST_SIDE_BY_SIDE = 8
@@ -13,6 +15,8 @@ _ENVIRONMENT = {
     # The system's allocator returns each large tensor's pages, and faults them in again.
     "TF_CPU_ALLOCATOR_USE_BFC": "true",
 }
+# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD: the same cure for kernels' scratch space.
+_MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 
 def _cores() -> int:
@@ -28,6 +32,9 @@ def start_tensorflow() -> None:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, size)
     import tensorflow as tf
 
     tf.get_logger().setLevel(logging.ERROR)

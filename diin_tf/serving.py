@@ -85,7 +85,7 @@ class GraphFeaturiser(tf.Module):
             characters = tf.strings.unicode_split(inputs[side], "UTF-8")
             text = tf.strings.strip(tf.strings.reduce_join(self.rule.lookup(characters), axis=1))
             split = tf.strings.split(text) if features.has_words else _characters(text)
-            tokens = split.to_tensor("", (None, features.length))
+            tokens = split.to_tensor("", shape=(None, features.length))
 
         is_real = tf.cast(tokens != "", tf.int32)
         arrays = {"length": tf.reduce_sum(is_real, axis=1)}
@@ -95,7 +95,7 @@ class GraphFeaturiser(tf.Module):
             return arrays | {"one_hot": one_hot}
         arrays["words"] = self.words.lookup(tokens)
         if width := features.chars_per_word:
-            spelled = _characters(tf.reshape(tokens, [-1])).to_tensor("", (None, width))
+            spelled = _characters(tf.reshape(tokens, [-1])).to_tensor("", shape=(None, width))
             shape = (-1, features.length, width)
             arrays["chars"] = tf.reshape(self.characters.lookup(spelled), shape)
         if features.tags:

@@ -1,7 +1,7 @@
 """The settings that all models share. Each model family adds those of its network."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -14,7 +14,6 @@ Share = Annotated[float, Field(gt=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 
-_Self = TypeVar("_Self", bound="Settings")
 
 
 def setting(default: Any, meaning: str, resumable: bool = False) -> Any:
@@ -95,7 +94,7 @@ class Settings(BaseModel):
     checkpoint_minutes: Positive = setting(10.0, "Most minutes between checkpoints", True)
     devices: tuple[str, ...] | None = setting(None, "Such as GPU:0,GPU:1; by default all", True)
     tuned_for: Literal["auto", "cpu", "gpu"] = setting("auto", "Whose defaults to group by", True)
-    cpu_group_size: Count = setting(12, "Default group size on a CPU; a GPU takes 8 times it", True)
+    cpu_group_size: Count = setting(7, "Default group size on a CPU; a GPU takes 10 times it", True)
     group_size: Count | None = setting(None, "Pairs that run together, on any device", True)
     round_to: Count | None = setting(None, "Round a group's length up to a multiple of it", True)
     xla: bool = setting(False, "Compile each group's work with XLA", True)
@@ -110,7 +109,7 @@ class Settings(BaseModel):
     def _check_labels(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
         return checked_labels(labels)
 
-    def changed(self: _Self, changes: Mapping[str, Any]) -> _Self:
+    def changed(self, changes: Mapping[str, Any]) -> Self:
         """A checked copy. Values may be text, as typed after `--set`."""
         fields = type(self).model_fields
         values = self.model_dump()
@@ -127,7 +126,7 @@ class Settings(BaseModel):
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             raise UserError(f"{first['loc'][0]} cannot be {first['input']!r}: {reason}") from None
 
-    def for_inference(self: _Self) -> _Self:
+    def for_inference(self) -> Self:
         """Without the choices that were made for the training machine."""
         choices = {"tuned_for": "auto", "group_size": None, "round_to": None, "xla": False}
         return self.changed(choices | {"fold": True})

@@ -1,7 +1,7 @@
 """What every model offers to training, evaluation and export."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -34,6 +34,15 @@ class PairClassifier(keras.Model):
     """
 
     classifier: keras.layers.Dense
+
+    def __new__(cls, **arguments: Any) -> Self:
+        # Keras notes a layer's arguments for `get_config`, but not a model's.
+        model = super().__new__(cls)
+        vars(model)["_arguments"] = arguments
+        return model
+
+    def get_config(self) -> dict[str, Any]:
+        return self._arguments | {"name": self.name, "dtype": self.policy}
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ from diin_tf.process import groups_side_by_side
 from diin_tf.settings import Settings
 from keras_models import PairClassifier
 
-_GPU_GROUP_FACTOR = 8
+_GPU_GROUP_FACTOR = 10
 _GPU_SHAPES_PER_AXIS = 4
 
 

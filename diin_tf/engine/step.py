@@ -81,7 +81,7 @@ class TrainingStep:
         if self.settings.clip_norm:
             scale = self.settings.clip_norm / tf.maximum(norm, self.settings.clip_norm)
             merged = [tf.math.scalar_mul(scale, gradient) for gradient in merged]
-        stop = tf.distribute.get_replica_context().all_reduce("SUM", wants_stop)
+        stop = tf.distribute.get_replica_context().all_reduce("SUM", tf.identity(wants_stop))
         return results | {"gradient_norm": norm, "stop": stop}, merged
 
     def gradients(

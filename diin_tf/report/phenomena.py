@@ -22,7 +22,7 @@ def read_annotations(folder: Path) -> dict[Path, dict[str, list[str]]]:
         for _, line in Source(path).lines():
             if cells := [cell for cell in re.split(r'[\s,;"]+', line) if cell]:
                 tags = (cell[1:].replace("_", " ").lower() for cell in cells if cell[0] == "#")
-                tags_of[cells[0]] = sorted({*tags, *tags_of.get(cells[0], [])})
+                tags_of[cells[0]] = list(tags)
     return files
 
 
@@ -48,7 +48,7 @@ def tagged_rows(
         counts = Counter(ids_of[name])
         groups = defaultdict(list)
         for row, pair_id in enumerate(ids_of[name]):
-            for tag in chosen.get(pair_id, []) if counts[pair_id] == 1 else []:
+            for tag in set(chosen.get(pair_id, [])) if counts[pair_id] == 1 else ():
                 groups[tag].append(row)
         found[name] = dict(sorted(groups.items()))
         repeated, absent = sum(counts[i] > 1 for i in chosen), sum(i not in counts for i in chosen)

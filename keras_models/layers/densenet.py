@@ -67,7 +67,7 @@ class DenseBlock(keras.layers.Layer):
         of_first, of_rest = ops.split(self.transition_kernel, self.group_ends[:1])
         first = groups[0][1].stretch(project(grid, of_first, self.transition_bias), larger)
         rest = ops.concatenate([at.stretch(group, larger) for group, at in groups[1:]], axis=-1)
-        return ops.max_pool(first + project(rest, of_rest), 2), larger.pooled()
+        return ops.max_pool(first + project(rest, of_rest), 2, strides=2), larger.pooled()
 
 
 @register

@@ -1,0 +1,77 @@
+"""The slow ways, on TensorFlow's default settings. Each gives functions to train and predict."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tests import literal
+
+
+def literal_diin(model, settings):
+    """The whole batch at once; characters, which would need 25 GB, one pair at a time."""
+    weights = [weight.value for weight in model.trainable_weights]
+    optimizer = keras.optimizers.Adadelta(0.5, 0.95, 1e-8, global_clipnorm=1.0)
+    size = 1 if settings.tokenizer == "characters" else settings.batch_size
+
+    def parts(batch):
+        arrays = {name: batch[name].astype("int32") for name in (*model.input_shapes, "label")}
+        starts = range(0, len(batch["label"]), size)
+        return ({name: x[at : at + size] for name, x in arrays.items()} for at in starts)
+
+    @tf.function
+    def gradients(part):
+        with tf.GradientTape() as tape:
+            loss = literal.summed_cross_entropy(model, part, keep_rate=0.9) / settings.batch_size
+            penalty = settings.l2 * sum(tf.nn.l2_loss(k.value) for k in model.l2_kernels)
+            tied = sum(tf.nn.l2_loss(p.value - h.value) for p, h in model.tied_kernels)
+            loss += (penalty + settings.difference_penalty * tied) * size / settings.batch_size
+        return [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
+
+    apply = tf.function(lambda summed: optimizer.apply(summed, model.trainable_weights))
+    logits = tf.function(lambda part: literal.activations(model, part)["logits"])
+
+    def train(batches):
+        for batch in batches:
+            apply([tf.add_n(g) for g in zip(*map(gradients, parts(batch)), strict=True)])
+
+    return train, lambda batch: [logits(part).numpy() for part in parts(batch)]
+
+
+def stock_gru(model, settings):
+    """Stock layers under `fit` and `predict`, each batch padded to its own longest sentence."""
+    inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
+    table = keras.layers.Embedding(model.word_table.input_dim, model.word_width, mask_zero=True)
+    table.trainable = False
+    states = []
+    for words in inputs:
+        x = keras.layers.TimeDistributed(keras.layers.Dense(settings.hidden_width, "relu"))(
+            table(words)
+        )
+        states.append(keras.layers.GRU(settings.hidden_width, reset_after=False)(x))
+    x = keras.layers.Concatenate()(states)
+    for _ in range(settings.dense_layers):
+        x = keras.layers.Dense(settings.dense_width, "relu")(x)
+    stock = keras.Model(inputs, keras.layers.Dense(3, "softmax")(x))
+    stock.compile("rmsprop", "sparse_categorical_crossentropy")
+
+    def dataset(batches):
+        def cropped(batch, side):
+            return batch[f"{side}_words"][:, : max(batch[f"{side}_length"].max(), 1)]
+
+        items = [((cropped(b, "premise"), cropped(b, "hypothesis")), b["label"]) for b in batches]
+        words = tf.TensorSpec((None, None), tf.int32)
+        signature = (words, words), tf.TensorSpec((None,), tf.int32)
+        counted = tf.data.experimental.assert_cardinality(len(items))
+        return tf.data.Dataset.from_generator(lambda: items, output_signature=signature).apply(
+            counted
+        )
+
+    def predict(batch):
+        cuts = np.array_split(
+            np.arange(len(batch["label"])), len(batch["label"]) // settings.batch_size
+        )
+        stock.predict(
+            dataset({name: x[cut] for name, x in batch.items()} for cut in cuts), verbose=0
+        )
+
+    return lambda batches: stock.fit(dataset(batches), shuffle=False, verbose=0), predict

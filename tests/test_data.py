@@ -1,0 +1,153 @@
+"""From files to batches: the cache, the vocabulary, and which pairs are trained on."""
+
+import os
+from collections import Counter, defaultdict
+from itertools import islice
+
+import h5py
+import numpy as np
+import pytest
+
+from diin_tf import data
+from diin_tf.cli.arguments import parse
+from diin_tf.cli.training import job_of
+from preprocessing.synthetic import synthetic_file
+from preprocessing.vocabulary import Vocabulary
+from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
+
+
+def prepared(*words):
+    job = job_of(parse(["prepare", *map(str, words)]))
+    return data.prepare(job, job.files(), Vocabulary())
+
+
+def premises(selection):
+    return [text["premise"] for text in selection.texts()]
+
+
+def rows(count, premise="p{}"):
+    return [
+        {"premise": premise.format(i), "hypothesis": f"h{i}", "label": i % 3} for i in range(count)
+    ]
+
+
+def test_a_warm_cache_is_not_rebuilt_and_a_damaged_one_is(toy, tmp_path):
+    words = ["prepare", "demo", *toy.files, "--data-dir", tmp_path]
+    assert diin(*words).out.strip() == str(tmp_path / "cache")
+    files = [path for path in (tmp_path / "cache").iterdir() if path.suffix != ".lock"]
+    before = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files}
+    diin(*words)
+    assert {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files} == before
+
+    for path in files:
+        os.truncate(path, before[path][1] // 2)
+    assert diin(*words).status == 0
+    assert all(path.stat().st_size == size for path, (_, size) in before.items())
+
+
+def test_a_changed_file_or_setting_gets_no_stale_cache(tmp_path):
+    train = write_jsonl(tmp_path / "train.jsonl", rows(4, "cat {}"))
+    vectors = tmp_path / "vectors.txt"
+    vectors.write_text("cat 1.0 2.0\n")
+    words = ["demo", "--train", train, "--dev", train, "--vectors", vectors]
+    assert prepared(*words).epochs.train.column("label").tolist() == [0, 1, 2, 0]
+
+    times = train.stat().st_atime_ns, train.stat().st_mtime_ns
+    train.write_text(train.read_text().replace('"label": 0', '"label": 2'))
+    os.utime(train, ns=times)
+    vectors.write_text("cat 3.0 2.0\n")
+    changed = prepared(*words, "--set", "length=5")
+    assert changed.epochs.train.column("label").tolist() == [2, 1, 2, 2]
+    assert changed.epochs.train.read()["premise_words"].shape == (4, 5)
+    assert changed.vectors.matrix.tolist() == [[3, 2]]
+
+
+def test_two_processes_share_one_cache(tmp_path):
+    both = [start("prepare", "demo", "--data-dir", tmp_path) for _ in range(2)]
+    assert [finish(process).status for process in both] == [0, 0]
+    assert len(list(tmp_path.glob("cache/pairs-*.h5"))) == 3
+    assert not list(tmp_path.rglob("*partial*"))
+
+
+def test_characters_are_cached_as_compressed_matrices(toy):
+    table = prepared("diin-chars", *toy.files).epochs.train.tables[0]
+    with h5py.File(table.path, locking=False) as file:
+        matrices = file["arrays/premise_one_hot"]
+        assert (matrices.shape, matrices.dtype) == ((90, 278, 53), np.uint8)
+        assert matrices.compression
+
+
+def test_the_vocabulary(tmp_path):
+    train = write_jsonl(tmp_path / "train.jsonl", rows(1, "cat rare"))
+    dev = write_jsonl(tmp_path / "dev.jsonl", rows(1, "dog"))
+    (tmp_path / "v.txt").write_text("first 1 1\nsecond 2 2\ndog 3 3\ncat 4 4\n")
+    words = ["demo", "--train", train, "--dev", dev, "--vectors", tmp_path / "v.txt"]
+    vocabulary = prepared(*words, "--set", "extra_words=1").featuriser.vocabulary
+    assert vocabulary.words == ("first", "dog", "cat", "h0", "rare")
+    assert "d" not in vocabulary.characters
+    assert "coverage is low" in diin("prepare", *words).err
+
+
+def test_a_holdout_keeps_premises_together_and_limits_nest(tmp_path):
+    train = write_jsonl(tmp_path / "train.jsonl", rows(100) * 3)
+    words = ["demo", "--train", train, "--vectors", "none"]
+    whole = prepared(*words)
+    held = premises(whole.dev["held-out"])
+    assert len(held) == 30
+    assert not set(held) & set(premises(whole.epochs.train))
+    assert "30 training pairs are held out" in diin("prepare", *words).err
+
+    small, large, other = (
+        prepared(*words, "--limit", limit, "--seed", seed)
+        for limit, seed in ((20, 0), (90, 0), (20, 1))
+    )
+    assert len(small.epochs.train) == 20
+    assert set(small.epochs.train.rows) < set(large.epochs.train.rows)
+    assert set(small.epochs.train.rows) != set(other.epochs.train.rows)
+    assert premises(other.dev["held-out"]) == held
+
+
+def test_each_epoch_has_every_pair_and_a_fresh_mix(tmp_path):
+    train = write_jsonl(tmp_path / "train.jsonl", rows(25))
+    mix = write_jsonl(tmp_path / "mix.jsonl", rows(100, "other{}"))
+    files = ["--train", train, "--dev", train, "--mix", mix, "--vectors", "none"]
+    epochs = prepared("demo", *files, "--set", "batch_size=8").epochs
+    batches = list(islice(epochs.batches(0), 10))
+    first, second = (Counter(np.concatenate(batches[at : at + 5]).tolist()) for at in (0, 5))
+    assert epochs.steps == 5
+    for epoch in (first, second):
+        assert set(range(25)) < set(epoch)
+        assert len(epoch) == epoch.total() == 25 + 15
+    assert first != second
+
+    (share,) = next(iter(epochs.dataset(7, lambda rows: [rows])))
+    expected = [row % 3 if row < 25 else (row - 25) % 3 for row in sorted(batches[7])]
+    assert share["label"].numpy().tolist() == expected
+
+
+def test_dropping_pairs_with_unknown_words(toy, tmp_path):
+    known = read_jsonl(toy.train_file)[:6]
+    train = write_jsonl(tmp_path / "train.jsonl", known + rows(2))
+    words = ["gru-single", "--dev", toy.dev_file, "--vectors", toy.vectors, "--train", train]
+    assert len(prepared(*words).epochs.train) == 6
+    assert "warning: drop_unknown drops 2 of 8" in diin("prepare", *words).err
+    write_jsonl(train, rows(2))
+    assert "drop_unknown=false" in diin("prepare", *words).refusal()
+
+
+def test_the_demos_labels_cannot_be_told_from_one_sentence(data_dir):
+    train, dev, test = (
+        read_jsonl(synthetic_file(s, data_dir).path) for s in ("train", "dev", "test")
+    )
+    seen = {(row["premise"], row["hypothesis"]) for row in train}
+    assert not any((row["premise"], row["hypothesis"]) in seen for row in dev + test)
+    for side in ("premise", "hypothesis"):
+        votes = defaultdict(Counter)
+        for row in train:
+            votes[row[side]][row["label"]] += 1
+        guesses = [
+            votes[row[side]].most_common(1)[0][0] == row["label"]
+            for row in dev + test
+            if votes[row[side]]
+        ]
+        assert np.mean(guesses) == pytest.approx(1 / 3, abs=0.06)

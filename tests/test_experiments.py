@@ -1,0 +1,188 @@
+"""Every experiment is the model that it says it is, and goes from files to predictions."""
+
+import json
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+
+import diin_tf
+from diin_tf.cli.arguments import parse
+from diin_tf.experiments import EXPERIMENTS, find
+from diin_tf.job import features_of
+from diin_tf.models import build_model
+from preprocessing.features import Featuriser
+from preprocessing.vocabulary import Vocabulary
+from tests import doc_tables
+from tests.helpers import ODD_PAIRS, diin, narrow, probabilities, read_jsonl
+from tests.paths import ROOT
+
+
+def full_size(name, **changes):
+    settings = find(name).settings.changed(changes)
+    return build_model(settings, Featuriser(features_of(settings), Vocabulary(("a",), ("a",))), 300)
+
+
+def parts(model):
+    """Its features, and the kinds of layers in it."""
+    kinds = [type(layer).__name__ for layer in model.layers]
+    return {name for name, _ in model.features} | set(kinds)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "count"),
+    [
+        ("diin", {}, 4_369_552),
+        ("diin-snli", {}, 4_360_192),
+        ("diin-chars", {}, 1_213_989),
+        ("gru-single", {}, 2_346_003),
+        ("gru-single-dropout", {}, 2_346_003),
+        ("gru-double", {}, 1_985_403),
+        ("gru-double-dropout", {}, 1_985_403),
+        ("gru-double", {"share_cell": False}, 3_067_203),
+    ],
+)
+def test_published_parameter_counts(name, changes, count):
+    model = full_size(name, **changes)
+    tables = [table for table in (model.word_table, model.char_table) if table is not None]
+    assert model.count_params() - sum(table.count_params() for table in tables) == count
+
+
+CHARACTERS = {"chars", "CharCNN"}
+WORD_LEVEL = {"words", "Lookup", "tags", "match", *CHARACTERS, "SelfAttention", "FuseGate"}
+
+
+@pytest.mark.parametrize(
+    ("name", "removed"),
+    [
+        ("diin-glove-only", {"tags", "match", *CHARACTERS}),
+        ("diin-no-char", CHARACTERS),
+        ("diin-no-syntax", {"tags", "match"}),
+        ("diin-chars", WORD_LEVEL),
+        ("diin-no-highway", {"Highway"}),
+        ("diin-no-densenet", {"DenseNet"}),
+        ("diin-no-encoding", {"Highway", "SelfAttention", "FuseGate"}),
+        ("diin-no-attention", {"SelfAttention", "FuseGate"}),
+        ("diin-no-fuse-gate", {"FuseGate"}),
+        ("cafe-no-factorization", {"FactorizationMachine"}),
+        ("cafe-bilstm", {"LSTM"}),
+        ("cafe-no-char", CHARACTERS),
+        ("cafe-no-syntax", {"tags"}),
+    ],
+)
+def test_an_ablation_lacks_just_what_it_removes(name, removed):
+    changes = dict(word.split("=") for word in narrow(name))
+    base, ablated = (full_size(n, **changes) for n in (find(name).base_name, name))
+    assert parts(base) - parts(ablated) == removed
+
+
+def test_the_remaining_ablations():
+    def count(layers, kind):
+        return sum(type(layer).__name__ == kind for layer in layers)
+
+    alone = full_size("cafe-no-inter-attention").layers
+    assert (count(alone, "SoftAlignment"), count(alone, "FactorizationMachine")) == (1, 3)
+    for name, highways in (("cafe-dense-encoding", (0, 2)), ("cafe-dense-prediction", (2, 0))):
+        model = full_size(name)
+        assert (count(model.encoder, "Highway"), count(model.predictor, "Highway")) == highways
+    assert full_size("diin-chars-36", layers_per_block=1).features == (("one_hot", (36,)),)
+    autoencoder = full_size("diin-chars-autoencoded", layers_per_block=1).autoencoder
+    assert autoencoder(np.zeros((1, 278, 53), "float32")).shape == (1, 276, 20)
+    assert not autoencoder.trainable_weights
+
+
+def test_the_grus_start_as_the_original_does():
+    model = full_size("gru-single")
+    kernel, recurrent, bias = model.grus[0][0].get_weights()
+    assert bias.tolist() == [1] * 600 + [0] * 300
+    for weight in (kernel, recurrent):
+        limits = np.abs(weight[:, :600]).max(), np.abs(weight[:, 600:]).max()
+        assert limits == pytest.approx([(6 / 1200) ** 0.5, (6 / 900) ** 0.5], rel=1e-3)
+    assert model.classifier.bias.numpy() == pytest.approx(0.1)
+    assert not model.word_table.trainable_weights
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_train_save_reload_and_predict(name, toy, tmp_path, request):
+    settings = find(name).settings
+    if features_of(settings).nltk_resources:
+        request.getfixturevalue("shared")
+    flags = ["--mix", toy.dev_file] if settings.mix else []
+    depth = {"dense_blocks": 1} if getattr(settings, "dense_blocks", 0) else {}
+    run = toy.train(name, tmp_path / "run", 2, flags, **depth)
+
+    predictor = diin_tf.load(run)
+    together = probabilities(predictor.predict(toy.pairs + ODD_PAIRS))
+    assert np.isfinite(together).all()
+    alone = [probabilities(predictor.predict([pair]))[0] for pair in toy.pairs[:3] + ODD_PAIRS]
+    np.testing.assert_allclose(alone, [*together[:3], *together[len(toy.pairs) :]], atol=1e-5)
+
+    gold = [predictor.labels.index(row["label"]) for row in read_jsonl(toy.dev_file)]
+    in_training = json.loads((run / "results.json").read_text())["scores"]["toy_dev"]["accuracy"]
+    assert np.mean(together[: len(gold)].argmax(axis=1) == gold) == in_training
+    if getattr(settings, "autoencoder", False):
+        record = json.loads((run / "run.json").read_text())
+        assert record["pretraining"]["autoencoder_accuracy"] > 0.95
+    keras.backend.clear_session()
+
+
+def test_list():
+    listed = {entry["name"]: entry for entry in json.loads(diin("list", "--json").out)}
+    assert listed["diin"]["published"] == {"dev_matched": 77.90, "dev_mismatched": 77.03}
+    assert all(name in diin("list").out for name in listed)
+    assert "growth_rate" in diin("list", "diin").out
+    assert "'diin-snli'" in diin("list", "diin-snl").refusal()
+
+
+def test_no_experiment_is_named_like_a_command():
+    assert all(parse([name]).name == name for name in EXPERIMENTS)
+
+
+def test_quick_commands_do_not_import_tensorflow(toy):
+    script = (
+        "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None;"
+        "from diin_tf.cli import main;"
+        f"assert main(['list']) == main(['inspect', {str(toy.dev_file)!r}]) == 0; main(['--help'])"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--set", "bacth_size=3"], "'batch_size'"),
+        (["--set", "batch_size=0"], "batch_size cannot be '0'"),
+        (["--set", "learning_rate=nan"], "learning_rate"),
+        (["--set", "optimizer=adamw"], "'adam'"),
+        (["--set", "fold"], "KEY=VALUE"),
+        (["--set", "length=3"], "cannot be halved"),
+        (["--set", "chars_per_word=2"], "does not fit"),
+        (["--set", "devices=GPU:7"], "GPU:7"),
+        (["--steps", "many"], "steps"),
+        (["--labels", "one"], "two or more"),
+        (["--train", "absent.jsonl"], "absent.jsonl"),
+        (["--bogus"], "--bogus"),
+    ],
+)
+def test_mistakes_are_named(words, cause, tmp_path):
+    assert cause in diin("demo", "--run-dir", tmp_path, *words).refusal()
+
+
+def test_a_users_own_variant(toy, tmp_path):
+    config = tmp_path / "mine.json"
+    changes = {"dense_layers": 1, "keep_rate": 0.5}
+    config.write_text(json.dumps({"name": "mine", "base": "gru-single", "changes": changes}))
+    _, *flags = toy.command("gru-single", tmp_path / "run", keep_rate=0.75)
+    assert diin("train", "--config", config, *flags).status == 0
+    record = json.loads((tmp_path / "run/run.json").read_text())
+    assert (record["experiment"], record["base"]) == ("mine", "gru-single")
+    assert (record["settings"]["dense_layers"], record["settings"]["keep_rate"]) == (1, 0.75)
+
+    config.write_text(json.dumps({"name": "diin", "base": "gru-single", "changes": {}}))
+    assert "must be new" in diin("train", "--config", config).refusal()
+
+
+def test_the_docs_tables_are_the_codes():
+    assert doc_tables.PAGE.read_text() == doc_tables.updated(), "run: python -m tests.doc_tables"

@@ -1,0 +1,85 @@
+"""The fold changes no number: seeded comparisons with the literal version, in float64."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diin_tf.engine.gradients import grouped_sums
+from diin_tf.engine.groups import Grouping, grouped_logits
+from keras_models import DIIN
+from keras_models.layers.folding import Axis
+from tests import literal
+from tests.helpers import random_batch, randomise
+
+WORDS = {
+    **{"word_count": 9, "word_width": 3, "tag_count": 2, "exact_match": True},
+    **{"char_count": 5, "chars_per_word": 6, "char_width": 2, "char_filters": 2},
+}
+LETTERS = {"alphabet_size": 4, "attention": False}
+
+
+def dense(gradient, weight):
+    if isinstance(gradient, tf.IndexedSlices):
+        return tf.math.unsorted_segment_sum(gradient.values, gradient.indices, weight.shape[0])
+    return gradient
+
+
+@pytest.mark.parametrize(
+    ("length", "network", "grouping", "batches"),
+    [
+        (48, WORDS | {"layers_per_block": 8}, Grouping(2), 10),
+        (37, WORDS | {"layers_per_block": 1}, Grouping(1, side_by_side=2), 20),
+        (101, WORDS | {"layers_per_block": 2, "fuse_gate": False}, Grouping(3, round_to=7), 6),
+        (9, WORDS | {"dense_blocks": 0}, Grouping(1), 5),
+        (278, LETTERS | {"layers_per_block": 8}, Grouping(1), 2),
+        (63, LETTERS | {"layers_per_block": 1, "autoencoder": True}, Grouping(1), 10),
+    ],
+)
+def test_logits_and_gradients_are_the_literal_ones(length, network, grouping, batches):
+    random = np.random.default_rng(length)
+    model = DIIN(
+        length=length, growth_rate=2, scale_down_ratio=0.5, keep_decay=1, dtype="float64", **network
+    )
+    weights = [weight.value for weight in randomise(model, random).trainable_weights]
+    options = {"reduce_retracing": True, "autograph": False}
+    logits_of = tf.function(grouped_logits(model, grouping), **options)
+    sums_of = tf.function(grouped_sums(model, grouping, 0), **options)
+
+    edges = [0, 1, length - 3, length - 2, length - 1, length]
+    for _ in range(batches):
+        lengths = np.where(
+            random.random((4, 2)) < 0.3,
+            random.choice(edges, (4, 2)),
+            random.integers(length // 2, size=(4, 2)),
+        )
+        batch = random_batch(model, lengths, random)
+        inputs = {name: batch[name] for name in model.input_shapes}
+        with tf.GradientTape() as tape:
+            loss = literal.summed_cross_entropy(model, batch)
+        sums = sums_of(batch, tf.constant(0), tf.constant([0, 0]))
+
+        expected = literal.activations(model, batch)["logits"]
+        np.testing.assert_allclose(logits_of(inputs), expected, rtol=0, atol=1e-10)
+        for ours, theirs, weight in zip(
+            sums.gradients, tape.gradient(loss, weights), weights, strict=True
+        ):
+            np.testing.assert_allclose(
+                dense(ours, weight), dense(theirs, weight), rtol=0, atol=1e-9
+            )
+
+
+@given(st.integers(8, 278), st.integers(0, 278), st.integers(1, 8))
+def test_a_folded_axis_stays_within_its_bounds(full, length, depth):
+    size = min(length + 1, full)
+    # As in a traced graph, nothing is known of the size beforehand.
+    axis = Axis(full, size, size - 1, most_missing=full - 1)
+    for _ in range(3):
+        for _ in range(depth):
+            axis = axis.for_convolution()
+        axis = axis.for_pooling()
+        assert (axis.full - axis.size) % 2 == 0
+        axis = axis.pooled()
+        assert 0 <= axis.full - axis.size <= axis.most_missing
+        assert axis.size == axis.full or 0 <= axis.mid < axis.size

@@ -1,0 +1,73 @@
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.paths import ROOT
+
+PACKAGES = ("diin_tf", "keras_models", "preprocessing")
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"),
+    [
+        ("keras_models", {"diin_tf", "preprocessing", "tensorflow"}),
+        ("preprocessing", {"diin_tf", "keras_models", "keras"}),
+    ],
+)
+def test_the_packages_keep_apart(package, forbidden):
+    imported = set()
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.split(".")[0])
+    assert "numpy" in imported
+    assert not imported & forbidden
+
+
+def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "tests", "*.egg-info")
+    )
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--outdir",
+        tmp_path,
+        source,
+    ]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        packed = {name for name in wheel.namelist() if name.startswith(PACKAGES)}
+    files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*"))
+    assert packed == {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
+
+    command = [sys.executable, "-m", "diin_tf", "prepare", "demo"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+
+
+def test_the_gpu_check_runs_on_two_logical_devices():
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.gpu",
+        "--logical-cpus",
+        "2",
+        "--narrow",
+        "gru-single",
+    ]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "CPU:0, CPU:1" in done.stdout

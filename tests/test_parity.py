@@ -1,0 +1,121 @@
+"""Against numbers recorded from the authors' code, within the tolerances stated with them."""
+
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from diin_tf.engine.devices import Cluster
+from diin_tf.engine.groups import as_inputs
+from diin_tf.engine.step import TrainingStep
+from tests import literal
+from tests.paths import ROOT
+from tests.reference import Reference, arrays_under
+from tests.replay import replay
+
+DIIN = {"logits": 2e-4, "loss": 5e-5, "gradient": 2e-2, "norm": 1e-3, "change": 5e-2, "after": 5e-3}
+GRU = {"logits": 5e-5, "loss": 2e-5, "gradient": 1e-4, "norm": 1e-4, "change": 1e-3, "after": 1e-4}
+
+
+def load(shared, name):
+    path = shared / "reference" / f"{name}.h5"
+    with h5py.File(path) as file:
+        return Reference(path), arrays_under(file)
+
+
+def change_error(reference, found, recorded, group="after_steps"):
+    names = [name for name in reference.weights if f"{group}/{name}" in recorded]
+    ours, theirs = (
+        np.concatenate([(arrays[f"{at}/{n}"] - reference.weights[n]).ravel() for n in names])
+        for arrays, at in ((found, "after_steps"), (recorded, group))
+    )
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+def assert_replayed(reference, found, recorded):
+    allowed = GRU if reference.is_gru else DIIN
+    logits = "activations/logits"
+    assert np.abs(found[logits] - recorded[logits]).max() < allowed["logits"]
+    for name in ("loss/cross_entropy", "loss/l2", "loss/difference", "loss/total"):
+        assert found[name] == pytest.approx(recorded[name], abs=allowed["loss"]), name
+    norm, after = "gradient_norm/merged", "loss/total_after_steps"
+    assert found[norm] == pytest.approx(recorded[norm], rel=allowed["norm"])
+    assert found[after] == pytest.approx(recorded[after], abs=allowed["after"])
+    assert change_error(reference, found, recorded) < allowed["change"]
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("diin_word", {"fold": False, "group_size": 4}), ("diin_char", {}), ("gru_single", {})]
+    + [("gru_double", {"group_size": 3})],
+)
+def test_logits_losses_and_weight_changes(shared, name, changes):
+    reference, recorded = load(shared, name)
+    assert_replayed(reference, replay(reference, **changes), recorded)
+
+
+def test_the_replay_command_needs_only_inputs_and_weights(shared, tmp_path):
+    reference, recorded = load(shared, "diin_word")
+    stripped, out = tmp_path / "in.h5", tmp_path / "out.h5"
+    with h5py.File(shared / "reference/diin_word.h5") as whole, h5py.File(stripped, "w") as file:
+        file.attrs.update(whole.attrs)
+        for name in ("inputs", "labels", "weights"):
+            whole.copy(name, file)
+    subprocess.run([sys.executable, "-m", "tests.replay", stripped, out], cwd=ROOT, check=True)
+    with h5py.File(out) as file:
+        assert_replayed(reference, arrays_under(file), recorded)
+
+
+@pytest.mark.parametrize(
+    ("name", "fold"),
+    [("diin_word", True), ("diin_word", False), ("diin_char", True)]
+    + [("gru_single", True), ("gru_double", True)],
+)
+def test_gradients(shared, name, fold):
+    reference, recorded = load(shared, name)
+    model, settings = reference.model(), reference.settings(fold=fold, group_size=2)
+    step = TrainingStep(model, settings, Cluster())
+    batch = as_inputs([reference.batch()], [*model.input_shapes, "label"])[0]
+    l2_coefficient = tf.constant(recorded.get("loss/l2_coefficient", 0), tf.float32)
+    _, gradients = tf.function(step.gradients, autograph=False)(
+        batch, tf.constant(0), l2_coefficient
+    )
+
+    dense = {}
+    for weight, gradient in zip(model.trainable_weights, gradients, strict=True):
+        if isinstance(gradient, tf.IndexedSlices):
+            gradient = tf.math.unsorted_segment_sum(
+                gradient.values, gradient.indices, weight.shape[0]
+            )
+        dense[id(weight)] = gradient.numpy()
+    found = reference.in_file_layout(model, lambda weight: dense.get(id(weight)))
+    expected = {n.removeprefix("gradients/"): g for n, g in recorded.items() if "gradients/" in n}
+    assert found.keys() == expected.keys()
+    allowed = (GRU if reference.is_gru else DIIN)["gradient"]
+    for weight, gradient in expected.items():
+        error = np.linalg.norm(found[weight] - gradient)
+        assert error <= allowed * np.linalg.norm(gradient) + 1e-5, weight
+
+
+def test_tensorflow_1s_adadelta(shared):
+    reference, recorded = load(shared, "diin_word")
+    found = replay(reference, optimizer="adadelta-tf1", fold=False, group_size=6)
+    assert change_error(reference, found, recorded, "after_steps_tf1") < DIIN["change"]
+    assert change_error(reference, found, recorded) > 0.2
+    original = recorded["gradient_norm/original"]
+    assert found["gradient_norm/merged"] == pytest.approx(original, rel=5e-5)
+
+
+@pytest.mark.parametrize("name", ["diin_word", "diin_char"])
+def test_the_literal_version_matches_every_activation(shared, name):
+    reference, recorded = load(shared, name)
+    found = literal.activations(reference.model(), reference.batch())
+    expected = {
+        n.removeprefix("activations/"): a for n, a in recorded.items() if "activations/" in n
+    }
+    assert "logits" in expected
+    for stage, array in expected.items():
+        assert np.abs(found[stage][: len(array)] - array).max() < DIIN["logits"], stage

@@ -1,0 +1,208 @@
+"""Studies and reports. The expected numbers are worked out here, from `predict`'s output."""
+
+import csv
+import gzip
+import json
+import math
+import shlex
+import shutil
+import signal
+import statistics
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from scipy import stats
+
+from diin_tf.report import figures, phenomena
+from preprocessing.corpora import PairFile
+from preprocessing.sources import Source
+from tests.helpers import diin, finish, narrow, read_jsonl, start, write_jsonl
+from tests.paths import DATA, corpus_file
+
+MARKUP, FORMULA = "<b>$5 & $6</b>", "=1+1"
+LABELS = ("entailment", "neutral", "contradiction")
+
+
+def table(folder, name):
+    with (folder / f"{name}.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def dev(toy, tmp_path_factory):
+    # One pair under every label, so that any model is wrong on it.
+    odd = [{"id": "twice", "premise": MARKUP, "hypothesis": FORMULA, "label": x} for x in LABELS]
+    folder = tmp_path_factory.mktemp("dev")
+    write_jsonl(folder / "odd.jsonl", [row | {"genre": r"$\nonsense$"} for row in odd])
+    return write_jsonl(folder / "dev_matched.jsonl", read_jsonl(toy.dev_file) + odd)
+
+
+@pytest.fixture(scope="module")
+def runs(toy, dev, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for name, seed, limit in [
+        *((name, seed, "none") for name in ("gru-single", "gru-double") for seed in (0, 1)),
+        ("gru-single", 0, 40),
+    ]:
+        files = ["--train", toy.train_file, "--dev", dev, "--test", dev.with_name("odd.jsonl")]
+        sets = [*narrow(name), f"limit={limit}", "optimizer=adam", "learning_rate=0.03"]
+        words = ["--vectors", toy.vectors, "--seed", seed, "--steps", 18, "--set", *sets]
+        assert (
+            diin(name, *files, "--run-dir", folder / f"{name}-{seed}-{limit}", *words).status == 0
+        )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(runs, tmp_path_factory):
+    out = tmp_path_factory.mktemp("report")
+    tags = ["p0\t#NEGATION\t", "p1\t#NEGATION", "p2\t#MODAL\t#BELIEF", "p3", "twice\t#MODAL"]
+    (out / "x_matched_annotations.txt").write_text("\n".join(tags))
+    assert diin("report", runs, "--out", out, "--annotations", out).status == 0
+    return out
+
+
+@pytest.fixture(scope="module")
+def correct(runs, dev):
+    gold = [row["label"] for row in read_jsonl(dev)]
+    predicted = {run.name: diin("predict", run, dev).lines() for run in runs.iterdir()}
+    return {name: np.array([p["label"] for p in rows]) == gold for name, rows in predicted.items()}
+
+
+def score(folder, name):
+    (row,) = (
+        r for r in table(folder, "scores") if (r["Experiment"], r["Data"]) == (name, "dev_matched")
+    )
+    return row
+
+
+def test_one_seed_has_wilsons_interval_and_mcnemars_test(runs, correct, tmp_path):
+    names = "gru-double-0-none", "gru-single-0-none"
+    assert diin("report", *(runs / name for name in names), "--out", tmp_path).status == 0
+    (ours, base), row = (correct[name] for name in names), score(tmp_path, "gru-double")
+    p, n, z = ours.mean(), len(ours), 1.959964
+    centre, half = p + z * z / (2 * n), z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
+    expected = [100 * (centre + sign * half) / (1 + z * z / n) for sign in (-1, 1)]
+    assert [float(row["95% low"]), float(row["95% high"])] == pytest.approx(expected, abs=0.006)
+
+    wins, losses = int(np.sum(ours & ~base)), int(np.sum(base & ~ours))
+    assert wins + losses
+    tail = sum(math.comb(wins + losses, k) for k in range(min(wins, losses) + 1))
+    assert float(row["p"]) == pytest.approx(min(1, 2 * tail / 2 ** (wins + losses)), rel=0.006)
+    assert "Published" not in row  # these pairs are no official split
+
+
+def test_seeds_are_averaged_and_other_runs_kept_apart(report, correct):
+    ours, base = (
+        [correct[f"{name}-{s}-none"] for s in (0, 1)] for name in ("gru-double", "gru-single")
+    )
+    accuracies, row = [100 * seed.mean() for seed in ours], score(report, "gru-double")
+    assert (row["Seeds"], row["Base"], row["As published"]) == ("2", "gru-single", "no")
+    assert float(row["Accuracy"]) == pytest.approx(statistics.mean(accuracies), abs=0.006)
+    assert float(row["SD"]) == pytest.approx(statistics.stdev(accuracies), abs=0.006)
+    expected = stats.ttest_rel(np.mean(ours, axis=0), np.mean(base, axis=0)).pvalue
+    assert float(row["p"]) == pytest.approx(expected, rel=0.006)
+
+    assert score(report, "gru-single (limit=40)")["Seeds"] == "1"
+    assert {row["Training pairs"] for row in table(report, "sizes")} == {"40", "90"}
+    differences = table(report, "runs")[0]["Differences from the published experiment"]
+    assert all(part in differences for part in ("steps=18", "hidden_width=8", "toy_train.jsonl"))
+
+
+def test_groups_of_pairs(report, correct):
+    ours = np.array([correct[f"gru-double-{seed}-none"] for seed in (0, 1)])
+    for name, group, members in (
+        ("phenomena", "negation", [0, 1]),
+        ("genres", "b", range(1, 31, 2)),
+    ):
+        (row,) = (
+            r for r in table(report, name) if (r["Experiment"], r["Group"]) == ("gru-double", group)
+        )
+        assert int(row["Pairs"]) == len(members)
+        assert float(row["Accuracy"]) == pytest.approx(100 * ours[:, members].mean(), abs=0.006)
+    assert {row["Group"] for row in table(report, "phenomena")} == {"negation"}
+    assert "1 whose id matches several rows" in (report / "report.md").read_text()
+
+
+def test_tags_of_another_release_are_refused(runs, tmp_path):
+    (tmp_path / "multinli_0.9_matched_annotations.txt").write_text("362738n\t#MODAL\n")
+    assert "0.9" in diin("report", runs, "--out", tmp_path, "--annotations", tmp_path).refusal()
+
+
+def test_the_real_tags(shared):
+    ids = {
+        split: [
+            pair.id for pair in PairFile(Source(corpus_file("multinli", split))) if pair.label >= 0
+        ]
+        for split in ("dev_matched", "dev_mismatched")
+    }
+    groups, _ = phenomena.tagged_rows(DATA / "multinli/annotations", ids, all_tags=False)
+    assert [sum(map(len, groups[split].values())) for split in ids] == [182, 157]
+
+
+def test_a_published_score_stands_only_beside_its_split(runs, tmp_path):
+    run = shutil.copytree(runs / "gru-single-0-none", tmp_path / "run")
+    results = json.loads((run / "results.json").read_text())
+    line = gzip.decompress((run / "predictions/odd.jsonl.gz").read_bytes()).splitlines(True)[0]
+    for name, count in (("snli_1.0_test", 9824), ("my_test", 9823), ("snli_1.0_dev", 9842)):
+        (run / f"predictions/{name}.jsonl.gz").write_bytes(gzip.compress(line * count))
+        results["scores"][name] = results["scores"]["odd"]
+    (run / "results.json").write_text(json.dumps(results))
+    assert diin("report", run, "--out", tmp_path).status == 0
+    published = {
+        row["Data"]: row["Published"] for row in table(tmp_path, "scores") if row["Published"]
+    }
+    assert published == {"snli_1.0_test": "77.12"}
+
+
+def test_text_stays_text_in_files_and_plots(report):
+    assert (MARKUP, f"'{FORMULA}") in {
+        (r["Premise"], r["Hypothesis"]) for r in table(report, "mistakes")
+    }
+    assert r"&lt;b&gt;\$5 &amp; \$6&lt;/b&gt;" in (report / "report.md").read_text()
+    figure = figures.confusion({"": np.eye(2)}, [MARKUP, FORMULA], "")
+    assert figure.axes[0].get_yticklabels()[0].get_text() == r"<b>\$5 & \$6</b>"
+
+
+def test_the_page_in_a_browser(report, chromium, tmp_path):
+    alone = shutil.copy(report / "report.html", tmp_path)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(f"file://{alone}")
+        assert [url for url in requests if not url.startswith("data:")] == [f"file://{alone}"]
+        widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
+        assert len(widths) == len(list(report.glob("*.png"))) > 5
+        assert all(widths)
+        assert MARKUP in page.inner_text("#mistakes")
+        assert page.locator("b").count() == 0
+        assert f"{float(score(report, 'gru-double')['Accuracy']):.2f}" in page.inner_text("#scores")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path):
+    words = ["study", "gru-single", "--seeds", "0,1", "2", *toy.files, "--run-dir", tmp_path]
+    words += ["--steps", 60, "--set", *narrow("gru-single"), "patience_epochs=99"]
+
+    def unfinished():
+        lines = diin(*words, "--print-commands").out.splitlines()
+        return [shlex.split(line)[-1][-1] for line in lines]
+
+    assert unfinished() == ["0", "1", "2"]
+    toy.train("gru-single", tmp_path / "gru-single/seed-0", 60, patience_epochs=99)
+    toy.train("gru-single", tmp_path / "gru-single/seed-2", 60, seed=2)  # other settings
+    assert unfinished() == ["1", "2"]
+
+    process = start(*words)
+    next(line for line in process.stderr if line.startswith("step 6,"))
+    process.send_signal(signal.SIGTERM)
+    assert finish(process).status == 128 + signal.SIGTERM
+
+    result = finish(start(*words))
+    assert result.status == 1
+    assert "Resuming" in result.err
+    assert "seed-2 failed" in result.err
+    assert table(tmp_path / "report-gru-single", "scores")[0]["Seeds"] == "2"
+    assert "seed-2 failed" in (tmp_path / "report-gru-single/report.html").read_text()

@@ -1,0 +1,121 @@
+import json
+
+import keras
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import diin_tf
+from tests.helpers import (
+    assert_same_weights,
+    checkpoint_arrays,
+    diin,
+    narrow,
+    probabilities,
+    read_jsonl,
+    write_jsonl,
+)
+
+
+def evaluations(run):
+    return [line for line in read_jsonl(run / "metrics.jsonl") if "dev_accuracy" in line]
+
+
+def results(run):
+    return json.loads((run / "results.json").read_text())
+
+
+def test_the_demo_learns_and_says_what_it_is(tmp_path):
+    result = diin("demo", "--run-dir", tmp_path, "--set", "devices=CPU:0")
+    assert results(tmp_path)["scores"]["synthetic_test"]["accuracy"] > 0.9
+    assert "synthetic" in result.out
+    assert "Expected duration" in result.err
+    assert f"predict {tmp_path}" in result.out
+
+
+def test_the_seed_decides_the_run(toy, gru_run, tmp_path):
+    assert_same_weights(toy.train("gru-single", tmp_path / "same", 12), gru_run)
+    other = checkpoint_arrays(toy.train("gru-single", tmp_path / "other", 12, seed=1))
+    assert any((array != other[name]).any() for name, array in checkpoint_arrays(gru_run).items())
+
+
+def test_tensorboard_has_every_part(gru_run):
+    events = EventAccumulator(str(gru_run / "tensorboard")).Reload()
+    tags = set(events.Tags()["tensors"])
+    assert tags >= {
+        *(f"loss/{part}" for part in ("total", "cross_entropy", "l2", "difference")),
+        *("schedule/keep_rate", "schedule/l2_coefficient"),
+        *("step/gradient_norm", "step/pairs_per_second"),
+        *("accuracy/train", "accuracy/toy_dev", "confusion/toy_dev", "mistakes/toy_dev"),
+    }
+    assert any(tag.startswith("weights/") for tag in tags)
+    assert b"hidden_width" in b"".join(events.PluginTagToContent("hparams").values())
+    words, vectors = ((gru_run / f"tensorboard/{n}.tsv").read_text() for n in ("words", "vectors"))
+    assert words.startswith("baker\n")
+    assert words.count("\n") == vectors.count("\n")
+
+
+def test_a_small_corpus_stops_early_keeps_the_best_and_can_be_extended(toy, tmp_path):
+    options = {"learning_rate": 1e-9, "eval_every": 1000, "patience": 35_000, "patience_epochs": 2}
+    run = toy.train("gru-single", tmp_path, 100, sgd_after=6, log_every=6, **options)
+    assert [line["step"] for line in evaluations(run)] == [6, 12, 18]
+    assert (results(run)["best_step"], results(run)["stopped_early"]) == (6, True)
+    rates = [line["learning_rate"] for line in read_jsonl(run / "metrics.jsonl") if "loss" in line]
+    assert rates == [1e-9, 1e-9, 3e-4]
+    best = keras.models.load_model(run / "best.keras").get_weights()[-1]
+    assert not any(np.array_equal(best, array) for array in checkpoint_arrays(run).values())
+
+    toy.train("gru-single", run, 100, sgd_after=6, **options)
+    assert results(run)["step"] == 18
+    toy.train("gru-single", run, 101, sgd_after=6, **options)
+    assert results(run)["step"] > 18
+
+
+def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
+    run = toy.train("gru-single", tmp_path, 20, ["--test", toy.train_file], learning_rate=1e-9)
+    assert results(run)["best_step"] < 20
+    (scored,) = diin("evaluate", run, toy.train_file, "--json").lines()
+    assert results(run)["scores"]["toy_train"]["accuracy"] == scored["accuracy"]
+
+
+def test_word_vectors_start_from_the_file(toy, tmp_path):
+    run = toy.train("demo", tmp_path, 1, train_words=False, precision="bfloat16")
+    predictor = diin_tf.load(run)
+    table = predictor.model.word_table.embeddings.numpy()
+    word, *numbers = toy.vectors.read_text().splitlines()[3].split()
+    row = table[predictor.featuriser.vocabulary.word_ids[word]]
+    assert row.tolist() == pytest.approx([float(number) for number in numbers])
+    assert not table[0].any()
+    assert predictor.model.compute_dtype == "float32"
+
+
+def test_starting_from_a_run(toy, gru_run, tmp_path):
+    (tmp_path / "v.txt").write_text("baker" + " 9" * 8 + "\nzebra" + " 7" * 8 + "\n")
+    rows = [
+        {"question1": f"baker {'zebra ' * i}", "question2": "baker", "is_duplicate": i % 2}
+        for i in range(12)
+    ]
+    own = write_jsonl(tmp_path / "own.jsonl", rows)
+    words = ["gru-single", "--init-from", gru_run, "--steps", 1, "--vectors", tmp_path / "v.txt"]
+    words += ["--set", *narrow("gru-single"), "learning_rate=1e-9"]
+    parent = diin_tf.load(gru_run)
+
+    result = diin(*words, "--train", own, "--labels", "no,yes", "--run-dir", tmp_path / "a")
+    assert "the classifier is new" in result.err
+    child = diin_tf.load(tmp_path / "a")
+    assert child.predict([("a", "b")])[0]["probabilities"].keys() == {"no", "yes"}
+    old, new = (p.model.word_table.embeddings.numpy() for p in (parent, child))
+    np.testing.assert_array_equal(new, [*old, [7] * 8])
+    np.testing.assert_allclose(
+        child.model.hidden[0].kernel, parent.model.hidden[0].kernel, atol=1e-6
+    )
+
+    reordered = ["--labels", ",".join(parent.labels[::-1]), "--run-dir", tmp_path / "b"]
+    assert diin(*words, "--train", toy.train_file, *reordered).status == 0
+    ours, theirs = (
+        probabilities(p.predict(toy.pairs)) for p in (diin_tf.load(tmp_path / "b"), parent)
+    )
+    np.testing.assert_allclose(ours[:, ::-1], theirs, atol=1e-5)
+
+    wider = ["hidden_width=9", "--train", toy.train_file, "--run-dir", tmp_path / "c"]
+    assert "hidden_width=8" in diin(*words, *wider).refusal()
