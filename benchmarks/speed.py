@@ -125,6 +125,10 @@ def peak_flops():
     return 2 * 3000**3 / min(seconds_for(lambda: (matrix @ matrix).numpy()) for _ in range(6))
 
 
+def ratio(ours, baseline):
+    return f"{ours:,.1f} / {baseline:,.1f} = {ours / baseline:.1f}×"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(CASES), metavar="NAME")
@@ -147,7 +151,7 @@ def main():
             {
                 "": name,
                 **{
-                    f"{mode} pairs/s": f"{ours[mode]:,.1f} / {base[mode]:,.1f} = {ours[mode] / base[mode]:.1f}×"
+                    f"{mode} pairs/s": ratio(ours[mode], base[mode])
                     for mode in ("train", "predict")
                 },
                 "GB": f"{runs[0].peak_gb:.2f} / {runs[1].peak_gb:.2f}",
@@ -155,7 +159,8 @@ def main():
                     f"{passes * ours['flops'] * ours[mode] / peak:.0%}"
                     for mode, passes in (("train", 3), ("predict", 1))
                 ),
-                "pipeline": f"{ours['pipeline']:,.0f}/s, {ours['train'] / ours['pipeline']:.1%} of a step",
+                "pipeline": f"{ours['pipeline']:,.0f}/s",
+                "its share of a step": f"{ours['train'] / ours['pipeline']:.1%}",
                 "one pair": f"{ours['one_pair_ms']:.0f} ms",
             }
         )

@@ -39,6 +39,7 @@ def describe_files(job: Job, files: Mapping[str, list[Source]]) -> dict[str, lis
             {
                 "name": source.name,
                 "digest": source.digest(job.cache.folder, unpacked=role != "vectors"),
+                "bytes": source.path.stat().st_size,
                 "given": role in job.given,
             }
             for source in sources

@@ -1,5 +1,6 @@
 """Probabilities for any pairs: from a run, an export, or several of them together."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -115,7 +116,7 @@ class Ensemble(Predictor):
 
 def open_predictor(path: str | Path, data_dir: Path, ignore_parses: bool = False) -> Predictor:
     """`path` is a run, an export, or several joined by commas."""
-    folder = Path(path).expanduser()
+    folder = Path(os.path.expanduser(path))
     if "," in str(path) and not folder.exists():
         parts = filter(None, str(path).split(","))
         return Ensemble([open_predictor(part, data_dir, ignore_parses) for part in parts])

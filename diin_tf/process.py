@@ -15,7 +15,7 @@ _ENVIRONMENT = {
     # The system's allocator returns each large tensor's pages, and faults them in again.
     "TF_CPU_ALLOCATOR_USE_BFC": "true",
 }
-# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD: the same cure for kernels' scratch space.
+# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD: the same for scratch space.
 _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 

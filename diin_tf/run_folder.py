@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
+from diin_tf.job import Job
 from diin_tf.settings import Settings
 from preprocessing.files import replacing
 from preprocessing.vocabulary import Vocabulary
@@ -103,11 +104,15 @@ class RunFolder:
         with held:
             yield
 
-    def differences(self, settings: Settings, files: Mapping[str, Any]) -> list[str]:
-        """What keeps these settings and files from continuing this run."""
+    def differences(self, job: Job, files: Mapping[str, Any]) -> list[str]:
+        """What keeps this job, with these files, from continuing this run."""
+        settings = job.settings
         if settings.model != self.settings.model:
             return [f"the model was {self.settings.model}, now {settings.model}"]
-        before, now = self.settings.fixed(), settings.fixed()
+        before = self.settings.fixed() | {k: self.record[k] for k in ("columns", "init_from")}
+        now = settings.fixed() | {"columns": dict(job.columns)}
+        if job.init_from:
+            now["init_from"] = str(job.init_from)
         found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
         for role in ("train", "dev", "mix", *(["vectors"] if files["vectors"] else [])):
             old, new = self.record["files"][role], files[role]

@@ -15,7 +15,6 @@ Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 
 
-
 def setting(default: Any, meaning: str, resumable: bool = False) -> Any:
     """A `resumable` setting may change when a run is continued."""
     return Field(default, description=meaning, json_schema_extra={"resumable": resumable})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import product
 
 # For each role, its known names: the first that a file has is taken.
 KNOWN_NAMES = {
@@ -10,10 +11,6 @@ KNOWN_NAMES = {
     "label": ("gold_label", "label", "entailment_judgment", "is_duplicate", "entailment_label"),
     "id": ("pairID", "id", "uid", "idx", "index"),
     "genre": ("genre",),
-    "premise_parse": ("sentence1_parse",),
-    "hypothesis_parse": ("sentence2_parse",),
-    "premise_binary_parse": ("sentence1_binary_parse",),
-    "hypothesis_binary_parse": ("sentence2_binary_parse",),
 }
 NAMEABLE_ROLES = ("premise", "hypothesis", "label", "id")
 SENTENCES = ("premise", "hypothesis")
@@ -35,6 +32,9 @@ def find_columns(names: Iterable[str], chosen: Mapping[str, str]) -> dict[str, s
             wanted = [plain(chosen[role])]
         if matches := [present[name] for name in wanted if name in present]:
             columns[role] = matches[0]
+    for side, kind in product(SENTENCES, ("parse", "binary_parse")):
+        if side in columns and (name := plain(columns[side] + kind)) in present:
+            columns[f"{side}_{kind}"] = present[name]
     return columns
 
 
@@ -56,5 +56,8 @@ def missing_column(names: list[str], chosen: Mapping[str, str]) -> str | None:
 def is_corpus_header(names: Iterable[str]) -> bool:
     """Whether this is the header of SNLI, MultiNLI, SICK or a GLUE task, which never quote."""
     own = ("sentence1_parse", "sentence1_binary_parse", "relatedness_score", "qid1")
-    present = set(names)
-    return bool(present.intersection(own)) or {"index", "sentence1", "sentence2"} <= present
+    present = set(map(plain, names))
+    return (
+        bool(present.intersection(map(plain, own)))
+        or {"index", "sentence1", "sentence2"} <= present
+    )

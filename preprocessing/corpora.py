@@ -2,10 +2,11 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any
 
 from preprocessing import delimited
@@ -16,6 +17,7 @@ from preprocessing.progress import log
 from preprocessing.sources import Source, is_unicode
 
 _MOST_TITLE_LINES = 50
+_JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\[]|[{\[]\s*$)""")
 
 Records = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its text for each role
 
@@ -107,7 +109,7 @@ class PairFile:
         if first is None:
             return iter(())
         lines = chain([first], lines)
-        is_json = first[1].lstrip().startswith(("{", "[{", "[[")) or first[1].strip() == "["
+        is_json = _JSON_START.match(first[1])
         return self._json_records(lines) if is_json else self._table_records(lines)
 
     def _json_records(self, lines: delimited.Lines) -> Records:
@@ -163,27 +165,34 @@ class PairFile:
                 yield number, {role: row[position] for role, position in positions.items()}
 
     def _table(self, lines: delimited.Lines) -> tuple[list[str], delimited.Rows]:
-        """The header is the first line that names both sentences, with any of the delimiters."""
-        candidates = []
-        for number, line in islice(lines, _MOST_TITLE_LINES):
-            for delimiter in delimited.DELIMITERS:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                header = [cell.strip() for cell in cells]
-                self.columns = find_columns(header, self.reading.columns)
-                if all(side in self.columns for side in SENTENCES):
-                    if fault := missing_column(header, self.reading.columns):
-                        raise self.source.error(number, fault)
-                    return header, self._rows(lines, line, delimiter, len(header))
-                candidates.append((len(self.columns), len(header) > 1, -number, header))
-        *_, negated_number, header = max(candidates, key=lambda c: (*c[:3], len(c[3])))
-        raise self.source.error(-negated_number, str(missing_column(header, self.reading.columns)))
+        """The header is the first of the lines that name the most columns, with any delimiter."""
+        chosen, top = self.reading.columns, list(islice(lines, _MOST_TITLE_LINES))
+
+        def cells(line: str, delimiter: str) -> list[str]:
+            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            return [cell.strip() for cell in row]
+
+        def likeness(candidate: tuple[int, str]) -> tuple[int, ...]:
+            index, delimiter = candidate
+            names = cells(top[index][1], delimiter)
+            columns = find_columns(names, chosen)
+            sentences = sum(side in columns for side in SENTENCES)
+            return sentences, len(columns), len(names) > 1, -index, len(names)
+
+        index, delimiter = max(product(range(len(top)), delimited.DELIMITERS), key=likeness)
+        number, line = top[index]
+        header = cells(line, delimiter)
+        if fault := missing_column(header, chosen):
+            raise self.source.error(number, fault)
+        self.columns = find_columns(header, chosen)
+        return header, self._rows(chain(top[index + 1 :], lines), line, delimiter, len(header))
 
     def _rows(
         self, lines: delimited.Lines, head: str, delimiter: str, width: int
     ) -> delimited.Rows:
         if delimiter != "\t":
             self.layout = f"separated by {delimiter!r}"
-            return delimited.csv_rows(self.source, lines, delimiter)
+            return delimited.csv_rows(self.source, lines, delimiter, width)
         if is_corpus_header(head.strip().split("\t")):
             self.layout = "tab-separated, quotes are text"
             return delimited.verbatim_rows(lines)
@@ -199,7 +208,7 @@ class PairFile:
             if any(cell.strip() for cell in row[named if missing else len(header) :]):
                 raise self.source.error(number, f"{counts}; quote text that holds the separator")
             return row
-        if "label1" in header[: len(row) - 1] and header[-1] == "gold_label":
+        if "label1" in map(plain, header[: len(row) - 1]) and plain(header[-1]) == "goldlabel":
             return [*row[:-1], *[""] * missing, row[-1]]  # GLUE leaves out absent annotators
         absent = header[len(row) :]
         lacks_sentence = any(self.columns[side] in absent for side in SENTENCES)

@@ -1,10 +1,11 @@
-"""Cuts the lines of a CSV or tab-separated file into rows, without ever swallowing one."""
+"""Cuts the lines of a CSV or tab-separated file into rows, losing none without a word."""
 
 import csv
 import re
 from collections import deque
 from collections.abc import Iterator
 
+from preprocessing.progress import log
 from preprocessing.sources import LINE_LIMIT, Source
 
 Lines = Iterator[tuple[int, str]]
@@ -18,21 +19,26 @@ _OPEN_QUOTE = re.compile(r'(?:\A|\t)"[^"]*(?:""[^"]*)*\Z')
 csv.field_size_limit(max(csv.field_size_limit(), LINE_LIMIT))
 
 
-def csv_rows(source: Source, lines: Lines, delimiter: str) -> Rows:
-    numbers: list[int] = []  # of the lines in the current row
+def csv_rows(source: Source, lines: Lines, delimiter: str, width: int) -> Rows:
+    current: dict[int, str] = {}  # the lines of the row being read
 
     def texts() -> Iterator[str]:
         for number, line in lines:
-            numbers.append(number)
+            current[number] = line
             yield line
 
     try:
         for row in csv.reader(texts(), delimiter=delimiter, strict=True, skipinitialspace=True):
-            yield numbers[0], row
-            numbers.clear()
+            if sum(line.count(delimiter) == width - 1 for line in current.values()) > 1:
+                log.warning(
+                    f"{source}, lines {min(current)} to {max(current)}: quotes join these into one"
+                    " row, though they look like several; if they are, remove the stray quotes"
+                )
+            yield min(current), row
+            current.clear()
     except csv.Error as error:
         cause = f'a quoted field does not close ({error}); inside one, a " is written ""'
-        raise source.error(numbers[0], cause) from None
+        raise source.error(min(current), cause) from None
 
 
 def verbatim_rows(lines: Lines) -> Rows:

@@ -63,7 +63,7 @@ ARCHIVES = {
 
 def data_folder(given: Path | str | None = None) -> Path:
     chosen = given or os.environ.get("DIIN_DATA_DIR") or platformdirs.user_cache_path("diin-tf")
-    return Path(chosen).expanduser()
+    return Path(os.path.expanduser(chosen))
 
 
 def find_local(archive: Archive, split: str, data_dir: Path) -> Source | None:
@@ -137,8 +137,5 @@ def _continue_download(archive: Archive, partial: Path) -> None:
 
 
 def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

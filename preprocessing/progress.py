@@ -13,7 +13,13 @@ log = logging.getLogger("diin_tf")
 
 _STYLES: dict[bool, dict[str, Any]] = {
     True: {"delay": 1, "mininterval": 0.2},
-    False: {"delay": 30, "mininterval": 30, "maxinterval": 60, "bar_format": "{l_bar}{r_bar}\n"},
+    False: {
+        "delay": 30,
+        "mininterval": 30,
+        "maxinterval": 60,
+        "position": 0,
+        "bar_format": "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]\n",
+    },
 }
 
 

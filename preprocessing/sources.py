@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import sys
 import zipfile
 import zlib
@@ -28,7 +29,7 @@ class Source:
     @classmethod
     def named(cls, name: str | Path) -> "Source":
         """`-` is standard input, and `corpus.zip/folder/file` a file in an archive."""
-        path = Path(name).expanduser()
+        path = Path(os.path.expanduser(name))
         for parent in path.parents:
             if parent.suffix.lower() == ".zip" and parent.is_file():
                 return cls(parent, path.relative_to(parent).as_posix())
@@ -46,7 +47,7 @@ class Source:
         return "standard input" if self.is_stdin else str(self.path / (self.member or ""))
 
     @contextmanager
-    def open(self, unpacked: bool = True) -> Iterator[IO[bytes]]:
+    def open(self, unpacked: bool = True) -> Iterator[Any]:
         try:
             with ExitStack() as stack:
                 file: Any = sys.stdin.buffer
@@ -54,7 +55,7 @@ class Source:
                     file = stack.enter_context(self.path.open("rb"))
                 if unpacked and self.path.suffix.lower() == ".zip":
                     archive = stack.enter_context(zipfile.ZipFile(file))
-                    file = stack.enter_context(archive.open(self._member_of(archive)))
+                    file = stack.enter_context(self._open_member(archive))
                 if unpacked and self.name.lower().endswith(".gz"):
                     file = stack.enter_context(gzip.open(file))
                 yield file
@@ -62,10 +63,13 @@ class Source:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {self}: {reason}") from error
 
-    def _member_of(self, archive: zipfile.ZipFile) -> str:
+    def _open_member(self, archive: zipfile.ZipFile) -> IO[bytes]:
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
         if self.member in names or (self.member is None and len(names) == 1):
-            return self.member or names[0]
+            try:
+                return archive.open(self.member or names[0])
+            except RuntimeError as error:  # encrypted, or packed in a way that Python lacks
+                raise InputError(f"cannot read {self}; unpack it first: {error}") from error
         raise InputError(f"{self}: name one of the archive's files as {self.path}/NAME: {names}")
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -91,11 +95,9 @@ class Source:
             raise InputError(f"{self} is not a file; training reads its data more than once")
 
         def compute() -> str:
-            digest = hashlib.sha256(b"" if unpacked else (self.member or "").encode())
+            start = hashlib.sha256(b"" if unpacked else (self.member or "").encode())
             with self.open(unpacked) as file:
-                while block := file.read(1 << 20):
-                    digest.update(block)
-            return digest.hexdigest()
+                return hashlib.file_digest(file, lambda: start).hexdigest()
 
         if not self.path.exists() or (stat := self.path.stat()).st_size < _WORTH_REMEMBERING:
             return compute()

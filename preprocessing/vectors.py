@@ -49,9 +49,10 @@ def _rows(source: Source) -> Iterator[tuple[int, str, str, int]]:
     else:
         width = _trailing_numbers(head[1])
         lines = chain([head], lines)
-    if not width:
-        raise source.error(head[0], "expected a word and its numbers, separated by spaces")
-    for number, line in lines:
+    if not width or "\t" in head[1] or "  " in head[1]:
+        raise source.error(head[0], "expected a word and its numbers, separated by single spaces")
+    rows = 0
+    for rows, (number, line) in enumerate(lines, 1):  # noqa: B007 (checked after the loop)
         spaces = line.count(" ")
         # A few of GloVe 840B's tokens hold spaces, such as ". . .".
         word = line[: line.find(" ")] if spaces == width else line.rsplit(" ", width)[0]
@@ -59,6 +60,8 @@ def _rows(source: Source) -> Iterator[tuple[int, str, str, int]]:
             cause = f"the row has {spaces} numbers, but line {head[0]} set the width to {width}"
             raise source.error(number, cause)
         yield number, word, line, width
+    if counts and rows != int(counts[1]):
+        raise source.error(head[0], f"{counts[1]} words are announced, but {rows} follow")
 
 
 def _trailing_numbers(line: str) -> int:

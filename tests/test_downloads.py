@@ -7,6 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import nltk
 import pytest
@@ -74,7 +75,7 @@ def prepare(folder):
     return diin("prepare", "gru-single", "--data-dir", folder)
 
 
-def test_prepare_fetches_all_that_training_needs(server, tmp_path):
+def test_prepare_fetches_all_that_training_needs(server, tmp_path, monkeypatch):
     first_line = prepare(tmp_path).err.splitlines()[0]
     assert "snli_1.0.zip (0 MB), glove.42B.300d.zip (0 MB)" in first_line
     server.files.clear()
@@ -83,6 +84,13 @@ def test_prepare_fetches_all_that_training_needs(server, tmp_path):
     assert "test accuracy on snli_1.0_test" in result.out
     assert "without unknown words" in result.out
     assert len(server.requests) == 2
+
+    # These files have the official names, and must not pass for the official files.
+    monkeypatch.undo()
+    assert diin("report", tmp_path / "run", "--out", tmp_path).status == 0
+    differences = (tmp_path / "runs.csv").read_text()
+    assert "train: snli_1.0_train.jsonl" in differences
+    assert "vectors: glove.42B.300d.txt" in differences
 
 
 def test_unpacked_files_are_used(server, tmp_path):
@@ -129,9 +137,8 @@ def test_nltks_data_is_fetched_once_into_the_data_folder(tmp_path, monkeypatch):
 
     def download(package, folder, **_):
         fetched.append(package)
-        (tmp_path / "nltk_data/corpora").mkdir()
-        (tmp_path / "nltk_data/corpora/wordnet.zip").write_bytes(zipped({"wordnet/README": ""}))
-        assert folder == str(tmp_path / "nltk_data")
+        Path(folder, "corpora").mkdir()
+        Path(folder, "corpora/wordnet.zip").write_bytes(zipped({"wordnet/README": ""}))
 
     monkeypatch.setattr(nltk.data, "path", [])
     monkeypatch.setattr(nltk, "download", unreachable)
@@ -141,3 +148,4 @@ def test_nltks_data_is_fetched_once_into_the_data_folder(tmp_path, monkeypatch):
     for _ in range(2):
         nltk_data.require([nltk_data.WORDNET], tmp_path)
     assert fetched == ["wordnet"]
+    assert (tmp_path / "nltk_data/corpora/wordnet.zip").is_file()

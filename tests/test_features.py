@@ -108,7 +108,9 @@ def test_vectors(form, tmp_path):
         ("a 0.1\nb 0.3 0.4\n", "line 2"),
         ("a 1 2\nb 3 x\n", "line 2"),
         ("a 1 nan\n", "not finite"),
-        ("a,1,2\n", "separated by spaces"),
+        ("a,1,2\n", "single spaces"),
+        ("a\t0.1 0.2 0.3\n", "single spaces"),
+        ("5 2\na 1 2\n", "5 words"),
         ("", "no vectors"),
     ],
 )

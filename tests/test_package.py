@@ -49,7 +49,7 @@ def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        packed = {name for name in wheel.namelist() if name.startswith(PACKAGES)}
+        packed = {name for name in wheel.namelist() if ".dist-info" not in name}
     files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*"))
     assert packed == {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
 

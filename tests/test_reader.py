@@ -186,3 +186,24 @@ def test_the_collected_cases(shared):
             assert all(word in result.refusal() for word in expected["refused"]), name
         else:
             assert {key: result.lines()[0][key] for key in expected} == expected, name
+
+
+def test_a_parse_belongs_to_its_own_column(saved):
+    row = {"sentence1": "a", "sentence1_parse": "(X a)", "sentence2": "b", "translated": "c"}
+    columns = {"premise": "translated", "hypothesis": "sentence1"}
+    (pair,) = PairFile(Source(saved(json.dumps(row))), Reading(columns=columns))
+    assert (pair.premise.parse, pair.hypothesis.parse) == ("", "(X a)")
+
+
+@pytest.mark.parametrize("title", ["Columns are, premise, hypothesis", "{draft}", "[2nd try]"])
+def test_a_title_is_not_taken_for_data(saved, title):
+    assert read(saved(f"{title}\n{HEADER}a,b,n\n")) == [("a", "b", 1)]
+
+
+def test_a_corpus_header_in_another_letter_case(saved):
+    text = 'INDEX\tSentence1\tSentence2\tLabel1\tLabel2\tGold_Label\n0\t"Hi"\tb\te\tn\n'
+    assert read(saved(text)) == [('"Hi"', "b", 1)]
+
+
+def test_csv_rows_that_stray_quotes_join_are_reported(saved):
+    assert "lines 2 to 3" in diin("inspect", saved(HEADER + '"Hi,b,n\nHe is 6",f,c\n')).err

@@ -79,11 +79,14 @@ def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tm
     swaps = {toy.train_file: moved, toy.vectors: tmp_path / "deleted.txt"}
     command = [swaps.get(word, word) for word in toy.command("gru-single", run, 13)]
     assert "batch_size was 16, now 8" in diin(*command, "batch_size=8").refusal()
+    assert "columns was" in diin(*command, "--id-column", "genre").refusal()
     assert diin(*command, "group_size=3", "eval_every=2").status == 0
+    assert "has ended" in diin(*command, "--steps", 5).err
+    assert json.loads((run / "run.json").read_text())["settings"]["steps"] == 13
     moved.write_text(moved.read_text().replace("baker", "pilot"))
     assert "the train data" in diin(*command).refusal()
     (run / "checkpoint.npz").unlink()
-    assert "no checkpoint" in diin(*command).refusal()
+    assert "no checkpoint" in diin(*toy.command("gru-single", run)).refusal()
 
 
 def test_checkpoints_are_also_written_by_time(toy, tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ def trained(cluster=None, dtype="float64", **changes):
     cluster = cluster or Cluster()
     with cluster.strategy.scope():
         model = small_diin(dtype)
+    model.set_weights(small_diin().get_weights())
     step = TrainingStep(model, SETTINGS.changed(changes), cluster)
     for number, batch in enumerate(batches(model)):
         rows = cluster.own_shares(np.arange(len(batch["label"])))

@@ -1,5 +1,6 @@
 """The `diin` command. Each command imports what it needs when it runs, so help comes at once."""
 
+import io
 import logging
 import os
 import signal
@@ -26,6 +27,8 @@ def _set_up_logging() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     _set_up_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
         module, function = arguments.handler.split(".")

@@ -1,5 +1,6 @@
 """`study` and `report`."""
 
+import operator
 import shlex
 import signal
 import subprocess
@@ -61,9 +62,14 @@ def _plan(arguments: Namespace) -> list[_Planned]:
 
 def _is_finished(job: Job) -> bool:
     run = RunFolder(job.run_dir)
-    if run.results() is None or run.settings.steps != job.settings.steps:
+    if (results := run.results()) is None:
         return False
-    return not run.differences(job.settings, describe_files(job, job.files(with_vectors=False)))
+    steps = job.settings.steps
+    if steps != run.settings.steps and not (steps and steps <= results["step"]):
+        return False
+    files = describe_files(job, job.files(with_vectors=False))
+    tests = ([file["digest"] for file in of["test"]] for of in (files, run.record["files"]))
+    return operator.eq(*tests) and not run.differences(job, files)
 
 
 def _run(command: list[str]) -> int:

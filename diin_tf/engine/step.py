@@ -30,7 +30,7 @@ class TrainingStep:
         signature = [
             cluster.signature(model, labelled=True),
             tf.TensorSpec([], tf.int32),
-            tf.TensorSpec([3], model.variable_dtype),
+            tf.TensorSpec([2], model.variable_dtype),
         ]
         self._with_rule, self._with_sgd = (
             tf.function(partial(self._distributed, rule), signature, autograph=False)
@@ -38,16 +38,15 @@ class TrainingStep:
         )
 
     def __call__(
-        self, shares: Sequence[Batch], step: int, use_sgd: bool = False, wants_stop: bool = False
+        self, shares: Sequence[Batch], step: int, use_sgd: bool = False
     ) -> dict[str, float]:
         """Trains on this worker's shares of a batch, one for each of its replicas.
 
-        `step` counts the steps already taken. The results are the same on all workers; `stop`
-        says whether any of them wants to.
+        `step` counts the steps already taken. The results are the same on all workers.
         """
         rate = schedules.learning_rate(self.settings, step, use_sgd)
         l2_coefficient = schedules.l2_coefficient(self.settings, step)
-        numbers = np.array([rate, l2_coefficient, wants_stop], self.model.variable_dtype)
+        numbers = np.array([rate, l2_coefficient], self.model.variable_dtype)
         run = self._with_sgd if use_sgd else self._with_rule
         results = run(as_inputs(shares, [*self.model.input_shapes, "label"]), step, numbers)
         return {name: float(value) for name, value in results.items()} | {
@@ -60,8 +59,8 @@ class TrainingStep:
         self, rule: optimizers.Rule, shares: Sequence[Batch], step: tf.Tensor, numbers: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         strategy = self.cluster.strategy
-        rate, l2_coefficient, stop = tf.unstack(numbers)
-        results, gradients = self.cluster.run(self._clipped, shares, step, l2_coefficient, stop)
+        rate, l2_coefficient = tf.unstack(numbers)
+        results, gradients = self.cluster.run(self._clipped, shares, step, l2_coefficient)
         update = partial(
             optimizers.update,
             rule=rule,
@@ -73,7 +72,7 @@ class TrainingStep:
         return strategy.experimental_local_results(results)[0]
 
     def _clipped(
-        self, batch: Batch, step: tf.Tensor, l2_coefficient: tf.Tensor, wants_stop: tf.Tensor
+        self, batch: Batch, step: tf.Tensor, l2_coefficient: tf.Tensor
     ) -> tuple[dict[str, tf.Tensor], list[Gradient]]:
         results, gradients = self.gradients(batch, step, l2_coefficient)
         merged = [_merged(gradient) for gradient in gradients]
@@ -81,8 +80,7 @@ class TrainingStep:
         if self.settings.clip_norm:
             scale = self.settings.clip_norm / tf.maximum(norm, self.settings.clip_norm)
             merged = [tf.math.scalar_mul(scale, gradient) for gradient in merged]
-        stop = tf.distribute.get_replica_context().all_reduce("SUM", tf.identity(wants_stop))
-        return results | {"gradient_norm": norm, "stop": stop}, merged
+        return results | {"gradient_norm": norm}, merged
 
     def gradients(
         self, batch: Batch, step: tf.Tensor, l2_coefficient: tf.Tensor

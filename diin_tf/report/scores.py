@@ -41,6 +41,7 @@ def _evaluations(run: RunFolder) -> dict[int, dict[str, Any]]:
 def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None) -> dict[str, Any]:
     ours, spread = statistics.estimate(scores.correct), statistics.spread(scores.correct)
     theirs = base.scores[name].correct if base and name in base.scores else None
+    is_published = variant.experiment in EXPERIMENTS and EXPERIMENTS[variant.experiment].published
     row = {
         "Data": name,
         "Experiment": variant.name,
@@ -52,7 +53,7 @@ def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None
         "95% high": Percent(ours.high),
         "Known words": None if scores.known_words is None else Percent(scores.known_words),
         "Published": _published(variant, name, len(scores.rows)),
-        "As published": "no" if variant.departures else "yes",
+        "As published": "yes" if is_published and not variant.departures else "no",
         "Base": None,
         "Gain": None,
         "p": None,

@@ -13,9 +13,11 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
 from diin_tf.run_folder import RunFolder
 from diin_tf.settings import Settings
+from preprocessing.downloads import ARCHIVES
 from preprocessing.sources import key_of
 
 _LONGEST_NAME = 48
+_TRAINING_PAIRS = {"snli": 549_367, "multinli": 392_702}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Variant:
         theirs = _deciding(original.settings) if original else {}
         found = {key: f"{key}={value}" for key, value in ours.items() if theirs.get(key) != value}
         for role, files in record["files"].items():
-            if any(file["given"] for file in files):
+            if any(file["given"] for file in files) or (files and self._is_cut_down(role)):
                 names = ", ".join(f"{file['name']} [{file['digest'][:6]}]" for file in files)
                 found[f"{role} files"] = f"{role}: {names}"
         if record["columns"]:
@@ -60,6 +62,16 @@ class Variant:
         if record["init_from"]:
             found["init_from"] = f"started from {record['init_from']}"
         return found
+
+    def _is_cut_down(self, role: str) -> bool:
+        """Whether a file in the data folder is less than the official one whose name it has."""
+        settings, record = self.runs[0].settings, self.record
+        if role == "train" and settings.corpus in _TRAINING_PAIRS:
+            return record["corpus_pairs"] != _TRAINING_PAIRS[settings.corpus]
+        if role == "vectors" and settings.vectors in ARCHIVES:
+            # However it is packed, it cannot be much smaller than the official archive.
+            return record["files"][role][0]["bytes"] < 0.7 * ARCHIVES[settings.vectors].size
+        return False
 
     def departures_beside(self, *ignored: str) -> dict[str, str]:
         return {key: text for key, text in self.departures.items() if key not in ignored}

@@ -39,65 +39,76 @@ class Training:
         self.folder, self.data, self.cluster = folder, data, cluster
         self.step, self.checkpoint, self.progress = step, checkpoint, progress
         self.model, self.settings = step.model, job.settings
-        self.score = Scorer(self.model, self.settings, cluster)
+        self.score = Scorer(self.model, self.settings, cluster, self._heed_signals)
+        self.monitor: Silent = Silent()
+        self._signals: list[int] = []
+        self._saved_at = time.monotonic()
 
         settings, epoch = self.settings, data.epochs.steps
         self.last_step = settings.steps or (settings.max_epochs or math.inf) * epoch
         self.eval_every = min(settings.eval_every or epoch, epoch)
         self.patience = min(settings.patience or math.inf, settings.patience_epochs * epoch)
-        self._saved_at = time.monotonic()
-        self.monitor: Silent = Silent()
+        is_extended = (settings.steps or 0) > (progress.step_limit or progress.step)
+        if progress.out_of_patience and is_extended:
+            progress.out_of_patience, progress.waiting_since = False, progress.step
+        progress.step_limit = settings.steps
+
+    @property
+    def is_over(self) -> bool:
+        return self.progress.out_of_patience or self.progress.step >= self.last_step
 
     def run(self) -> dict[str, Any]:
         try:
-            self._take_up()
-            with self.monitor, _deferred_signals() as signals:
-                self._train(signals)
+            if self.cluster.is_chief:
+                self._take_up_folder()
+            with self.monitor, _deferred_signals(self._signals):
+                try:
+                    self._train()
+                except Interrupted:
+                    self._save()
+                    raise
                 return self._finish()
         except OSError as error:
             raise RunError(
                 f"cannot write to {self.folder.path}: {error.strerror or error}. {self._way_on()}"
             ) from error
 
-    def _train(self, signals: list[int]) -> None:
+    def _train(self) -> None:
         progress, settings = self.progress, self.settings
-        batches = self.data.epochs.dataset(progress.step, self.cluster.own_shares)
-        started = time.monotonic()
-        for shares in batches:
-            if self._is_over():
-                break
-            results = self.step(shares, progress.step, progress.use_sgd, bool(signals))
+        batches = iter(self.data.epochs.dataset(progress.step, self.cluster.own_shares))
+        self._evaluate_if_due()  # one that a signal cut short
+        while not self.is_over:
+            self._heed_signals()
+            started = time.monotonic()
+            results = self.step(next(batches), progress.step, progress.use_sgd)
             self._count(results, time.monotonic() - started)
 
-            is_last = progress.step == self.last_step
-            if progress.step % settings.log_every == 0 or is_last:
+            if progress.step % settings.log_every == 0 or self.is_over:
                 self._log(results)
-            improved = (progress.step % self.eval_every == 0 or is_last) and self._evaluate()
+            self._evaluate_if_due()
             is_due = progress.step % settings.checkpoint_every == 0 or (
                 time.monotonic() - self._saved_at > 60 * settings.checkpoint_minutes
             )
-            if improved or is_due or results["stop"] or self._is_over():
+            if is_due and not self.is_over and progress.best_step != progress.step:
                 self._save()
-            if results["stop"] and not self._is_over():
-                message = f"stopped and saved at step {progress.step:,}; the same command resumes"
-                raise Interrupted(message, signals[0] if signals else signal.SIGTERM)
-            started = time.monotonic()
 
-        if progress.evaluated_step != progress.step:  # resumed at or past the step to stop at
+    def _evaluate_if_due(self) -> None:
+        progress = self.progress
+        is_due = progress.step % self.eval_every == 0 or self.is_over
+        if is_due and progress.evaluated_step != progress.step:
             self._evaluate()
-            self._save()
+            if progress.best_step == progress.step or self.is_over:
+                self._save()
 
-    def _is_over(self) -> bool:
-        return self.progress.out_of_patience or self.progress.step >= self.last_step
+    def _heed_signals(self) -> None:
+        """A signal to any worker stops them all."""
+        if self.cluster.sum_over_workers(np.array([len(self._signals)]))[0]:
+            message = f"stopped and saved at step {self.progress.step:,}; the same command resumes"
+            raise Interrupted(message, self._signals[0] if self._signals else signal.SIGTERM)
 
-    def _take_up(self) -> None:
-        progress, steps = self.progress, self.settings.steps
-        if progress.out_of_patience and steps and steps > (progress.step_limit or progress.step):
-            progress.out_of_patience, progress.waiting_since = False, progress.step
-        progress.step_limit = steps
-        if not self.cluster.is_chief:
-            return
-        if not self._is_over():
+    def _take_up_folder(self) -> None:
+        progress = self.progress
+        if not self.is_over:
             self.folder.results_path.unlink(missing_ok=True)
         if progress.best_step == progress.step > 0:
             self._save_best_model()  # the run may have died between the checkpoint and this
@@ -131,8 +142,8 @@ class Training:
             | {"pairs_per_second": sums["pairs"] / sums["seconds"]},
         )
 
-    def _evaluate(self) -> bool:
-        """Scores the dev sets and decides how to go on. Returns whether this is the best model."""
+    def _evaluate(self) -> None:
+        """Scores the dev sets and decides how to go on."""
         progress, dev = self.progress, self.data.dev
         probabilities = {name: self.score(name, pairs) for name, pairs in dev.items()}
         accuracy = {
@@ -141,7 +152,7 @@ class Training:
         }
         deciding = next(iter(accuracy.values()))
         progress.evaluated_step = progress.step
-        if improved := deciding > progress.best_accuracy:
+        if deciding > progress.best_accuracy:
             progress.best_accuracy = deciding
             progress.best_step = progress.waiting_since = progress.step
             progress.best_probabilities = list(probabilities.values())
@@ -154,13 +165,12 @@ class Training:
         elif waited >= (self.settings.sgd_after or math.inf) and not progress.use_sgd:
             progress.use_sgd = True
             log.info(f"Switching to SGD: no gain for {waited:,} steps")
-        return improved
 
     def _save(self) -> None:
         if self.cluster.is_chief:
             self.progress.metrics_bytes = self.monitor.flush()
             self.checkpoint.save(self.progress)
-            if self.progress.best_step == self.progress.step:
+            if self.progress.best_step == self.progress.step > 0:
                 self._save_best_model()
         self._saved_at = time.monotonic()
 
@@ -189,9 +199,8 @@ class Training:
 
 
 @contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
+def _deferred_signals(received: list[int]) -> Iterator[None]:
     """Notes Ctrl-C and SIGTERM, so that the step can be saved. A second Ctrl-C ends at once."""
-    received: list[int] = []
 
     def note(number: int, _: object) -> None:
         if number == signal.SIGINT and number in received:
@@ -200,7 +209,7 @@ def _deferred_signals() -> Iterator[list[int]]:
 
     previous = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield received
+        yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

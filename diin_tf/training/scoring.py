@@ -1,6 +1,6 @@
 """Scores cached pairs during a run, and writes its final results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,14 @@ _TEXT_BLOCK = 5000
 class Scorer:
     """Each pair goes to exactly one replica, and every worker gets all the probabilities."""
 
-    def __init__(self, model: PairClassifier, settings: Settings, cluster: Cluster) -> None:
+    def __init__(
+        self,
+        model: PairClassifier,
+        settings: Settings,
+        cluster: Cluster,
+        between_windows: Callable[[], None],
+    ) -> None:
+        self.between_windows = between_windows
         self.cluster = cluster
         self.classes = model.classes
         self.classify = cluster.classifier(model, settings)
@@ -31,6 +38,7 @@ class Scorer:
         probabilities = np.zeros((len(pairs), self.classes), np.float32)
         with progress_bar(f"Scoring {name}", total=len(pairs)) as bar:
             for start in range(0, len(pairs), self.window):
+                self.between_windows()
                 window = np.arange(start, min(start + self.window, len(pairs)))
                 shares = self.cluster.own_shares(window)
                 results = self.classify([pairs[share].read() for share in shares])

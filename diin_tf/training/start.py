@@ -31,14 +31,16 @@ def train(job: Job) -> dict[str, Any] | None:
             results = _set_up(job, run, cluster).run()
         cluster.sum_over_workers(np.zeros(1))  # no worker leaves while another is still busy
     except tf.errors.OpError as error:
-        cause = error.message.strip().splitlines()[-1][:300]
+        cause = " ".join(error.message.split())[-200:]
         if isinstance(error, tf.errors.ResourceExhaustedError):
             advice = "if memory ran out, a smaller --set group_size changes no result"
             raise RunError(f"a resource ran out ({cause}); {advice}") from error
-        if cluster.workers == 1:
+        if cluster.workers == 1 or isinstance(error, tf.errors.InvalidArgumentError):
             raise
         advice = "start all workers again to resume from the last checkpoint"
-        raise RunError(f"another worker has stopped or cannot be reached; {advice}") from error
+        raise RunError(
+            f"another worker has stopped or cannot be reached ({cause}); {advice}"
+        ) from error
     return results if cluster.is_chief else None
 
 
@@ -53,7 +55,7 @@ def _set_up(job: Job, run: RunFolder, cluster: Cluster) -> Training:
     described = describe_files(job, files)
 
     if resumes:
-        if differences := run.differences(settings, described):
+        if differences := run.differences(job, described):
             raise UserError(
                 f"{run.path} holds another run: {'; '.join(differences)}. To start afresh, choose"
                 " another --run-dir"
@@ -79,14 +81,18 @@ def _set_up(job: Job, run: RunFolder, cluster: Cluster) -> Training:
     if steps[0] ** 2 != cluster.workers * steps[1]:
         raise UserError(f"the workers' checkpoints differ; all must see the same {run.path}")
 
-    record |= {"settings": settings.model_dump(mode="json"), "parameters": _parameters(model)}
+    training = Training(RunFolder(run.path), job, data, cluster, step, checkpoint, progress)
+    if training.is_over:
+        log.info("This run has ended; a larger --steps extends it")
+    else:  # the record tells how the run was trained, not what it was last asked
+        record |= {"settings": settings.model_dump(mode="json"), "parameters": _parameters(model)}
     log.info(
         f"Training {job.experiment.name} on {cluster.describe()}: {record['parameters']:,}"
         f" parameters beside the embedding tables, {data.epochs.steps:,} steps an epoch"
     )
     if cluster.is_chief:
         run.write_record(record, data.featuriser.vocabulary)
-    return Training(RunFolder(run.path), job, data, cluster, step, checkpoint, progress)
+    return training
 
 
 def _new_record(job: Job, data: Data, parent: RunFolder | None) -> dict[str, Any]:
@@ -96,6 +102,7 @@ def _new_record(job: Job, data: Data, parent: RunFolder | None) -> dict[str, Any
         "base": job.experiment.base_name,
         "model": job.settings.model,
         "word_width": data.vectors.matrix.shape[1] if data.vectors else width,
+        "corpus_pairs": sum(map(len, data.epochs.train.tables)),
         "train_pairs": len(data.epochs.train),
         "steps_per_epoch": data.epochs.steps,
         "columns": dict(job.columns),
