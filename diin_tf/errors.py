@@ -9,7 +9,7 @@ __all__ = ["Interrupted", "RunError", "UserError", "nearest"]
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
-    return get_close_matches(word, list(known), n=1, cutoff=0)[0]
+    return get_close_matches(word.lower(), list(known), n=1, cutoff=0)[0]
 
 
 class RunError(RuntimeError):

@@ -78,7 +78,7 @@ class Source:
             # Bad bytes pass the decoder, so that the error can name their line.
             text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
             for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), 1):
-                if len(line) > LINE_LIMIT:
+                if len(line.encode(errors="surrogateescape")) > LINE_LIMIT:
                     raise self.error(number, "the line is longer than the limit of 1 MB")
                 if not is_unicode(line):
                     raise self.error(
