@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,9 @@ class Cluster:
             return cls(_multi_worker_strategy())
         if devices is None:
             found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
-            return cls(tf.distribute.MirroredStrategy(found) if len(found) > 1 else None)
+            return cls(_mirrored(*(d.name for d in found)) if len(found) > 1 else None)
         try:
-            strategy = tf.distribute.MirroredStrategy(list(devices))
+            strategy = _mirrored(*devices)
             known = {device.name.split("device:")[1] for device in tf.config.list_logical_devices()}
             if all(d.split("device:")[1] in known for d in strategy.extended.worker_devices):
                 return cls(strategy)
@@ -119,6 +120,12 @@ class Cluster:
             return self.strategy.experimental_local_results(self.run(on_replica, shares))
 
         return lambda shares: [p.numpy() for p in on_worker(as_inputs(shares, model.input_shapes))]
+
+
+@cache
+def _mirrored(*devices: str) -> tf.distribute.Strategy:
+    """A second strategy on the same devices would reuse the keys of the first one's sums."""
+    return tf.distribute.MirroredStrategy(list(devices))
 
 
 def _default_device() -> str:
