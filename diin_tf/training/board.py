@@ -45,7 +45,7 @@ class Board:
             tf.raw_ops.ImportEvent(writer=self._writer._resource, event=event.SerializeToString())
             hparams.hparams(
                 {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()},
-                trial_id=str(folder.path),
+                trial_id=f"{settings['experiment']} {folder.path}",  # the column shows its start
             )
 
     def __enter__(self) -> "Board":
@@ -81,16 +81,17 @@ class Board:
 
         wrong = np.flatnonzero(gold != predicted)
         worst = np.sort(wrong[np.argsort(-scores[wrong].max(axis=1))[:_MISTAKES]])
-        rows = [["**premise**", "**hypothesis**", "**gold**", "**predicted**"]]
+        mistakes = []
         for row, text in zip(worst, pairs[worst].texts(), strict=True):
-            verdict = f"{self.labels[predicted[row]]} ({scores[row].max():.0%})"
-            cells = text["premise"], text["hypothesis"], self.labels[gold[row]], verdict
-            rows.append([_as_markdown(cell) for cell in cells])
+            right, said = self.labels[gold[row]], self.labels[predicted[row]]
+            verdict = _as_markdown(f"{right}, taken for {said} ({scores[row].max():.0%})")
+            premise, hypothesis = _as_markdown(text["premise"]), _as_markdown(text["hypothesis"])
+            mistakes.append(f"**{verdict}**  \nPremise: {premise}  \nHypothesis: {hypothesis}")
 
         with self._writer.as_default(step):
             tf.summary.scalar(f"accuracy/{name}", np.mean(gold == predicted))
             tf.summary.image(f"confusion/{name}", tf.io.decode_png(picture.getvalue())[None])
-            tf.summary.text(f"mistakes/{name}", tf.constant(rows))
+            tf.summary.text(f"mistakes/{name}", "\n\n".join(mistakes) or "None.")
 
     def add_embeddings(self, words: Sequence[str], vectors: np.ndarray) -> None:
         """The first words, which in a vectors file are the most frequent."""
@@ -106,4 +107,4 @@ class Board:
 
 
 def _as_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_{}\[\]()#+\-.!])", r"\\\1", html.escape(text, quote=False))
+    return re.sub(r"([\\`*_{}\[\]()#+\-.!])", r"\\\1", html.escape(" ".join(text.split()), False))
