@@ -8,7 +8,7 @@ from tests import literal
 
 
 def literal_diin(model, settings):
-    """The whole batch at once; characters, which would need 25 GB, one pair at a time."""
+    """The whole batch at once; characters, with grids 33 times as large, one pair at a time."""
     weights = [weight.value for weight in model.trainable_weights]
     optimizer = keras.optimizers.Adadelta(0.5, 0.95, 1e-8, global_clipnorm=1.0)
     size = 1 if settings.tokenizer == "characters" else settings.batch_size

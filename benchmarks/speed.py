@@ -13,6 +13,7 @@ from diin_tf import data
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from diin_tf.process import start_tensorflow
+from preprocessing.corpora import Pair
 from preprocessing.vocabulary import Vocabulary
 from tests.paths import VECTORS, corpus_file
 
@@ -37,11 +38,16 @@ def set_up(name):
 
     job = job_of(parse(training_flags(name)))
     prepared = data.prepare(job, job.files(), Vocabulary())
-    return job.settings, prepared.epochs, build_model(job.settings, prepared.featuriser, 300)
+    return job.settings, prepared, build_model(job.settings, prepared.featuriser, 300)
 
 
 def numpy_batches(epochs):
     return (shares[0] for shares in epochs.dataset(0, lambda rows: [rows]).as_numpy_iterator())
+
+
+def short_pair(number):
+    """Raw text that differs each time, so that no tokens or tags are remembered."""
+    return Pair.of_text(f"A man plays guitar for {number} people.", f"{number} women are asleep.")
 
 
 def measure(name, side):
@@ -52,7 +58,8 @@ def measure(name, side):
     from diin_tf.engine.devices import Cluster
     from diin_tf.engine.step import TrainingStep
 
-    settings, epochs, model = set_up(name)
+    settings, prepared, model = set_up(name)
+    epochs = prepared.epochs
     baseline, amounts = CASES[name]
     steps, predicted = amounts[side]
     if side == "ours":
@@ -78,11 +85,12 @@ def measure(name, side):
     found["predict"] = predicted * size / seconds_for(predict, pairs)
     if side == "ours":
         found["pipeline"] = 200 * size / seconds_for(lambda: sum(1 for _ in islice(batches, 200)))
-        shortest = np.abs(
-            pairs["premise_length"] - np.percentile(pairs["premise_length"], 25)
-        ).argmin()
-        one = {key: array[[shortest]] for key, array in pairs.items()}
-        found["one_pair_ms"] = 1000 * np.median([seconds_for(predict, one) for _ in range(20)])
+        found["one_pair_ms"] = 1000 * np.median(
+            [
+                seconds_for(lambda pair: predict(prepared.featuriser([pair])), short_pair(n))
+                for n in range(20)
+            ]
+        )
         found["flops"] = np.mean(
             [forward_flops(model, pairs, row) for row in range(len(pairs["label"]))]
         )

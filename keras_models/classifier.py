@@ -1,5 +1,6 @@
 """What every model offers to training, evaluation and export."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -13,6 +14,9 @@ from keras_models.tensors import Tensor
 
 SIDES = ("premise", "hypothesis")
 Sentence = Mapping[str, Tensor]
+
+# Keras says so of every recurrent layer that is given a mask, though the layer does use it.
+warnings.filterwarnings("ignore", r"Layer .* \(of type (FastGRU|LSTM|Bidirectional)\) was passed")
 
 
 class PairClassifier(keras.Model):

@@ -1,6 +1,5 @@
 """Mitura's sentence encoders."""
 
-import warnings
 from typing import Any
 
 import keras
@@ -10,9 +9,6 @@ from keras.layers import Dense
 from keras_models.classifier import SIDES, PairClassifier, Sentence
 from keras_models.layers import FastGRU, FastTimeDistributed, Noise
 from keras_models.tensors import Shape, Tensor, real_tokens, register
-
-# Keras says so of every recurrent layer that is given a mask, though the layer does use it.
-warnings.filterwarnings("ignore", r"Layer .* \(of type FastGRU\) was passed an input with a mask")
 
 
 @register
