@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import sys
 from itertools import islice
 
 import numpy as np
@@ -12,8 +13,12 @@ from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from diin_tf import data
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
+from diin_tf.experiments import find
+from diin_tf.job import features_of
 from diin_tf.process import start_tensorflow
-from preprocessing.corpora import Pair
+from preprocessing.corpora import Pair, PairFile
+from preprocessing.features import Featuriser
+from preprocessing.sources import Source
 from preprocessing.vocabulary import Vocabulary
 from tests.paths import VECTORS, corpus_file
 
@@ -42,7 +47,8 @@ def set_up(name):
 
 
 def numpy_batches(epochs):
-    return (shares[0] for shares in epochs.dataset(0, lambda rows: [rows]).as_numpy_iterator())
+    for (batch,) in epochs.dataset(0, lambda rows: [rows]):
+        yield {name: array.numpy() for name, array in batch.items()}
 
 
 def short_pair(number):
@@ -91,9 +97,8 @@ def measure(name, side):
                 for n in range(20)
             ]
         )
-        found["flops"] = np.mean(
-            [forward_flops(model, pairs, row) for row in range(len(pairs["label"]))]
-        )
+        rows = range(0, len(pairs["label"]), predicted // 4)
+        found["flops"] = np.mean([forward_flops(model, pairs, row) for row in rows])
     return found
 
 
@@ -133,6 +138,13 @@ def peak_flops():
     return 2 * 3000**3 / min(seconds_for(lambda: (matrix @ matrix).numpy()) for _ in range(6))
 
 
+def featurising():
+    """Pairs a second with parses: once as WordNet loads and every word is new, and once more."""
+    featuriser = Featuriser(features_of(find("diin").settings), Vocabulary())
+    pairs = list(PairFile(Source(corpus_file("multinli", "dev_matched"))))
+    return [len(pairs) / seconds_for(featuriser, pairs) for _ in range(2)]
+
+
 def ratio(ours, baseline):
     return f"{ours:,.1f} / {baseline:,.1f} = {ours / baseline:.1f}×"
 
@@ -152,6 +164,7 @@ def main():
     peak = json.loads(in_process(__spec__.name, "--side", "peak").out)
     rows = []
     for name in arguments.names:
+        print(f"Measuring {name}", file=sys.stderr)
         in_process("diin_tf", "prepare", *training_flags(name))
         runs = [in_process(__spec__.name, name, "--side", side) for side in ("ours", "baseline")]
         ours, base = (json.loads(run.out) for run in runs)
@@ -174,6 +187,8 @@ def main():
         )
     print(f"Ours / the baseline. A large matrix product reaches {peak / 1e9:.0f} GFLOP/s.")
     print(tabulate(rows, "keys", "github"))
+    first, again = featurising()
+    print(f"Featurising: {again:,.0f} pairs/s; {first:,.0f} while every word is new")
     for word in ("list", "--help"):
         print(f"diin {word}: {min(in_process('diin_tf', word).seconds for _ in range(3)):.2f} s")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -80,31 +80,30 @@ class Epochs:
         self._pool = mixed_in.rows + sum(map(len, train.tables))
         self.mixed_pairs = int(mix * len(mixed_in))
         self.steps = math.ceil((len(train) + self.mixed_pairs) / batch_size)
+        self._order = lru_cache(maxsize=1)(self._shuffled)
 
-    def order(self, epoch: int) -> np.ndarray:
+    def _shuffled(self, epoch: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, _EPOCH, epoch])
         fresh = random.permutation(self._pool)[: self.mixed_pairs]
         return random.permutation(np.concatenate([self.train.rows, fresh]))
 
-    def batches(self, first_step: int) -> Iterator[np.ndarray]:
-        first_epoch, skipped = divmod(first_step, self.steps)
-        for epoch in count(first_epoch):
-            order = self.order(epoch)
-            for step in range(skipped if epoch == first_epoch else 0, self.steps):
-                yield order[step * self.batch_size : (step + 1) * self.batch_size]
+    def batch(self, step: int) -> np.ndarray:
+        epoch, index = divmod(step, self.steps)
+        return self._order(epoch)[index * self.batch_size : (index + 1) * self.batch_size]
 
     def dataset(self, first_step: int, deal: Callable[[np.ndarray], list[np.ndarray]]) -> Any:
         """An endless `tf.data.Dataset`. `deal` picks the shares of a batch that are read."""
         import tensorflow as tf
 
-        def read(rows: np.ndarray) -> tuple[Arrays, ...]:
-            return tuple(Selection(self._tables, share).read() for share in deal(rows))
+        def read(step: int) -> tuple[Arrays, ...]:
+            return tuple(Selection(self._tables, share).read() for share in deal(self.batch(step)))
 
-        signature = tf.nest.map_structure(
-            lambda array: tf.TensorSpec((None, *array.shape[1:]), array.dtype),
-            read(self.train.rows[:1]),
-        )
-        dataset = tf.data.Dataset.from_generator(
-            lambda: map(read, self.batches(first_step)), output_signature=signature
-        )
-        return dataset.prefetch(2)
+        example = read(first_step)
+        types = [array.dtype for array in tf.nest.flatten(example)]
+
+        # `from_generator` would check the type of each array, which takes longer than reading it.
+        def load(step: tf.Tensor) -> tuple[Arrays, ...]:
+            arrays = tf.numpy_function(lambda at: tf.nest.flatten(read(int(at))), [step], types)
+            return tf.nest.pack_sequence_as(example, arrays)
+
+        return tf.data.Dataset.range(first_step, tf.int64.max).map(load).prefetch(2)

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter, defaultdict
-from itertools import islice
 
 import h5py
 import numpy as np
@@ -112,7 +111,7 @@ def test_each_epoch_has_every_pair_and_a_fresh_mix(tmp_path):
     mix = write_jsonl(tmp_path / "mix.jsonl", rows(100, "other{}"))
     files = ["--train", train, "--dev", train, "--mix", mix, "--vectors", "none"]
     epochs = prepared("demo", *files, "--set", "batch_size=8").epochs
-    batches = list(islice(epochs.batches(0), 10))
+    batches = [epochs.batch(step) for step in range(10)]
     first, second = (Counter(np.concatenate(batches[at : at + 5]).tolist()) for at in (0, 5))
     assert epochs.steps == 5
     for epoch in (first, second):
