@@ -122,7 +122,7 @@ snli = Experiment(
 quick = Experiment(
     "diin-quick",
     snli,
-    "narrower, frozen GloVe, a short run of Adam without dropout: for a laptop",
+    "fewer and narrower layers, frozen GloVe, a short run of Adam: for a laptop",
     "ours",
     {
         "char_filters": 20,
