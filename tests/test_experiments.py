@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 
-import keras
 import numpy as np
 import pytest
 
@@ -125,7 +124,6 @@ def test_train_save_reload_and_predict(name, toy, tmp_path, request):
     if getattr(settings, "autoencoder", False):
         record = json.loads((run / "run.json").read_text())
         assert record["pretraining"]["autoencoder_accuracy"] > 0.95
-    keras.backend.clear_session()
 
 
 def test_list():

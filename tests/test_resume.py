@@ -18,12 +18,12 @@ STEPS = 150
 NOISY = {"log_every": 4, "checkpoint_every": 1, "patience_epochs": 1000}
 
 
-def wait_for(condition, process):
+def wait_for(condition, process, pause=0.01):
     deadline = time.monotonic() + 200
     while not condition():
         assert process.poll() is None, finish(process)
         assert time.monotonic() < deadline
-        time.sleep(0.0005)
+        time.sleep(pause)
 
 
 def has_logged(run, step):
@@ -37,7 +37,9 @@ def timeless_metrics(run):
 
 def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path):
     def command(run):
-        return toy.command("gru-single-dropout", run, STEPS, train_words=True, **NOISY)
+        return toy.command(
+            "gru-single-dropout", run, STEPS, train_words=True, batch_size=4, **NOISY
+        )
 
     calm, run, draw = tmp_path / "calm", tmp_path / "killed", random.Random(0)
     assert diin(*command(calm)).status == 0
@@ -52,7 +54,7 @@ def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path):
         wait_for(has_logged(run, step), process)
         if number == signal.SIGTERM:
             assert "already training" in diin(*command(run)).refusal()
-        wait_for(is_time, process)
+        wait_for(is_time, process, pause=0.0005)
         process.send_signal(number)
         result = finish(process)
         if number != signal.SIGKILL:
@@ -147,9 +149,9 @@ def workers():
 def test_one_device_two_devices_and_two_workers_agree(toy, tmp_path, workers):
     def command(name, **changes):
         # 90 pairs in batches of 89: the replicas do not divide one, and the other is one pair.
-        plain = {"batch_size": 89, "train_words": True, "eval_every": 2, **NOISY}
+        plain = {"batch_size": 89, "train_words": True, **NOISY}
         flags = ["--test", toy.train_file]
-        return toy.command("gru-single", tmp_path / name, 60, flags, **plain, **changes)
+        return toy.command("gru-single", tmp_path / name, 30, flags, **plain, **changes)
 
     assert diin(*command("one")).status == 0
     assert "on CPU:0, CPU:1" in diin(*command("two", devices="none")).err

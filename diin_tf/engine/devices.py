@@ -61,6 +61,8 @@ class Cluster:
         if devices is None:
             found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
             return cls(_mirrored(*(d.name for d in found)) if len(found) > 1 else None)
+        if list(devices) == [_default_device().split("device:")[1]]:
+            return cls()
         try:
             strategy = _mirrored(*devices)
             known = {device.name.split("device:")[1] for device in tf.config.list_logical_devices()}
