@@ -44,9 +44,8 @@ def stock_gru(model, settings):
     table.trainable = False
     states = []
     for words in inputs:
-        x = keras.layers.TimeDistributed(keras.layers.Dense(settings.hidden_width, "relu"))(
-            table(words)
-        )
+        # `TimeDistributed` would compute the same, but in Keras 3.16 needs a fixed length.
+        x = keras.layers.Dense(settings.hidden_width, "relu")(table(words))
         states.append(keras.layers.GRU(settings.hidden_width, reset_after=False)(x))
     x = keras.layers.Concatenate()(states)
     for _ in range(settings.dense_layers):

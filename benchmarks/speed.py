@@ -24,8 +24,8 @@ from tests.paths import VECTORS, corpus_file
 
 # The baseline; and for ours and for it, the steps to train and the batches to predict.
 CASES = {
-    "diin": ("literal_diin", {"ours": (10, 22), "baseline": (3, 4)}),
-    "diin-chars": ("literal_diin", {"ours": (5, 14), "baseline": (1, 2)}),
+    "diin": ("literal_diin", {"ours": (10, 22), "baseline": (2, 2)}),
+    "diin-chars": ("literal_diin", {"ours": (4, 12), "baseline": (1, 1)}),
     "gru-single": ("stock_gru", {"ours": (100, 128), "baseline": (30, 64)}),
 }
 
@@ -84,9 +84,11 @@ def measure(name, side):
         train, predict = getattr(baselines, baseline)(model, settings)
 
     batches, size = numpy_batches(epochs), settings.batch_size
-    train(islice(batches, 1))
+    # Characters run one pair at a time, so one pair traces all.
+    first = epochs.train[: 1 if settings.tokenizer == "characters" else size].read()
+    train([first])
     found = {"train": steps * size / seconds_for(train, islice(batches, steps))}
-    predict(epochs.train[:size].read())
+    predict(first)
     pairs = epochs.train[: predicted * size].read()
     found["predict"] = predicted * size / seconds_for(predict, pairs)
     if side == "ours":
@@ -164,7 +166,6 @@ def main():
     peak = json.loads(in_process(__spec__.name, "--side", "peak").out)
     rows = []
     for name in arguments.names:
-        print(f"Measuring {name}", file=sys.stderr)
         in_process("diin_tf", "prepare", *training_flags(name))
         runs = [in_process(__spec__.name, name, "--side", side) for side in ("ours", "baseline")]
         ours, base = (json.loads(run.out) for run in runs)
@@ -185,6 +186,7 @@ def main():
                 "one pair": f"{ours['one_pair_ms']:.0f} ms",
             }
         )
+        print(*rows[-1].values(), sep=", ", file=sys.stderr)
     print(f"Ours / the baseline. A large matrix product reaches {peak / 1e9:.0f} GFLOP/s.")
     print(tabulate(rows, "keys", "github"))
     first, again = featurising()
