@@ -192,7 +192,7 @@ def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path)
 
     assert unfinished() == ["0", "1", "2"]
     toy.train("gru-single", tmp_path / "gru-single/seed-0", 30, patience_epochs=99)
-    toy.train("gru-single", tmp_path / "gru-single/seed-2", 1, seed=2)  # other settings
+    toy.train("gru-single", tmp_path / "gru-single/seed-2", 30, seed=2)  # other settings
     assert unfinished() == ["1", "2"]
 
     process = start(*words)
