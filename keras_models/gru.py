@@ -8,7 +8,7 @@ from keras.layers import Dense
 
 from keras_models.classifier import SIDES, PairClassifier, Sentence
 from keras_models.layers import FastGRU, FastTimeDistributed, Noise
-from keras_models.tensors import Shape, Tensor, real_tokens, register
+from keras_models.tensors import Shape, Tensor, register
 
 
 @register
@@ -48,6 +48,8 @@ class GRUEncoders(PairClassifier):
             bias_initializer=keras.initializers.Constant(0.1),
             dtype=dtype,
         )
+        for gru in keras.tree.flatten(self.grus):
+            gru.build((None, None, hidden_width))
         self.build()
 
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
@@ -59,13 +61,26 @@ class GRUEncoders(PairClassifier):
     def encode(self, sentence: Sentence, side: int, noise: Noise | None) -> Tensor:
         """The top layer's output at the last real token: (batch, hidden_width)."""
         assert self.word_table is not None
-        x = self.projections[side](self.word_table(sentence["words"]))
-        is_real = real_tokens(x, sentence["length"])
         cells = self.grus[side]
-        for layer in range(self.gru_layers):
-            outputs, state = cells[layer % len(cells)](x, mask=is_real)
-            x = self.drop(state if layer == self.gru_layers - 1 else outputs, noise)
-        return x
+        # All before the recurrence depends on the word alone, so a word that repeats is done once.
+        words, places = _distinct(ops.transpose(sentence["words"]))
+        projected = self.projections[side](self.word_table(words[None]))
+        products = ops.take(cells[0].input_products(projected[0]), places, axis=0)
+        states = cells[0].states_from(products)  # (time, batch, hidden_width)
+        for layer in range(1, self.gru_layers):
+            cell = cells[layer % len(cells)]
+            states = cell.states_from(cell.input_products(self.drop(states, noise)))
+        # Padding comes last, and changes no state before it. An empty sentence gives zeros.
+        counts = ops.arange(1, ops.shape(states)[0] + 1, dtype="int32")[:, None]
+        is_last = ops.cast(ops.equal(counts, sentence["length"]), states.dtype)
+        return self.drop(ops.sum(states * is_last[..., None], axis=0), noise)
+
+
+def _distinct(ids: Tensor) -> tuple[Tensor, Tensor]:
+    """The different ids, and for each of `ids` its place among them."""
+    # JAX must know every size beforehand, and so keeps room for all.
+    size = ids.size if keras.backend.backend() == "jax" else None
+    return ops.unique(ids, sorted=False, return_inverse=True, size=size)
 
 
 def _gru(width: int, dtype: str) -> FastGRU:

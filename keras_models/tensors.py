@@ -8,7 +8,15 @@ from keras import ops
 Tensor: TypeAlias = Any  # whatever the Keras backend computes with
 Shape: TypeAlias = tuple[Any, ...]
 
+# Large enough to swallow any score in rounding, in float64 too.
+MASK_VALUE = -1e30
+
 register = keras.saving.register_keras_serializable(package="diin_tf")
+
+
+def as_rows(x: Tensor) -> Tensor:
+    """(..., width) -> (rows, width)."""
+    return ops.reshape(x, (-1, x.shape[-1]))
 
 
 def project(x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -16,11 +24,10 @@ def project(x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
 
     A batched product would work out the kernel's gradient for each sentence separately.
     """
-    inputs, outputs = kernel.shape
-    y = ops.matmul(ops.reshape(x, (-1, inputs)), kernel)
-    if bias is not None:
-        y = ops.add(y, bias)
-    return ops.reshape(y, (*ops.shape(x)[:-1], outputs))
+    if len(x.shape) != 2:
+        return ops.reshape(project(as_rows(x), kernel, bias), (*ops.shape(x)[:-1], kernel.shape[1]))
+    y = ops.matmul(x, kernel)
+    return y if bias is None else ops.add(y, bias)
 
 
 def real_tokens(sentence: Tensor, lengths: Tensor) -> Tensor:

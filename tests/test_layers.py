@@ -5,6 +5,7 @@ from itertools import combinations
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from keras_models import DIIN, layers
 from tests.helpers import random_batch, randomise
@@ -107,6 +108,7 @@ def test_alignment_averages_the_other_sentences_real_tokens():
         {"return_sequences": True, "use_bias": False},
         {"return_sequences": True, "zero_output_for_mask": True},
         {"go_backwards": True},
+        {"activation": "softsign"},
         {"reset_after": True, "activation": "relu"},
     ],
 )
@@ -118,7 +120,16 @@ def test_the_fast_gru_is_a_drop_in(options, masked):
     for layer in (stock, fast):
         layer.build(TOKENS.shape)
     fast.set_weights(randomise(stock, RANDOM).get_weights())
-    for ours, theirs in zip(fast(TOKENS, **arguments), stock(TOKENS, **arguments), strict=True):
+
+    def outputs_and_gradients(layer):
+        inputs = [tf.constant(TOKENS), arguments["initial_state"]]
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            outputs = layer(inputs[0], **arguments)
+            loss = sum(tf.reduce_sum(tf.sin(output)) for output in outputs)
+        return [*outputs, *tape.gradient(loss, [*inputs, *layer.trainable_weights])]
+
+    for ours, theirs in zip(*map(outputs_and_gradients, (fast, stock)), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 

@@ -3,7 +3,11 @@ from typing import Any
 import keras
 from keras import ops
 
+from keras_models.layers.gru_recurrence import gru_states
 from keras_models.tensors import Tensor, project, register
+
+_PLAIN_ACTIVATIONS = keras.activations.tanh, keras.activations.sigmoid
+_SATURATING = 1e4
 
 
 @register
@@ -22,38 +26,40 @@ class FastGRU(keras.layers.GRU):
     [u; r] = σ(x · W_ur + h · U_ur + b_ur),  c = tanh(x · W_c + (r ⊙ h) · U_c + b_c),
     h ← u ⊙ h + (1 − u) ⊙ c.  Cho et al. (2014); in Keras, `reset_after=False`.
 
-    For that form it takes the input's products for all steps at once and cuts the recurrent
-    kernel once. Other forms, and the layer's own dropout, run Keras's loop.
+    For that form it takes the products that need no loop for all steps at once, in the gradient
+    too. Other forms, and the layer's own dropout, run Keras's loop.
     """
 
     def inner_loop(
         self, sequences: Tensor, initial_state: Any, mask: Any, training: bool = False
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
         cell = self.cell
-        if cell.reset_after or self.go_backwards or cell.dropout or cell.recurrent_dropout:
+        has_dropout = cell.dropout or cell.recurrent_dropout
+        is_plain = (cell.activation, cell.recurrent_activation) == _PLAIN_ACTIVATIONS
+        if cell.reset_after or self.go_backwards or has_dropout or not is_plain:
             return super().inner_loop(sequences, initial_state, mask, training)
 
-        gates_end = [2 * self.units]
-        inputs = project(ops.swapaxes(sequences, 0, 1), cell.kernel, cell.bias)  # (time, batch, 3h)
-        gates_kernel, candidate_kernel = ops.split(cell.recurrent_kernel, gates_end, axis=1)
         mask = keras.tree.flatten(mask)[0]
         if mask is None:
             mask = ops.ones(ops.shape(sequences)[:2], "bool")
-        is_real = ops.cast(ops.transpose(mask), inputs.dtype)[..., None]  # (time, batch, 1)
+        is_real = ops.transpose(mask)[..., None]  # (time, batch, 1)
+        products = self.input_products(ops.swapaxes(sequences, 0, 1))
+        # On a masked step u is exactly 1, which keeps the state.
+        products = ops.where(is_real, products, ops.cast(_SATURATING, products.dtype))
+        states = self.states_from(products, keras.tree.flatten(initial_state)[0])
+        # There Keras gives zeros, or else the last output: zeros before the first one.
+        shown = ops.cast(is_real, states.dtype)
+        if not self.zero_output_for_mask:
+            shown = ops.minimum(ops.cumsum(shown, 0), 1)
+        outputs = states * shown
+        return outputs[-1], ops.swapaxes(outputs, 0, 1), [states[-1]]
 
-        def step(state: Tensor, at_time: Tensor) -> tuple[Tensor, Tensor]:
-            to_gates, to_candidate, moves = ops.split(at_time, [*gates_end, 3 * self.units], axis=1)
-            gates = cell.recurrent_activation(to_gates + ops.matmul(state, gates_kernel))
-            update, reset = ops.split(gates, 2, axis=1)
-            candidate = cell.activation(to_candidate + ops.matmul(reset * state, candidate_kernel))
-            state += moves * (1 - update) * (candidate - state)
-            return state, state
+    def input_products(self, x: Tensor) -> Tensor:
+        """x · W + b, which does not depend on the state: (..., width) -> (..., 3 * units)."""
+        return project(x, self.cell.kernel, self.cell.bias)
 
-        # One array, since `scan` fails on several of unknown length under TensorFlow.
-        steps = ops.concatenate([inputs, is_real], axis=-1)
-        state, states = ops.scan(step, keras.tree.flatten(initial_state)[0], steps)
-        # On masked steps Keras gives zeros, or else the last output: zeros before the first one.
-        shown = is_real if self.zero_output_for_mask else ops.minimum(ops.cumsum(is_real, 0), 1)
-        if not self.return_sequences:
-            return state * shown[-1], states, [state]
-        return state * shown[-1], ops.swapaxes(states * shown, 0, 1), [state]
+    def states_from(self, products: Tensor, start: Tensor = None) -> Tensor:
+        """(time, batch, 3 * units) -> (time, batch, units), by default from a zero state."""
+        if start is None:
+            start = ops.zeros((ops.shape(products)[1], self.units), products.dtype)
+        return gru_states(products, start, ops.cast(self.cell.recurrent_kernel, products.dtype))
