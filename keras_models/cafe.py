@@ -9,8 +9,7 @@ from keras_models.classifier import PairClassifier, Sentence
 from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
 from keras_models.layers.affine import Affine
 from keras_models.layers.lookup import Lookup
-from keras_models.layers.self_attention import MASK_VALUE
-from keras_models.tensors import Tensor, real_tokens, register
+from keras_models.tensors import MASK_VALUE, Tensor, real_tokens, register
 
 
 @register

@@ -4,8 +4,7 @@ import keras
 from keras import ops
 
 from keras_models.layers.affine import Affine
-from keras_models.layers.self_attention import MASK_VALUE
-from keras_models.tensors import Shape, Tensor, real_tokens, register
+from keras_models.tensors import MASK_VALUE, Shape, Tensor, real_tokens, register
 
 
 @register

@@ -54,9 +54,10 @@ class DenseBlock(keras.layers.Layer):
         pending = None  # what the groups so far add to each later layer
         for kernel, bias in zip(self._wide_kernels(), self.biases, strict=True):
             larger = fold.for_convolution()
-            sums = ops.conv(fold.stretch(groups[-1][0], larger), kernel, padding="same")
+            stretch = fold.stretch_to(larger)
+            sums = ops.conv(stretch(groups[-1][0]), kernel, padding="same")
             if pending is not None:
-                sums += fold.stretch(pending, larger)
+                sums += stretch(pending)
             if kernel.shape[-1] > self.growth:
                 sums, pending = ops.split(sums, [self.growth], axis=-1)
             fold = larger
@@ -65,8 +66,8 @@ class DenseBlock(keras.layers.Layer):
         # The transition is linear, so the wide first group takes it before it is stretched.
         larger = fold.for_pooling()
         of_first, of_rest = ops.split(self.transition_kernel, self.group_ends[:1])
-        first = groups[0][1].stretch(project(grid, of_first, self.transition_bias), larger)
-        rest = ops.concatenate([at.stretch(group, larger) for group, at in groups[1:]], axis=-1)
+        first = groups[0][1].stretch_to(larger)(project(grid, of_first, self.transition_bias))
+        rest = ops.concatenate([at.stretch_to(larger)(group) for group, at in groups[1:]], axis=-1)
         return ops.max_pool(first + project(rest, of_rest), 2, strides=2), larger.pooled()
 
 
@@ -117,5 +118,5 @@ class DenseNet(keras.layers.Layer):
         grid = project(grid, self.scale_down_kernel, self.scale_down_bias)
         for block in self.blocks:
             grid, fold = block.transform(grid, fold)
-        grid = fold.stretch(grid, fold.unfolded())
+        grid = fold.stretch_to(fold.unfolded())(grid)
         return ops.reshape(grid, (-1, fold.rows.full, fold.columns.full, grid.shape[-1]))

@@ -3,11 +3,12 @@
 Sizes use Python's operators alone, so they may be TensorFlow's symbolic ones or JAX's static ones.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from keras import ops
 
-from keras_models.tensors import Tensor
+from keras_models.tensors import Tensor, as_rows
 
 
 def _smaller(a: Tensor, b: Tensor) -> Tensor:
@@ -64,30 +65,34 @@ class Fold:
 
     rows: Axis
     columns: Axis
+    pairs: Tensor  # 0, 1, ... as (batch, 1, 1)
 
     @classmethod
     def of(cls, grid: Tensor, full: int | None) -> "Fold":
         """The fold of a grid whose last row and column are padding, unless it is `full` there."""
-        sizes = ops.shape(grid)[1:3]
-        return cls(*(Axis.ending_in_padding(size, full or size) for size in sizes))
+        batch, *sizes, _ = ops.shape(grid)
+        rows, columns = (Axis.ending_in_padding(size, full or size) for size in sizes)
+        return cls(rows, columns, ops.arange(batch, dtype="int32")[:, None, None])
 
     def unfolded(self) -> "Fold":
-        return Fold(self.rows.unfolded(), self.columns.unfolded())
+        return self._after(Axis.unfolded)
 
     def for_convolution(self) -> "Fold":
-        return Fold(self.rows.for_convolution(), self.columns.for_convolution())
+        return self._after(Axis.for_convolution)
 
     def for_pooling(self) -> "Fold":
-        return Fold(self.rows.for_pooling(), self.columns.for_pooling())
+        return self._after(Axis.for_pooling)
 
     def pooled(self) -> "Fold":
-        return Fold(self.rows.pooled(), self.columns.pooled())
+        return self._after(Axis.pooled)
 
-    def stretch(self, grid: Tensor, larger: "Fold") -> Tensor:
-        """Brings a grid folded like this to the size of `larger`, in a single copy."""
+    def _after(self, change: Callable[[Axis], Axis]) -> "Fold":
+        return Fold(change(self.rows), change(self.columns), self.pairs)
+
+    def stretch_to(self, larger: "Fold") -> Callable[[Tensor], Tensor]:
+        """Brings grids folded like this to the size of `larger`, each in a single copy."""
         if self.rows.most_missing == self.columns.most_missing == 0:
-            return grid
-        pairs = ops.arange(ops.shape(grid)[0], dtype="int32")[:, None, None]
-        rows = pairs * self.rows.size + self.rows.rows_for(larger.rows)[None, :, None]
+            return lambda grid: grid
+        rows = self.pairs * self.rows.size + ops.expand_dims(self.rows.rows_for(larger.rows), 1)
         cells = rows * self.columns.size + self.columns.rows_for(larger.columns)
-        return ops.take(ops.reshape(grid, (-1, grid.shape[-1])), cells, axis=0)
+        return lambda grid: ops.take(as_rows(grid), cells, axis=0)

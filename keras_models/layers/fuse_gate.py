@@ -5,7 +5,7 @@ from keras import ops
 
 from keras_models.layers.affine import Affine
 from keras_models.layers.decaying_dropout import DecayingDropout, Noise
-from keras_models.tensors import Shape, Tensor, register
+from keras_models.tensors import Shape, Tensor, as_rows, register
 
 
 @register
@@ -37,12 +37,13 @@ class FuseGate(keras.layers.Layer):
         self, x: Tensor, attended: Tensor, training: bool | None = None, noise: Noise | None = None
     ) -> Tensor:
         noise = self.dropout.noise_for(training, noise)
+        shape, x, attended = ops.shape(x), as_rows(x), as_rows(attended)
         z, r, f = (
             of_input(self.dropout(x, training=training, noise=noise))
             + of_attended(self.dropout(attended, training=training, noise=noise))
             for of_input, of_attended in zip(self.of_input, self.of_attended, strict=True)
         )
-        return ops.sigmoid(r) * x + ops.sigmoid(f) * ops.tanh(z)
+        return ops.reshape(ops.sigmoid(r) * x + ops.sigmoid(f) * ops.tanh(z), shape)
 
     @property
     def kernels(self) -> list[keras.Variable]:

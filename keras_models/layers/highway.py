@@ -1,9 +1,10 @@
 from typing import Any
 
 import keras
+from keras import ops
 
 from keras_models.layers.affine import Affine
-from keras_models.tensors import Shape, Tensor, register
+from keras_models.tensors import Shape, Tensor, as_rows, register
 
 
 @register
@@ -23,4 +24,5 @@ class Highway(keras.layers.Layer):
         self.gate.build(input_shape)
 
     def call(self, x: Tensor) -> Tensor:
-        return x + self.gate(x) * (self.transform(x) - x)
+        rows = as_rows(x)
+        return x + ops.reshape(self.gate(rows) * (self.transform(rows) - rows), ops.shape(x))

@@ -3,10 +3,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_models.tensors import Shape, Tensor, project, real_tokens, register
-
-# Large enough to swallow any score in rounding, in float64 too.
-MASK_VALUE = -1e30
+from keras_models.tensors import MASK_VALUE, Shape, Tensor, project, real_tokens, register
 
 
 @register
