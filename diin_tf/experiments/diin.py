@@ -38,6 +38,7 @@ diin = Experiment(
         "l2_full_step": 100_000,
         "difference_penalty": 1e-3,
         "patience": 35_000,
+        "cpu_group_size": 4,
     },
     on_multinli_dev(77.90, 77.03),
 )
@@ -115,7 +116,7 @@ snli = Experiment(
     diin,
     "SNLI, 32 tokens",
     _GONG + "3.1",
-    {"corpus": "snli", "length": 32},
+    {"corpus": "snli", "length": 32, "cpu_group_size": 7},
     {"test": 88.0},
 )
 

@@ -1,6 +1,7 @@
 """Starts a run, or takes it up where its folder stands."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import keras
@@ -77,6 +78,7 @@ def _set_up(job: Job, run: RunFolder, cluster: Cluster) -> Training:
     else:
         progress = Progress()
         record["pretraining"] = weights.initialise(model, data, settings, parent, cluster)
+        data = replace(data, vectors=None)  # the model has its own copy now
     steps = cluster.sum_over_workers(np.array([progress.step, progress.step**2]))
     if steps[0] ** 2 != cluster.workers * steps[1]:
         raise UserError(f"the workers' checkpoints differ; all must see the same {run.path}")
