@@ -1,4 +1,4 @@
-"""The slow ways, on TensorFlow's default settings. Each gives functions to train and predict."""
+"""The slow ways. Each gives functions to train and predict."""
 
 import keras
 import numpy as np

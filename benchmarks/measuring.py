@@ -32,8 +32,11 @@ def in_process(module, *words):
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed with status {process.returncode}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(out, time.perf_counter() - started, peak_bytes / 1e9)
+    return Measured(out, time.perf_counter() - started, peak_gb(usage))
+
+
+def peak_gb(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def seconds_for(function, *arguments):
