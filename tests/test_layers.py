@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from itertools import combinations
@@ -141,7 +142,9 @@ def test_jax_gives_the_same_logits_without_tensorflow(tmp_path):
         "import sys; sys.modules['tensorflow'] = None; from benchmarks import backends;"
         f"backends.main(['check', {str(tmp_path)!r}])"
     )
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    quick = os.environ | {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=ROOT, env=quick, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "jax" in done.stdout
     assert all(family in done.stdout for family in backends.MODELS)
