@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from diin_tf.errors import UserError
-from preprocessing.cache import no_labels_in, text_of
+from diin_tf.outputs import prediction
 from preprocessing.corpora import Pair, PairFile
 from preprocessing.labels import UNLABELLED
 from preprocessing.progress import progress_bar
@@ -53,13 +52,10 @@ class Evaluation:
                 self._genre_pairs[pair.genre] += 1
                 self._genre_correct[pair.genre] += correct
                 if not correct:
-                    about = {"file": str(self.file.source), **text_of(pair)}
-                    yield about | {
-                        "gold_label": labels[pair.label],
-                        **self.predictor.prediction(row),
-                    }
+                    about = {"file": str(self.file.source), **pair.fields()}
+                    yield about | {"gold_label": labels[pair.label], **prediction(labels, row)}
         if not self._confusion.any():
-            raise UserError(no_labels_in(self.file))
+            raise self.file.no_labels_error()
 
     def summary(self) -> dict[str, Any]:
         counts, pairs = self._counts, int(self._confusion.sum())

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from diin_tf.engine.groups import as_inputs
 from diin_tf.errors import UserError
+from diin_tf.outputs import prediction
 from diin_tf.predictor import Predictor, RunPredictor
 from diin_tf.report import figures
 from preprocessing.corpora import Pair
@@ -34,7 +35,7 @@ def explain(predictor: Predictor, pair: Pair, path: Path) -> None:
     tokens = {side: parts["tokens"][: features.length] for side, parts in features.analyse(pair)}
     if not all(tokens.values()):
         raise UserError("--explain needs two sentences that are not empty")
-    verdict = predictor.prediction(scored.probabilities[0])
+    verdict = prediction(predictor.labels, scored.probabilities[0])
     title = f"{verdict['label']} ({verdict['probabilities'][verdict['label']]:.0%})"
     figure = figures.explanation({name: m[0].numpy() for name, m in maps.items()}, tokens, title)
     with replacing(path) as partial:

@@ -1,11 +1,32 @@
 """Writes rows of predictions and tables, keeping users' text as text."""
 
 import csv
+import html
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypedDict
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Rows = Iterable[Mapping[str, Any]]
+
+
+class Prediction(TypedDict):
+    label: str
+    probabilities: dict[str, float]
+
+
+def prediction(labels: Sequence[str], probabilities: "np.ndarray") -> Prediction:
+    by_label = dict(zip(labels, probabilities.tolist(), strict=True))
+    return {"label": labels[int(probabilities.argmax())], "probabilities": by_label}
+
+
+def as_markdown(text: str, special: str) -> str:
+    """One line of plain text. Each dialect shows the backslash before all but its `special`."""
+    one_line = html.escape(" ".join(text.split()), quote=False)
+    return re.sub(f"([{re.escape(special)}])", r"\\\1", one_line)
 
 
 def _as_text(cell: Any) -> Any:

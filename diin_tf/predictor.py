@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -15,20 +15,15 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
 from diin_tf.job import features_of
 from diin_tf.models import load_best_model
+from diin_tf.outputs import Prediction, prediction
 from diin_tf.run_folder import RunFolder, read_record
 from diin_tf.settings import Settings
 from preprocessing import nltk_data
-from preprocessing.cache import in_blocks
-from preprocessing.corpora import Pair
+from preprocessing.corpora import Pair, in_blocks
 from preprocessing.features import Arrays, Featuriser
 from preprocessing.vocabulary import Vocabulary
 
 TextPairs = Iterable[Sequence[str]]
-
-
-class Prediction(TypedDict):
-    label: str
-    probabilities: dict[str, float]
 
 
 class Scored(NamedTuple):
@@ -48,15 +43,11 @@ class Predictor:
     def predict(self, pairs: TextPairs) -> list[Prediction]:
         """For each (premise, hypothesis): its `label`, and `probabilities` by label."""
         blocks = self.score(_as_pairs(pairs))
-        return [self.prediction(row) for block in blocks for row in block.probabilities]
+        return [prediction(self.labels, row) for block in blocks for row in block.probabilities]
 
     def request(self, pairs: TextPairs) -> dict[str, list[Any]]:
         """The inputs of this model's export for each (premise, hypothesis), ready for JSON."""
         return serving.request(self.featuriser.features, list(_as_pairs(pairs)))
-
-    def prediction(self, probabilities: np.ndarray) -> Prediction:
-        by_label = dict(zip(self.labels, probabilities.tolist(), strict=True))
-        return {"label": self.labels[probabilities.argmax()], "probabilities": by_label}
 
     def score(self, pairs: Iterable[Pair]) -> Iterator[Scored]:
         """In blocks, so that memory does not grow with the number of pairs."""

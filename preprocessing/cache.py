@@ -3,16 +3,15 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import h5py
 import numpy as np
 
-from preprocessing.corpora import Pair, PairFile
+from preprocessing.corpora import Pair, PairFile, in_blocks
 from preprocessing.errors import InputError
 from preprocessing.features import Arrays, FeatureSet, Featuriser
 from preprocessing.files import cached
@@ -24,14 +23,6 @@ from preprocessing.vectors import Vectors, read_vectors
 # Raise it whenever the same file and settings come to give other arrays.
 _VERSION = 1
 _BLOCK = 1000
-
-T = TypeVar("T")
-
-
-def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while block := list(islice(remaining, size)):
-        yield block
 
 
 @dataclass(frozen=True)
@@ -91,7 +82,7 @@ class Cache:
                     words.update(features.tokens(pair.premise))
                     words.update(features.tokens(pair.hypothesis))
             if not labelled:
-                raise InputError(no_labels_in(file))
+                raise file.no_labels_error()
             path.write_text(json.dumps(vars(Survey(digest, labelled, unlabelled, words))))
 
         key = digest, asdict(file.reading), features.tokenizer, features.ignore_parses
@@ -119,11 +110,6 @@ class Cache:
         return cached(path, lambda p: _write_table(p, file, survey.labelled, featuriser), Table)
 
 
-def no_labels_in(file: PairFile) -> str:
-    hint = "" if "label" in file.columns else "; name its label column with --label-column"
-    return f"{file.source} holds no labelled pairs{hint}"
-
-
 def _write_table(path: Path, file: PairFile, count: int, featuriser: Featuriser) -> None:
     labelled = (pair for pair in file if pair.label != UNLABELLED)
     pairs = progress_bar(f"Featurising {file.source.name}", labelled, total=count)
@@ -138,17 +124,12 @@ def _write_table(path: Path, file: PairFile, count: int, featuriser: Featuriser)
             rows, done = slice(done, done + len(block)), done + len(block)
             if done > count:
                 break
-            table["text"][rows] = [json.dumps(text_of(pair)) for pair in block]
+            table["text"][rows] = [json.dumps(pair.fields()) for pair in block]
             table["premise_hash"][rows] = np.array([_premise_hash(p) for p in block], np.uint64)
             for name, array in featuriser(block).items():
                 table["arrays"][name][rows] = array
     if done != count:
         raise InputError(f"{file.source} changed while it was being read")
-
-
-def text_of(pair: Pair) -> dict[str, str]:
-    premise, hypothesis = pair.premise.text, pair.hypothesis.text
-    return {"id": pair.id, "genre": pair.genre, "premise": premise, "hypothesis": hypothesis}
 
 
 def _premise_hash(pair: Pair) -> int:

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice, product
@@ -44,6 +44,17 @@ class Pair:
                 raise InputError(f"a sentence must be valid Unicode text, not {text!r:.80}")
         return cls(Sentence(premise), Sentence(hypothesis), id=id)
 
+    def fields(self) -> dict[str, str]:
+        """What outputs show of a pair."""
+        premise, hypothesis = self.premise.text, self.hypothesis.text
+        return {"id": self.id, "genre": self.genre, "premise": premise, "hypothesis": hypothesis}
+
+
+def in_blocks(pairs: Iterable[Pair], size: int) -> Iterator[list[Pair]]:
+    remaining = iter(pairs)
+    while block := list(islice(remaining, size)):
+        yield block
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -81,6 +92,10 @@ class PairFile:
             yield Pair(premise, hypothesis, label, pair_id, record.get("genre", "").strip())
         if not count:
             raise InputError(f"{self.source} holds no pairs")
+
+    def no_labels_error(self) -> InputError:
+        hint = "" if "label" in self.columns else "; name its label column with --label-column"
+        return InputError(f"{self.source} holds no labelled pairs{hint}")
 
     def _label(self, line: int, text: str) -> int:
         labels = self.reading.labels

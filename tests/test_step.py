@@ -7,9 +7,12 @@ import tensorflow as tf
 
 from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
+from diin_tf.engine.gradients import grouped_sums
+from diin_tf.engine.groups import Grouping
 from diin_tf.engine.step import TrainingStep
+from diin_tf.errors import UserError
 from diin_tf.experiments import find
-from keras_models import DIIN
+from keras_models import DIIN, GRUEncoders
 from tests import literal
 from tests.helpers import random_batch, randomise
 
@@ -77,6 +80,16 @@ def test_two_devices_give_the_same_update(textbook):
     np.testing.assert_allclose(trained(cluster), textbook, rtol=0, atol=1e-10)
 
 
+def test_devices_may_be_spelled_in_any_of_tensorflows_ways():
+    for name in ("CPU:0", "cpu:0", "/cpu:0", "/device:CPU:0", "CPU"):
+        cluster = Cluster.find([name])
+        assert (cluster.describe(), cluster.is_distributed) == ("CPU:0", False)
+    assert Cluster.find(["cpu:1"]).describe() == "CPU:1"
+    for wrong in (["CPU:0", "cpu:0"], ["CPU:2"], [""], ["a:b:c"]):
+        with pytest.raises(UserError, match="this machine has CPU:0, CPU:1"):
+            Cluster.find(wrong)
+
+
 @pytest.mark.parametrize(
     ("options", "tolerance"),
     [({"xla": True, "round_to": 16, "dtype": "float32"}, 0.01), ({"dtype": "mixed_bfloat16"}, 0.5)],
@@ -86,6 +99,19 @@ def test_xla_and_bfloat16_stay_close(textbook, options, tolerance):
     start = np.concatenate([weight.ravel() for weight in small_diin().get_weights()])
     error = np.linalg.norm(trained(**options) - textbook) / np.linalg.norm(textbook - start)
     assert error < tolerance
+
+
+def test_xla_copes_with_the_grus_distinct_words():
+    model = GRUEncoders(length=6, word_count=5, word_width=3, hidden_width=4, dense_layers=0)
+    batch = random_batch(model, [(6, 2), (0, 3), (4, 4)], np.random.default_rng(0))
+    plain, compiled = (
+        tf.function(grouped_sums(model, Grouping(3, xla=xla), 0), autograph=False)(
+            batch, tf.constant(0), tf.constant([0, 0])
+        )
+        for xla in (False, True)
+    )
+    for ours, theirs in zip(*map(tf.nest.flatten, (compiled, plain)), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_a_gpu_gets_few_large_groups_and_few_shapes():

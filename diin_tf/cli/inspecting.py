@@ -12,7 +12,6 @@ from tabulate import tabulate
 from diin_tf.cli.arguments import chosen_columns
 from diin_tf.experiments import find
 from diin_tf.job import features_of
-from preprocessing.cache import text_of
 from preprocessing.columns import SENTENCES
 from preprocessing.corpora import PairFile, Reading
 from preprocessing.features import FeatureSet
@@ -68,7 +67,7 @@ def _survey(file: PairFile, features: FeatureSet) -> dict[str, Any]:
         cropped += max(lengths) > features.length
         if len(first_rows) < _FIRST_ROWS:
             label = None if pair.label == UNLABELLED else labels[pair.label]
-            first_rows.append({**text_of(pair), "label": label})
+            first_rows.append({**pair.fields(), "label": label})
     return {
         "pairs": counts.total(),
         "unlabelled": counts[UNLABELLED],

@@ -16,7 +16,6 @@ from diin_tf.errors import UserError
 from diin_tf.evaluation import Evaluation
 from diin_tf.process import start_tensorflow
 from diin_tf.run_folder import RunFolder
-from preprocessing.cache import text_of
 from preprocessing.corpora import Pair, PairFile, Reading
 from preprocessing.downloads import data_folder
 from preprocessing.files import replacing
@@ -108,7 +107,7 @@ def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict
     for block, probabilities, features in predictor.score(pairs):
         cropped += features["cropped"].sum()
         for pair, row in zip(block, probabilities, strict=True):
-            yield {**text_of(pair), **predictor.prediction(row)}
+            yield {**pair.fields(), **outputs.prediction(predictor.labels, row)}
     if cropped:
         log.info(f"Pairs cropped to the model's length of {predictor.settings.length}: {cropped:,}")
 

@@ -41,7 +41,7 @@ class Cluster:
 
     def __init__(self, strategy: tf.distribute.Strategy | None = None) -> None:
         self.strategy = strategy or tf.distribute.get_strategy()
-        self.devices = strategy.extended.worker_devices if strategy else (_default_device(),)
+        self.devices = strategy.extended.worker_devices if strategy else _default_devices()[:1]
         self.is_distributed = strategy is not None
         self.replicas = self.strategy.num_replicas_in_sync
         self.workers = self.replicas // len(self.devices)
@@ -58,23 +58,17 @@ class Cluster:
         """The workers of `TF_CONFIG`, else the given devices, else all GPUs, else the CPU."""
         if os.environ.get("TF_CONFIG"):
             return cls(_multi_worker_strategy())
-        if devices is None:
-            found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
-            return cls(_mirrored(*(d.name for d in found)) if len(found) > 1 else None)
-        if list(devices) == [_default_device().split("device:")[1]]:
-            return cls()
-        try:
-            strategy = _mirrored(*devices)
-            known = {device.name.split("device:")[1] for device in tf.config.list_logical_devices()}
-            if all(d.split("device:")[1] in known for d in strategy.extended.worker_devices):
-                return cls(strategy)
-        except (ValueError, AssertionError, RuntimeError):
-            pass
-        present = ", ".join(d.name.split("device:")[1] for d in tf.config.list_logical_devices())
-        raise UserError(f"cannot use the devices {', '.join(devices)}; this machine has {present}")
+        defaults = _default_devices()
+        names = defaults if devices is None else [_short(device) for device in devices]
+        present = [_short(device.name) for device in tf.config.list_logical_devices()]
+        if not names or len(set(names).intersection(present)) < len(names):
+            raise UserError(
+                f"cannot use the devices {', '.join(names)}; this machine has {', '.join(present)}"
+            )
+        return cls(None if names == defaults[:1] else _mirrored(*names))
 
     def describe(self) -> str:
-        names = ", ".join(device.split("device:")[1] for device in self.devices)
+        names = ", ".join(map(_short, self.devices))
         return names if self.workers == 1 else f"{names} on each of {self.workers} workers"
 
     def grouping(self, settings: Settings) -> Grouping:
@@ -130,8 +124,15 @@ def _mirrored(*devices: str) -> tf.distribute.Strategy:
     return tf.distribute.MirroredStrategy(list(devices))
 
 
-def _default_device() -> str:
-    return (tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU"))[0].name
+def _short(device: str) -> str:
+    """GPU:0, from any spelling: gpu:0, /gpu:0, /job:worker/device:GPU:0, or GPU."""
+    kind, _, number = device.split("/")[-1].removeprefix("device:").partition(":")
+    return f"{kind.upper()}:{number or 0}"
+
+
+def _default_devices() -> list[str]:
+    found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    return [_short(device.name) for device in found]
 
 
 def _multi_worker_strategy() -> tf.distribute.Strategy:

@@ -1,8 +1,6 @@
 """Writes a report as one HTML page, and again as Markdown, CSV and PNG files."""
 
 import base64
-import html
-import re
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any
 import jinja2
 from tabulate import tabulate
 
-from diin_tf.outputs import write_table
+from diin_tf.outputs import as_markdown, write_table
 from diin_tf.report import breakdowns, scores
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.variants import group_runs
@@ -69,8 +67,7 @@ def _shown(cell: Any) -> str:
 
 
 def _escaped(text: str) -> str:
-    one_line = html.escape(" ".join(text.split()), quote=False)
-    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", one_line)
+    return as_markdown(text, special="\\`*_[]|$~")
 
 
 def _markdown_table(table: Table) -> str:

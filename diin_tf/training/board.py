@@ -1,8 +1,6 @@
 """A run's TensorBoard events."""
 
-import html
 import io
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,11 +9,13 @@ from tensorboard.plugins import projector
 from tensorboard.plugins.hparams import api as hparams
 
 from diin_tf.evaluation import confusion_matrix
+from diin_tf.outputs import as_markdown
 from diin_tf.report import figures
 from diin_tf.run_folder import RunFolder
 from keras_models import PairClassifier
 from preprocessing.batches import Selection
 
+_MARKDOWN_SPECIAL = "\\`*_{}[]()#+-.!"
 _MISTAKES = 10
 _PROJECTED_WORDS = 5000
 _HISTOGRAM_SAMPLE = 10_000
@@ -84,8 +84,11 @@ class Board:
         mistakes = []
         for row, text in zip(worst, pairs[worst].texts(), strict=True):
             right, said = self.labels[gold[row]], self.labels[predicted[row]]
-            verdict = _as_markdown(f"{right}, taken for {said} ({scores[row].max():.0%})")
-            premise, hypothesis = _as_markdown(text["premise"]), _as_markdown(text["hypothesis"])
+            outcome = f"{right}, taken for {said} ({scores[row].max():.0%})"
+            verdict, premise, hypothesis = (
+                as_markdown(part, _MARKDOWN_SPECIAL)
+                for part in (outcome, text["premise"], text["hypothesis"])
+            )
             mistakes.append(f"**{verdict}**  \nPremise: {premise}  \nHypothesis: {hypothesis}")
 
         with self._writer.as_default(step):
@@ -104,7 +107,3 @@ class Board:
             tensor_name="words", tensor_path="vectors.tsv", metadata_path="words.tsv"
         )
         projector.visualize_embeddings(str(self.path), config)
-
-
-def _as_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_{}\[\]()#+\-.!])", r"\\\1", html.escape(" ".join(text.split()), False))

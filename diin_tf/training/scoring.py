@@ -8,6 +8,7 @@ import numpy as np
 from diin_tf.data import Data
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import RunError
+from diin_tf.outputs import prediction
 from diin_tf.run_folder import RunFolder, write_json
 from diin_tf.settings import Settings
 from diin_tf.training.checkpoint import Progress
@@ -84,8 +85,4 @@ def _rows(
     starts = range(0, len(pairs), _TEXT_BLOCK)
     texts = (text for start in starts for text in pairs[start : start + _TEXT_BLOCK].texts())
     for text, gold, row in zip(texts, pairs.column("label"), probabilities, strict=True):
-        yield text | {
-            "gold_label": labels[gold],
-            "label": labels[row.argmax()],
-            "probabilities": dict(zip(labels, row.tolist(), strict=True)),
-        }
+        yield {**text, "gold_label": labels[gold], **prediction(labels, row)}
