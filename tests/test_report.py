@@ -130,6 +130,20 @@ def test_tags_of_another_release_are_refused(runs, tmp_path):
     assert "0.9" in diin("report", runs, "--out", tmp_path, "--annotations", tmp_path).refusal()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "9e\t#LONG_SENTENCE\t#MODAL\t\r\n",
+        '"9e";"#Long Sentence";"#modal";\n',
+        "9e #LONG SENTENCE #MODAL",
+        "#LONG_SENTENCE,9e,#MODAL\n",
+    ],
+)
+def test_tags_as_people_save_them(line, tmp_path):
+    (path := tmp_path / "x_matched_annotations.txt").write_text(line)
+    assert phenomena.read_annotations(tmp_path) == {path: {"9e": ["long sentence", "modal"]}}
+
+
 def test_the_real_tags(shared):
     ids = {
         split: [

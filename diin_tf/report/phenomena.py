@@ -9,6 +9,8 @@ from diin_tf.errors import UserError
 from preprocessing.sources import Source
 
 _LEAST_SHARE_FOUND = 0.9
+_TAG = re.compile(r'#([^#\t,;"]+)')
+_ID = re.compile(r'[^\s,;"]+')
 
 Groups = dict[str, list[int]]  # for each name, its rows
 
@@ -20,9 +22,9 @@ def read_annotations(folder: Path) -> dict[Path, dict[str, list[str]]]:
     files: dict[Path, dict[str, list[str]]] = {path: {} for path in paths}
     for path, tags_of in files.items():
         for _, line in Source(path).lines():
-            if cells := [cell for cell in re.split(r'[\s,;"]+', line) if cell]:
-                tags = (cell[1:].replace("_", " ").lower() for cell in cells if cell[0] == "#")
-                tags_of[cells[0]] = list(tags)
+            if pair_id := _ID.search(_TAG.sub("", line)):
+                tags = _TAG.findall(line)
+                tags_of[pair_id[0]] = [tag.strip().replace("_", " ").lower() for tag in tags]
     return files
 
 
