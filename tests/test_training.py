@@ -71,6 +71,11 @@ def test_a_small_corpus_stops_early_keeps_the_best_and_can_be_extended(toy, tmp_
     assert results(run)["step"] > 18
 
 
+def test_patience_waits_for_the_warm_up(toy, tmp_path):
+    run = toy.train("gru-single", tmp_path, 100, learning_rate=1e-9, patience=6, warmup_steps=12)
+    assert (results(run)["best_step"], results(run)["step"]) == (6, 18)
+
+
 def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
     run = toy.train("gru-single", tmp_path, 20, ["--test", toy.train_file], learning_rate=1e-9)
     assert results(run)["best_step"] < 20

@@ -158,7 +158,8 @@ class Training:
             progress.best_probabilities = list(probabilities.values())
         self.monitor.log_evaluation(progress, accuracy, probabilities, self.model)
 
-        waited = progress.step - progress.waiting_since
+        # Ten epochs of a small corpus can be over before the learning rate has risen.
+        waited = progress.step - max(progress.waiting_since, self.settings.warmup_steps)
         if waited >= self.patience:
             progress.out_of_patience = True
             log.info(f"Stopping early: no gain for {waited:,} steps")
