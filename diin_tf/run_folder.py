@@ -117,6 +117,7 @@ class RunFolder:
         for role in ("train", "dev", "mix", *(["vectors"] if files["vectors"] else [])):
             old, new = self.record["files"][role], files[role]
             if [file["digest"] for file in old] != [file["digest"] for file in new]:
-                names = [", ".join(file["name"] for file in side) or "none" for side in (old, new)]
-                found.append(f"the {role} data was {names[0]}, and {names[1]} has other content")
+                was, is_now = (", ".join(f["name"] for f in side) or "none" for side in (old, new))
+                content = " with other content" if old and new else ""
+                found.append(f"the {role} data was {was}, now {is_now}{content}")
         return found

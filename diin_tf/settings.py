@@ -92,7 +92,9 @@ class Settings(BaseModel):
     checkpoint_every: Count = setting(1000, "Steps between checkpoints", True)
     checkpoint_minutes: Positive = setting(10.0, "Most minutes between checkpoints", True)
     devices: tuple[str, ...] | None = setting(None, "Such as GPU:0,GPU:1; by default all", True)
-    tuned_for: Literal["auto", "cpu", "gpu"] = setting("auto", "Whose defaults to group by", True)
+    tuned_for: Literal["auto", "cpu", "gpu"] = setting(
+        "auto", "Group as for a cpu or a gpu; auto goes by the device", True
+    )
     cpu_group_size: Count = setting(7, "Default group size on a CPU; a GPU takes 10 times it", True)
     group_size: Count | None = setting(None, "Pairs that run together, on any device", True)
     round_to: Count | None = setting(None, "Round a group's length up to a multiple of it", True)

@@ -115,7 +115,7 @@ class PairFile:
         if not self._told_order and self._spellings.is_number(text):
             self._told_order = True
             order = ", ".join(f"{n} = {x}" for n, x in enumerate(self._spellings.numeric_order))
-            log.info(f"{self.source.name}: reading {order}; --labels gives another order")
+            log.info(f"{self.source.name}: reading {order} (the order of --labels)")
         return label
 
     def _records(self) -> Records:

@@ -87,6 +87,8 @@ def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tm
     assert json.loads((run / "run.json").read_text())["settings"]["steps"] == 13
     moved.write_text(moved.read_text().replace("baker", "pilot"))
     assert "the train data" in diin(*command).refusal()
+    without_dev = [word for word in command if word not in ("--dev", toy.dev_file)]
+    assert "the dev data was toy_dev.jsonl, now none." in diin(*without_dev).refusal()
     (run / "checkpoint.npz").unlink()
     assert "no checkpoint" in diin(*toy.command("gru-single", run)).refusal()
 

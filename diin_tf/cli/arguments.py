@@ -42,7 +42,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dev", **files, help="the first picks the best model")
     parser.add_argument("--test", **files, help="scored once, at the end")
     parser.add_argument("--mix", **files, help="a fresh share joins each epoch (default: SNLI)")
-    parser.add_argument("--vectors", metavar="FILE", help="or none; default: the paper's GloVe")
+    parser.add_argument("--vectors", metavar="FILE", help="`none` is random; default: GloVe")
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
     parser.add_argument("--seed", metavar="N", help="default: 0")
@@ -73,7 +73,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     sub = command("list", "listing.list_experiments", "show the experiments, or one's settings")
     sub.add_argument("name", nargs="?", metavar="NAME")
-    sub.add_argument("--json", action="store_true")
+    sub.add_argument("--json", action="store_true", help="print JSON")
 
     for name, text in (
         ("train", "train an experiment, or resume it"),
@@ -88,7 +88,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub = command("evaluate", "using.evaluate", "score a trained model on labelled files")
     sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
     sub.add_argument("files", nargs="+", metavar="FILE")
-    sub.add_argument("--json", action="store_true")
+    sub.add_argument("--json", action="store_true", help="print JSON")
     text = "write the wrongly classified pairs: .csv, .tsv, or else JSON lines"
     sub.add_argument("--errors", type=Path, metavar="FILE", help=text)
     _reading(sub)
@@ -96,16 +96,21 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub = command("predict", "using.predict", "classify a file's pairs, or one pair")
     sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
     sub.add_argument("file", nargs="?", metavar="FILE", help="default, or -: standard input")
-    sub.add_argument("--premise", metavar="TEXT")
-    sub.add_argument("--hypothesis", metavar="TEXT")
-    sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl")
+    sub.add_argument("--premise", metavar="TEXT", help="of one pair, instead of FILE")
+    sub.add_argument("--hypothesis", metavar="TEXT", help="of that pair")
+    sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl", help="default: jsonl")
     sub.add_argument("--explain", type=Path, metavar="OUT.png", help="draw a DIIN's decision")
     _reading(sub)
 
     sub = command("inspect", "inspecting.inspect", "show how a file is understood")
     sub.add_argument("file", metavar="FILE")
-    sub.add_argument("--json", action="store_true")
-    sub.add_argument("--experiment", default="diin", metavar="NAME", help="whose lengths to show")
+    sub.add_argument("--json", action="store_true", help="print JSON")
+    sub.add_argument(
+        "--experiment",
+        default="diin",
+        metavar="NAME",
+        help="count and crop tokens as it does (default: diin)",
+    )
     _reading(sub)
 
     sub = command("export", "using.export", "write a run's best model as a SavedModel")
@@ -118,7 +123,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     text = "uray, mitura, diin-ablations, cafe-ablations, experiments, or --config files"
     sub.add_argument("names", nargs="+", metavar="NAME", help=text)
     sub.add_argument("--seeds", nargs="+", metavar="N", help="the seeds to run, such as 0 1 2")
-    sub.add_argument("--limits", nargs="+", metavar="N", help="training-set sizes; all for none")
+    sub.add_argument("--limits", nargs="+", metavar="N", help="training-set sizes, or `all`")
     sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="holds the runs")
     sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-NAME in --run-dir")
     sub.add_argument("--print-commands", action="store_true", help="only list unfinished runs")

@@ -38,7 +38,7 @@ def inspect(arguments: Namespace) -> None:
         "Pairs": f"{found['pairs']:,}, of which {found['unlabelled']:,} are unlabelled",
         "Labels": ", ".join(f"{name} {count:,}" for name, count in found["labels"].items()),
         **{
-            f"{side.title()}s": f"{n['mean']:.1f} {unit} on average, {n['max']:,} at most"
+            f"{side.title()} length": f"{n['mean']:.1f} {unit} on average, {n['max']:,} at most"
             for side, n in found["lengths"].items()
         },
         "Cropped": f"{found['cropped']:,} pairs ({found['cropped'] / found['pairs']:.1%}) have a"

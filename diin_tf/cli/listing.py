@@ -9,11 +9,15 @@ from tabulate import tabulate
 
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, find
 
+_TERMINAL_WIDTHS = [None, None, 28, 20, 22]
 
-def experiments_table(experiments: Iterable[Experiment], style: str) -> str:
+
+def experiments_table(
+    experiments: Iterable[Experiment], style: str, widths: list[int | None] | None = None
+) -> str:
     rows = [[e.name, e.base_name or "", e.change, _published(e), e.source] for e in experiments]
-    headers = ["Name", "Base", "Change", "Published accuracy (%)", "Source"]
-    return tabulate(rows, headers, style, disable_numparse=True)
+    headers = ["Name", "Base", "Change", "Published (%)", "Source"]
+    return tabulate(rows, headers, style, disable_numparse=True, maxcolwidths=widths)
 
 
 def settings_table(experiment: Experiment, style: str) -> str:
@@ -47,7 +51,7 @@ def list_experiments(arguments: Namespace) -> None:
         ]
         print(json.dumps(described, indent=2))
         return
-    print(experiments_table(chosen, "simple"), end="\n\n")
+    print(experiments_table(chosen, "simple", _TERMINAL_WIDTHS), end="\n\n")
     if arguments.name:
         print(settings_table(chosen[0], "simple"))
     else:

@@ -15,7 +15,7 @@ class CAFESettings(Settings):
     char_filters: Count = setting(100, "Width of the character feature")
     char_kernel_size: Count = setting(5, "Window of the character convolution")
     tag_width: Count = setting(20, "Width of a tag's embedding")
-    factors: CountOrZero = setting(10, "Factors of each machine; with 0, a dense layer instead")
+    factors: CountOrZero = setting(10, "Rank of a factorisation machine; with 0, a dense layer")
     inter_attention: bool = setting(True, "Align each token with the other sentence")
     encoding_highway: bool = setting(True, "Highway layers in the encoder, not dense ones")
     prediction_highway: bool = setting(True, "Highway layers before the classifier, not dense ones")
@@ -51,7 +51,9 @@ def _ablation(name: str, change: str, scores: tuple[float, float], **changes: An
 
 ABLATIONS = [
     cafe,
-    _ablation("no-factorization", "dense layers for the machines", (77.7, 77.9), factors=0),
+    _ablation(
+        "no-factorization", "dense layers for the factorisation machines", (77.7, 77.9), factors=0
+    ),
     _ablation("no-inter-attention", "no inter-attention", (75.2, 75.6), inter_attention=False),
     _ablation("dense-prediction", "no prediction highway", (77.7, 77.9), prediction_highway=False),
     _ablation("dense-encoding", "no encoding highway", (78.7, 78.7), encoding_highway=False),

@@ -117,6 +117,7 @@ def runs_section(variants: Sequence[Variant]) -> Section:
             "Parameters": variant.record["parameters"] if variant else None,
             "Differences from the published experiment": "; ".join(differences.values())
             or ("as above" if shared else "none"),
+            "Folders": ", ".join(str(run.path) for run in runs),
         }
 
     rows = [row("all", shared, None)] if shared else []

@@ -81,7 +81,7 @@ def _deciding(settings: Settings) -> dict[str, Any]:
     """The settings, other than the seed, that a score depends on."""
     values = settings.fixed() | {"steps": settings.steps, "eval_every": settings.eval_every}
     del values["seed"]
-    return values
+    return values | {"labels": ",".join(settings.labels)}
 
 
 def find_runs(paths: Sequence[Path]) -> list[RunFolder]:

@@ -80,9 +80,11 @@ class Monitor(Silent):
 
     def _tell_duration(self, step: int, step_seconds: float) -> None:
         def duration(steps: float) -> str:
-            return f"{steps:,.0f} steps ({tqdm.format_interval(steps * step_seconds)})"
+            unit = "step" if steps == 1 else "steps"
+            return f"{steps:,.0f} {unit} ({tqdm.format_interval(steps * step_seconds)})"
 
-        end = "" if math.isinf(self.last_step) else f"after {duration(self.last_step - step)} or "
+        left = self.last_step - step
+        end = "" if math.isinf(left) else f"after another {duration(left)} or "
         log.info(
             f"Expected duration: an epoch is {duration(self.data.epochs.steps)}; training ends"
             f" {end}when {duration(self.patience)} bring no gain. Evaluations come on top"

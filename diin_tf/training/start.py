@@ -90,7 +90,7 @@ def _set_up(job: Job, run: RunFolder, cluster: Cluster) -> Training:
         record |= {"settings": settings.model_dump(mode="json"), "parameters": _parameters(model)}
     log.info(
         f"Training {job.experiment.name} on {cluster.describe()}: {record['parameters']:,}"
-        f" parameters beside the embedding tables, {data.epochs.steps:,} steps an epoch"
+        f" parameters beside the embedding tables, {len(data.epochs.train):,} training pairs"
     )
     if cluster.is_chief:
         run.write_record(record, data.featuriser.vocabulary)
