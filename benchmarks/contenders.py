@@ -48,10 +48,11 @@ class Contender:
 
 
 class Baseline(Contender):
-    """With the settings under which it is fastest: all threads, oneDNN, and our allocator's."""
+    """On TensorFlow's defaults, but with our allocator's settings, which speed it up too."""
 
-    def __init__(self, flags, name):
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    def __init__(self, flags, name, onednn):
+        if onednn is not None:
+            os.environ["TF_ENABLE_ONEDNN_OPTS"] = onednn
         keep_freed_memory()
         super().__init__(flags)
         from benchmarks import baselines

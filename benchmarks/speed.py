@@ -77,12 +77,12 @@ def compared(rates):
     return f"{ours:,.1f} / {theirs:,.1f}: {median(ratios):.1f}× ({spread})"
 
 
-def measure(name, round_count):
+def measure(name, round_count, onednn):
     case, flags, context = CASES[name], training_flags(name), get_context("spawn")
     in_process("diin_tf", "prepare", *flags)
     with Process(ctx=context) as our_process, Process(ctx=context) as its_process:
         ours = our_process.Ours(flags)
-        baseline = its_process.Baseline([*flags, *case.its_flags], case.baseline)
+        baseline = its_process.Baseline([*flags, *case.its_flags], case.baseline, onednn)
         # Both trace at first, and the baseline's second turn still finds new shapes and memory.
         ours.training_rate(1), ours.prediction_rate(1)
         for _ in range(2):
@@ -120,6 +120,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(CASES), metavar="NAME")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--onednn", choices=("0", "1"), help="for the baselines; by default TensorFlow decides"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(CASES):
         parser.error(f"{', '.join(unknown)} is none of {', '.join(CASES)}")
@@ -128,7 +131,7 @@ def main():
 
     rows = []
     for name in arguments.names:
-        rows.append(measure(name, arguments.rounds))
+        rows.append(measure(name, arguments.rounds, arguments.onednn))
         print(*rows[-1].values(), sep=" | ", file=sys.stderr)
     print("Ours / the baseline:")
     print(tabulate(rows, "keys", "github"))
