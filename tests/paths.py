@@ -1,6 +1,7 @@
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+STORED = ROOT / "tests" / "stored"
 SHARED = ROOT.parent / "shared"
 DATA = SHARED / "data"
 VECTORS = DATA / "glove.840B.300d.subset.txt.gz"

@@ -11,9 +11,7 @@ import pytest
 
 import diin_tf
 from tests.helpers import diin, finish, probabilities, read_jsonl, start, write_jsonl
-from tests.paths import ROOT
-
-STORED = ROOT / "tests" / "stored"
+from tests.paths import STORED
 
 
 def test_evaluate_agrees_with_predict(toy, gru_run, tmp_path):
@@ -98,29 +96,3 @@ def test_folders_that_cannot_be_opened(toy, gru_run, tmp_path):
     record = json.loads((run / "run.json").read_text())
     (run / "run.json").write_text(json.dumps(record | {"format_version": 99}))
     assert "version 99" in diin("predict", run, toy.dev_file).refusal()
-
-
-@pytest.mark.parametrize(
-    "stored", sorted(STORED.glob("v*/*/run.json")), ids=lambda p: p.parent.name
-)
-def test_stored_runs_keep_opening(stored, tmp_path):
-    """They were made elsewhere, and their vectors and cache are gone. Never make them anew."""
-    run, pairs = shutil.copytree(stored.parent, tmp_path / "run"), STORED / "pairs.jsonl"
-    record, expected = json.loads(stored.read_text()), read_jsonl(run / "expected.jsonl")
-    found = diin("predict", run, pairs).lines()
-    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)
-    assert diin("export", run, tmp_path / "export").status == 0
-
-    sets = [
-        f"{key}={','.join(value) if isinstance(value, list) else value}"
-        for key, value in record["settings"].items()
-    ]
-    words = ["--train", pairs, "--dev", pairs, "--run-dir", run, "--steps", 3, "--set", *sets]
-    assert "Resuming" in diin("train", record["experiment"], *words).err
-    assert diin("evaluate", run, pairs, "--json").lines()[0]["pairs"] == len(expected)
-
-
-def test_a_stored_export_keeps_opening():
-    found = diin("predict", STORED / "v1/export", STORED / "pairs.jsonl").lines()
-    expected = read_jsonl(STORED / "v1/demo/expected.jsonl")
-    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)

@@ -1,0 +1,72 @@
+"""Runs and exports that earlier releases wrote. Their caches are gone. Never make them anew."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from tests.helpers import diin, probabilities, read_jsonl
+from tests.paths import STORED
+
+PAIRS = STORED / "pairs.jsonl"
+
+
+def stored(pattern):
+    return pytest.mark.parametrize(
+        "record",
+        sorted(STORED.glob(pattern)),
+        ids=lambda p: "-".join(p.relative_to(STORED).parts[:2]),
+    )
+
+
+def settings_of(record, request):
+    settings = json.loads(record.read_text())["settings"]
+    if settings["tags"] or settings["exact_match"]:
+        request.getfixturevalue("shared")
+    return settings
+
+
+def resume(run, steps):
+    record = json.loads((run / "run.json").read_text())
+    sets = [
+        f"{key}={','.join(value) if isinstance(value, list) else value}"
+        for key, value in record["settings"].items()
+    ]
+    files = ["--train", PAIRS, "--dev", PAIRS, "--run-dir", run]
+    result = diin("train", record["experiment"], *files, "--steps", steps, "--set", *sets)
+    assert result.status == 0 and "Resuming" in result.err, result.err
+
+
+def assert_recorded_predictions(folder, run):
+    found, expected = diin("predict", folder, PAIRS).lines(), read_jsonl(run / "expected.jsonl")
+    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)
+
+
+@stored("v*/*/results.json")
+def test_a_stored_run_predicts_exports_and_resumes(record, tmp_path, request):
+    settings_of(record.with_name("run.json"), request)
+    run = shutil.copytree(record.parent, tmp_path / "run")
+    assert_recorded_predictions(run, run)
+    assert diin("export", run, tmp_path / "export").status == 0
+    resume(run, 3)
+    assert diin("evaluate", run, PAIRS, "--json").lines()[0]["pairs"] == 12
+
+
+@stored("v*/*/assets.extra/export.json")
+def test_a_stored_export_predicts(record, request):
+    settings_of(record, request)
+    folder = record.parent.parent
+    name = "demo" if folder.name == "export" else folder.name.removesuffix("-export")
+    assert_recorded_predictions(folder, folder.with_name(name))
+
+
+@stored("v*/*/expected-checkpoint.npz")
+def test_a_stopped_run_resumes_to_the_weights_of_an_undisturbed_one(record, tmp_path):
+    run = shutil.copytree(record.parent, tmp_path / "run")
+    assert_recorded_predictions(run, run)
+    resume(run, 10)
+    with np.load(record) as expected, np.load(run / "checkpoint.npz") as found:
+        for name in expected:
+            if name.startswith("weight"):
+                np.testing.assert_allclose(found[name], expected[name], atol=1e-6)
