@@ -8,12 +8,12 @@ from itertools import islice
 import numpy as np
 
 from benchmarks.measuring import peak_gb, seconds_for
-from diin_tf import data
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
-from diin_tf.process import keep_freed_memory, start_tensorflow
-from preprocessing.columns import SENTENCES
-from preprocessing.corpora import Pair
+from diin_tf.engine.process import keep_freed_memory, start_tensorflow
+from diin_tf.training import data
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair
 from preprocessing.vocabulary import Vocabulary
 
 _STEP_WITH_DROPOUT = 50_000
@@ -23,7 +23,7 @@ class Contender:
     """A subclass gives `_train`, of several batches, and `_predict`, of any number of pairs."""
 
     def __init__(self, flags):
-        from diin_tf.models import build_model
+        from diin_tf.runs.models import build_model
 
         job = job_of(parse(flags))
         self._settings = job.settings

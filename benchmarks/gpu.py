@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from diin_tf.process import start_tensorflow
-from preprocessing.corpora import PairFile
+from diin_tf.engine.process import start_tensorflow
+from preprocessing.reading.pair_file import PairFile
 from preprocessing.synthetic import synthetic_file
 
 FAMILIES = ["diin", "diin-chars", "gru-single", "cafe"]
@@ -40,7 +40,7 @@ def check(name, folder, arguments):
     import diin_tf
     from diin_tf.engine.devices import Cluster, grouping_for
     from diin_tf.engine.groups import as_inputs, grouped_logits
-    from diin_tf.run_folder import RunFolder
+    from diin_tf.runs.folder import RunFolder
     from tests.helpers import narrow, probabilities
 
     run, export, cluster = folder / name, folder / f"{name}-export", Cluster.find()

@@ -16,10 +16,10 @@ from tabulate import tabulate
 from benchmarks.contenders import Baseline, Ours
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from diin_tf.experiments import find
-from diin_tf.job import features_of
-from preprocessing.corpora import PairFile
+from diin_tf.training.job import features_of
 from preprocessing.features import Featuriser
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.sources import Source
 from preprocessing.vocabulary import Vocabulary
 from tests.paths import VECTORS, corpus_file
 

@@ -11,13 +11,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-from preprocessing.corpora import Pair, PairFile, in_blocks
 from preprocessing.errors import InputError
 from preprocessing.features import Arrays, FeatureSet, Featuriser
 from preprocessing.files import cached
-from preprocessing.labels import UNLABELLED
 from preprocessing.progress import progress_bar
-from preprocessing.sources import Source, key_of
+from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair, in_blocks
+from preprocessing.reading.sources import Source, key_of
 from preprocessing.vectors import Vectors, read_vectors
 
 # Raise it whenever the same file and settings come to give other arrays.

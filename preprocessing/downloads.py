@@ -11,7 +11,7 @@ import platformdirs
 from preprocessing.errors import InputError
 from preprocessing.files import lock_for
 from preprocessing.progress import log, progress_bar
-from preprocessing.sources import Source
+from preprocessing.reading.sources import Source
 
 _ATTEMPTS = 4
 _TIMEOUT_SECONDS = 30

@@ -8,9 +8,9 @@ import numpy as np
 
 from preprocessing import nltk_data
 from preprocessing.characters import ALPHABETS, cleaned, letters_and_digits, lowered
-from preprocessing.columns import SENTENCES
-from preprocessing.corpora import Pair, Sentence
 from preprocessing.matching import exact_matches
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.tokens import TAGS, treebank_tags, treebank_tokens
 from preprocessing.vocabulary import FIRST_ID, PADDING, UNKNOWN, Vocabulary
 

@@ -11,8 +11,8 @@ import random
 from pathlib import Path
 
 from preprocessing.files import cached
-from preprocessing.labels import NLI_LABELS
-from preprocessing.sources import Source
+from preprocessing.reading.labels import NLI_LABELS
+from preprocessing.reading.sources import Source
 
 _PEOPLE = "baker pilot nurse farmer teacher painter sailor dancer doctor tailor miner poet".split()
 _DETAILS = {

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from preprocessing.corpora import Sentence
+from preprocessing.reading.pairs import Sentence
 
 # In the order of the original's columns, which start with one for unknown tags.
 TAGS = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from preprocessing.errors import InputError
 from preprocessing.progress import progress_bar
-from preprocessing.sources import Source
+from preprocessing.reading.sources import Source
 
 _COUNT_LINE = re.compile(r"(\d+) (\d+)")
 _DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")

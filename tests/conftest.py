@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from diin_tf.process import start_tensorflow
+from diin_tf.engine.process import start_tensorflow
 from tests.paths import DATA, SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -7,9 +7,9 @@ import h5py
 import numpy as np
 import pytest
 
-from diin_tf import data
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
+from diin_tf.training import data
 from preprocessing.synthetic import synthetic_file
 from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, finish, read_jsonl, start, write_jsonl

@@ -10,8 +10,8 @@ import pytest
 import diin_tf
 from diin_tf.cli.arguments import parse
 from diin_tf.experiments import EXPERIMENTS, find
-from diin_tf.job import features_of
-from diin_tf.models import build_model
+from diin_tf.runs.models import build_model
+from diin_tf.training.job import features_of
 from preprocessing.features import Featuriser
 from preprocessing.vocabulary import Vocabulary
 from tests import doc_tables

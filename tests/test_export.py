@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import diin_tf
-from preprocessing.corpora import PairFile
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.sources import Source
 from tests.helpers import ODD_PAIRS, diin, probabilities
 from tests.paths import DATA, corpus_file
 

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from preprocessing.characters import ALPHABETS
-from preprocessing.corpora import Pair, PairFile, Sentence
 from preprocessing.errors import InputError
 from preprocessing.features import TAG_IDS, FeatureSet, Featuriser
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.reading.sources import Source
 from preprocessing.vectors import read_vectors
 from preprocessing.vocabulary import Vocabulary
 from tests.paths import corpus_file

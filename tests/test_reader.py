@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.corpora import PairFile, Reading
-from preprocessing.labels import NLI_LABELS
-from preprocessing.sources import Source
+from preprocessing.reading.labels import NLI_LABELS
+from preprocessing.reading.pair_file import PairFile, Reading
+from preprocessing.reading.sources import Source
 from tests.helpers import diin
 
 TEXT = st.text(

@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 from scipy import stats
 
 from diin_tf.report import figures, phenomena
-from preprocessing.corpora import PairFile
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.sources import Source
 from tests.helpers import diin, finish, narrow, read_jsonl, start, write_jsonl
 from tests.paths import DATA, corpus_file
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from diin_tf.errors import UserError, nearest
-from diin_tf.outputs import PREDICTION_FORMATS
-from preprocessing.columns import NAMEABLE_ROLES
+from diin_tf.inference.outputs import PREDICTION_FORMATS
+from preprocessing.reading.columns import NAMEABLE_ROLES
 
 _RUN_HELP = "a run folder or an export; several joined by commas are averaged"
 

@@ -11,13 +11,13 @@ from tabulate import tabulate
 
 from diin_tf.cli.arguments import chosen_columns
 from diin_tf.experiments import find
-from diin_tf.job import features_of
-from preprocessing.columns import SENTENCES
-from preprocessing.corpora import PairFile, Reading
+from diin_tf.training.job import features_of
 from preprocessing.features import FeatureSet
-from preprocessing.labels import NLI_LABELS, UNLABELLED, checked_labels
 from preprocessing.progress import progress_bar
-from preprocessing.sources import Source
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.labels import NLI_LABELS, UNLABELLED, checked_labels
+from preprocessing.reading.pair_file import PairFile, Reading
+from preprocessing.reading.sources import Source
 
 _FIRST_ROWS = 5
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from diin_tf.cli.arguments import parse, training_flags
 from diin_tf.cli.training import checked, job_of, program
-from diin_tf.data import describe_files
 from diin_tf.errors import Interrupted, UserError, nearest
 from diin_tf.experiments import EXPERIMENTS, STUDIES
-from diin_tf.job import Job
 from diin_tf.report.phenomena import read_annotations
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.folder import RunFolder
+from diin_tf.training.data import describe_files
+from diin_tf.training.job import Job
 from preprocessing.progress import log
 
 

@@ -6,16 +6,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from diin_tf import data
 from diin_tf.cli.arguments import chosen_columns
+from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment, find, from_config
-from diin_tf.job import ROLES, Job
-from diin_tf.process import start_tensorflow
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.folder import RunFolder
+from diin_tf.training import data
+from diin_tf.training.job import ROLES, Job
 from preprocessing.downloads import data_folder
 from preprocessing.progress import log
-from preprocessing.sources import Source
+from preprocessing.reading.sources import Source
 from preprocessing.vocabulary import Vocabulary
 
 _MIX_SHARE = 0.15

@@ -10,28 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 from tabulate import tabulate
 
-from diin_tf import outputs
 from diin_tf.cli.arguments import chosen_columns
+from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError
-from diin_tf.evaluation import Evaluation
-from diin_tf.process import start_tensorflow
-from diin_tf.run_folder import RunFolder
-from preprocessing.corpora import Pair, PairFile, Reading
+from diin_tf.inference import outputs
+from diin_tf.inference.evaluation import Evaluation
+from diin_tf.runs.folder import RunFolder
 from preprocessing.downloads import data_folder
 from preprocessing.files import replacing
-from preprocessing.labels import checked_labels
 from preprocessing.progress import log, progress_bar
-from preprocessing.sources import Source
+from preprocessing.reading.labels import checked_labels
+from preprocessing.reading.pair_file import PairFile, Reading
+from preprocessing.reading.pairs import Pair
+from preprocessing.reading.sources import Source
 
 if TYPE_CHECKING:
-    from diin_tf.predictor import Predictor
+    from diin_tf.inference.predictor import Predictor
 
 _MISTAKE_COLUMNS = ("file", "id", "genre", "premise", "hypothesis", "gold_label", "label")
 
 
 def _predictor(arguments: Namespace) -> "Predictor":
     start_tensorflow()
-    from diin_tf.predictor import open_predictor
+    from diin_tf.inference.predictor import open_predictor
 
     return open_predictor(arguments.run, data_folder(arguments.data_dir), arguments.ignore_parses)
 
@@ -92,7 +93,7 @@ def predict(arguments: Namespace) -> None:
     if texts:
         pairs = [pair := Pair.of_text(*texts)]
         if arguments.explain:
-            from diin_tf.explain import explain
+            from diin_tf.inference.explanation import explain
 
             explain(predictor, pair, arguments.explain)
     else:
@@ -114,7 +115,7 @@ def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict
 
 def export(arguments: Namespace) -> None:
     start_tensorflow()
-    from diin_tf import export
+    from diin_tf.export import saved_model
 
-    export.export(RunFolder(arguments.run), arguments.folder)
+    saved_model.export(RunFolder(arguments.run), arguments.folder)
     print(arguments.folder)

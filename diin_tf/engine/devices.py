@@ -11,9 +11,9 @@ import numpy as np
 import tensorflow as tf
 
 from diin_tf.engine.groups import Batch, Grouping, as_inputs, grouped_logits, input_signature
+from diin_tf.engine.process import groups_side_by_side
 from diin_tf.errors import UserError
-from diin_tf.process import groups_side_by_side
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
 
 _GPU_GROUP_FACTOR = 10

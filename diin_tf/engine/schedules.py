@@ -2,7 +2,7 @@
 
 import math
 
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 
 
 def l2_coefficient(settings: Settings, step: int) -> float:

@@ -10,7 +10,7 @@ from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.gradients import Gradient, grouped_sums
 from diin_tf.engine.groups import Batch, as_inputs
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
 
 

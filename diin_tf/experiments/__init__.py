@@ -8,7 +8,7 @@ from typing import Any
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments import cafe, diin, gru
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 
 _FAMILIES = (diin, gru, cafe)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.settings import Count, CountOrZero, Settings, Share, setting
+from diin_tf.experiments.settings import Count, CountOrZero, Settings, Share, setting
 
 
 class DIINSettings(Settings):

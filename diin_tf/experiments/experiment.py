@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 
 
 @dataclass(frozen=True)

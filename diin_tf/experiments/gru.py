@@ -1,7 +1,7 @@
 """Mitura's GRU encoders."""
 
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.settings import Count, CountOrZero, Settings, setting
+from diin_tf.experiments.settings import Count, CountOrZero, Settings, setting
 
 
 class GRUSettings(Settings):

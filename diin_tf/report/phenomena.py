@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from diin_tf.errors import UserError
-from preprocessing.sources import Source
+from preprocessing.reading.sources import Source
 
 _LEAST_SHARE_FOUND = 0.9
 _TAG = re.compile(r'#([^#\t,;"]+)')

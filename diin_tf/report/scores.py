@@ -11,7 +11,7 @@ from diin_tf.report import figures, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.figures import Curve
 from diin_tf.report.variants import Scores, Variant, base_of
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.folder import RunFolder
 
 # The official splits, known by a word of the file's name and their number of labelled pairs.
 _SPLITS = {

@@ -11,10 +11,10 @@ import numpy as np
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
-from diin_tf.run_folder import RunFolder
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.runs.folder import RunFolder
 from preprocessing.downloads import ARCHIVES
-from preprocessing.sources import key_of
+from preprocessing.reading.sources import key_of
 
 _LONGEST_NAME = 48
 _TRAINING_PAIRS = {"snli": 549_367, "multinli": 392_702}

@@ -9,11 +9,11 @@ from typing import Any
 import jinja2
 from tabulate import tabulate
 
-from diin_tf.outputs import as_markdown, write_table
+from diin_tf.inference.outputs import as_markdown, write_table
 from diin_tf.report import breakdowns, scores
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.variants import group_runs
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.folder import RunFolder
 from preprocessing.progress import log
 
 

@@ -8,10 +8,10 @@ import tensorflow as tf
 from tensorboard.plugins import projector
 from tensorboard.plugins.hparams import api as hparams
 
-from diin_tf.evaluation import confusion_matrix
-from diin_tf.outputs import as_markdown
+from diin_tf.inference.evaluation import confusion_matrix
+from diin_tf.inference.outputs import as_markdown
 from diin_tf.report import figures
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.folder import RunFolder
 from keras_models import PairClassifier
 from preprocessing.batches import Selection
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from diin_tf.data import Data
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import Interrupted, RunError
-from diin_tf.job import Job
-from diin_tf.run_folder import RunFolder
-from diin_tf.training.checkpoint import Checkpoint, Progress
+from diin_tf.runs.checkpoint import Checkpoint, Progress
+from diin_tf.runs.folder import RunFolder
+from diin_tf.training.data import Data
+from diin_tf.training.job import Job
 from diin_tf.training.monitor import Monitor, Silent
 from diin_tf.training.scoring import Scorer, write_results
 from preprocessing.files import replacing

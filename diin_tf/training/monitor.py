@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from diin_tf.data import Data
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.checkpoint import Progress
+from diin_tf.runs.folder import RunFolder
 from diin_tf.training.board import Board
-from diin_tf.training.checkpoint import Progress
+from diin_tf.training.data import Data
 from keras_models import PairClassifier
 from preprocessing.progress import log, logging_above_bars, progress_bar
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from diin_tf.data import Data
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import RunError
-from diin_tf.outputs import prediction
-from diin_tf.run_folder import RunFolder, write_json
-from diin_tf.settings import Settings
-from diin_tf.training.checkpoint import Progress
+from diin_tf.experiments.settings import Settings
+from diin_tf.inference.outputs import prediction
+from diin_tf.runs.checkpoint import Progress
+from diin_tf.runs.folder import RunFolder, write_json
+from diin_tf.training.data import Data
 from keras_models import PairClassifier
 from preprocessing.batches import Selection
 from preprocessing.progress import progress_bar

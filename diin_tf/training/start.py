@@ -8,15 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.data import Data, describe_files, prepare
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import RunError, UserError
-from diin_tf.job import Job
-from diin_tf.models import build_model
-from diin_tf.run_folder import RunFolder
+from diin_tf.runs.checkpoint import Checkpoint, Progress
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.models import build_model
 from diin_tf.training import weights
-from diin_tf.training.checkpoint import Checkpoint, Progress
+from diin_tf.training.data import Data, describe_files, prepare
+from diin_tf.training.job import Job
 from diin_tf.training.loop import Training
 from keras_models import PairClassifier
 from preprocessing.progress import log

@@ -5,13 +5,13 @@ from dataclasses import replace
 import keras
 import numpy as np
 
-from diin_tf.data import Data
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
-from diin_tf.job import Job, features_of
-from diin_tf.models import build_model, load_best_model
-from diin_tf.run_folder import RunFolder
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.models import build_model, load_best_model
+from diin_tf.training.data import Data
+from diin_tf.training.job import Job, features_of
 from keras_models import PairClassifier
 from preprocessing.progress import log
 from preprocessing.vocabulary import PADDING, UNKNOWN

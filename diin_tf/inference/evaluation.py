@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from diin_tf.outputs import prediction
-from preprocessing.corpora import Pair, PairFile
-from preprocessing.labels import UNLABELLED
+from diin_tf.inference.outputs import prediction
 from preprocessing.progress import progress_bar
+from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair
 
 if TYPE_CHECKING:
-    from diin_tf.predictor import Predictor
+    from diin_tf.inference.predictor import Predictor
 
 
 def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:

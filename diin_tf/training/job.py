@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from diin_tf.experiments import Experiment
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
 from preprocessing import downloads
 from preprocessing.cache import Cache
-from preprocessing.corpora import Reading
 from preprocessing.features import FeatureSet
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import Reading
+from preprocessing.reading.sources import Source
 from preprocessing.synthetic import synthetic_file
 
 ROLES = ("train", "dev", "test", "mix", "vectors")

@@ -12,8 +12,8 @@ from filelock import FileLock, Timeout
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
-from diin_tf.job import Job
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.training.job import Job
 from preprocessing.files import replacing
 from preprocessing.vocabulary import Vocabulary
 

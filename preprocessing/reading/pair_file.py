@@ -3,57 +3,30 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice, product
 from typing import Any
 
-from preprocessing import delimited
-from preprocessing.columns import SENTENCES, find_columns, is_corpus_header, missing_column, plain
 from preprocessing.errors import InputError
-from preprocessing.labels import NLI_LABELS, UNLABELLED, LabelSpellings
 from preprocessing.progress import log
-from preprocessing.sources import Source, is_unicode
+from preprocessing.reading import delimited
+from preprocessing.reading.columns import (
+    SENTENCES,
+    find_columns,
+    is_corpus_header,
+    missing_column,
+    plain,
+)
+from preprocessing.reading.labels import NLI_LABELS, UNLABELLED, LabelSpellings
+from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.reading.sources import Source, is_unicode
 
 _MOST_TITLE_LINES = 50
 _JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\[]|[{\[]\s*$)""")
 
 Records = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its text for each role
-
-
-@dataclass(frozen=True)
-class Sentence:
-    text: str
-    parse: str = ""
-    binary_parse: str = ""
-
-
-@dataclass(frozen=True)
-class Pair:
-    premise: Sentence
-    hypothesis: Sentence
-    label: int = UNLABELLED
-    id: str = ""
-    genre: str = ""
-
-    @classmethod
-    def of_text(cls, premise: str, hypothesis: str, id: str = "1") -> "Pair":
-        for text in (premise, hypothesis):
-            if not isinstance(text, str) or not is_unicode(text):
-                raise InputError(f"a sentence must be valid Unicode text, not {text!r:.80}")
-        return cls(Sentence(premise), Sentence(hypothesis), id=id)
-
-    def fields(self) -> dict[str, str]:
-        """What outputs show of a pair."""
-        premise, hypothesis = self.premise.text, self.hypothesis.text
-        return {"id": self.id, "genre": self.genre, "premise": premise, "hypothesis": hypothesis}
-
-
-def in_blocks(pairs: Iterable[Pair], size: int) -> Iterator[list[Pair]]:
-    remaining = iter(pairs)
-    while block := list(islice(remaining, size)):
-        yield block
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 import tensorflow as tf
 
 from preprocessing.characters import ALPHABETS, letters_and_digits, lowered
-from preprocessing.columns import SENTENCES
-from preprocessing.corpora import Pair
 from preprocessing.features import TAG_IDS, FeatureSet
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair
 from preprocessing.vocabulary import PADDING, UNKNOWN, Vocabulary
 
 RECORD = "assets.extra/export.json"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from diin_tf import serving
 from diin_tf.engine.devices import grouping_for
 from diin_tf.engine.groups import grouped_logits
 from diin_tf.errors import UserError
-from diin_tf.job import features_of
-from diin_tf.models import load_best_model
-from diin_tf.run_folder import FORMAT_VERSION, RunFolder, write_json
+from diin_tf.export import serving
+from diin_tf.runs.folder import FORMAT_VERSION, RunFolder, write_json
+from diin_tf.runs.models import load_best_model
+from diin_tf.training.job import features_of
 
 
 def export(run: RunFolder, folder: Path) -> None:

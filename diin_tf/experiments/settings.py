@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from diin_tf.errors import UserError, nearest
-from preprocessing.labels import NLI_LABELS, checked_labels
+from preprocessing.reading.labels import NLI_LABELS, checked_labels
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 CountOrZero = Annotated[int, Field(ge=0, lt=2**31)]

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from diin_tf import serving
 from diin_tf.engine.devices import Cluster, grouping_for
 from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
-from diin_tf.job import features_of
-from diin_tf.models import load_best_model
-from diin_tf.outputs import Prediction, prediction
-from diin_tf.run_folder import RunFolder, read_record
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.export import serving
+from diin_tf.inference.outputs import Prediction, prediction
+from diin_tf.runs.folder import RunFolder, read_record
+from diin_tf.runs.models import load_best_model
+from diin_tf.training.job import features_of
 from preprocessing import nltk_data
-from preprocessing.corpora import Pair, in_blocks
 from preprocessing.features import Arrays, Featuriser
+from preprocessing.reading.pairs import Pair, in_blocks
 from preprocessing.vocabulary import Vocabulary
 
 TextPairs = Iterable[Sequence[str]]

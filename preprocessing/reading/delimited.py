@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from preprocessing.progress import log
-from preprocessing.sources import LINE_LIMIT, Source
+from preprocessing.reading.sources import LINE_LIMIT, Source
 
 Lines = Iterator[tuple[int, str]]
 Rows = Iterator[tuple[int, list[str]]]

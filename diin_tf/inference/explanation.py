@@ -7,11 +7,11 @@ import tensorflow as tf
 
 from diin_tf.engine.groups import as_inputs
 from diin_tf.errors import UserError
-from diin_tf.outputs import prediction
-from diin_tf.predictor import Predictor, RunPredictor
+from diin_tf.inference.outputs import prediction
+from diin_tf.inference.predictor import Predictor, RunPredictor
 from diin_tf.report import figures
-from preprocessing.corpora import Pair
 from preprocessing.files import replacing
+from preprocessing.reading.pairs import Pair
 
 
 def _gradient(function: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor) -> tf.Tensor:

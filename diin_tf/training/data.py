@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from diin_tf.errors import UserError
-from diin_tf.job import Job, features_of
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.training.job import Job, features_of
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
 from preprocessing.cache import Survey, Table
-from preprocessing.corpora import PairFile
 from preprocessing.features import Featuriser
 from preprocessing.progress import log
-from preprocessing.sources import Source
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.sources import Source
 from preprocessing.vectors import Vectors
 from preprocessing.vocabulary import Vocabulary
 

@@ -6,8 +6,8 @@ import keras
 
 import keras_models
 from diin_tf.errors import UserError
-from diin_tf.run_folder import RunFolder
-from diin_tf.settings import Settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.runs.folder import RunFolder
 from keras_models import PairClassifier
 from preprocessing.features import Featuriser
 

@@ -1,0 +1,1 @@
+"""Using a trained model: predictions, scores, explanations and their output formats."""

@@ -1,0 +1,1 @@
+"""Files to sentence pairs: sources, formats, columns and labels."""
