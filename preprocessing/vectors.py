@@ -18,6 +18,7 @@ _DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 class Vectors(NamedTuple):
     words: list[str]
     matrix: np.ndarray  # (words, width)
+    warnings: tuple[str, ...] = ()
 
 
 def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors:

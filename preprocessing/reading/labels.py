@@ -6,6 +6,7 @@ from preprocessing.errors import InputError
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 UNLABELLED = -1
+NOT_ENTAILED = -2  # neutral or contradiction, in a two-way set
 
 _NO_LABEL = ("", "-", "-1", "-1.0", "hidden")
 _OTHER_NAMES = {

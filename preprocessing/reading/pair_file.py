@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice, product
@@ -36,6 +36,10 @@ class Reading:
     labels: tuple[str, ...] = NLI_LABELS
     numeric_order: tuple[str, ...] | None = None  # by default, that of `labels`
     columns: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    use_labels: bool = True
+    two_way: bool = False
 
 
 class PairFile:
@@ -48,6 +52,8 @@ class PairFile:
         self.columns: dict[str, str] = {}
         self._spellings = LabelSpellings(self.reading.labels, self.reading.numeric_order)
         self._told_order = False
+        self.warnings: list[str] = []
+        self.is_two_way = False
 
     def __iter__(self) -> Iterator[Pair]:
         count = 0

@@ -43,6 +43,14 @@ class Source:
     def name(self) -> str:
         return Path(self.member or self.path).name
 
+    @property
+    def size(self) -> int:
+        """Bytes on disk; for a file in an archive, the archive's."""
+        return self.path.stat().st_size
+
+    def exists(self) -> bool:
+        return self.path.exists()
+
     def __str__(self) -> str:
         return "standard input" if self.is_stdin else str(self.path / (self.member or ""))
 
