@@ -3,8 +3,10 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
@@ -13,7 +15,12 @@ from preprocessing.files import lock_for
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.sources import Source
 
-_ATTEMPTS = 4
+if TYPE_CHECKING:
+    import requests
+    from urllib3.util import Retry
+
+_RETRIES = 4
+_BACKOFF_SECONDS = 1  # urllib3 then waits 0, 2, 4 and 8 seconds, or as long as the server asks
 _TIMEOUT_SECONDS = 30
 
 
@@ -96,40 +103,75 @@ def download(archive: Archive, data_dir: Path) -> None:
     def failure(cause: object) -> InputError:
         return InputError(f"cannot download {archive.url} ({cause}); put it at {target} by hand")
 
-    with lock_for(target):
-        if target.is_file():  # another run has fetched it meanwhile
-            return
-        partial.touch()
-        fruitless, cause = 0, "the connection was cut"
-        while (had := partial.stat().st_size) < archive.size:
-            try:
-                _continue_download(archive, partial)
-            except requests.HTTPError as error:
-                raise failure(f"{error.response.status_code} {error.response.reason}") from error
-            except requests.RequestException as error:
-                cause = f"no connection: {type(error).__name__}"
-            fruitless += partial.stat().st_size <= had
-            if fruitless == _ATTEMPTS:
-                raise failure(cause)
-        if _sha256(partial) != archive.sha256:
-            partial.unlink()
-            raise failure("its size or SHA-256 sum is not the published one")
-        partial.replace(target)
+    try:
+        with lock_for(target):
+            if target.is_file():  # another run has fetched it meanwhile
+                return
+            if not _complete(archive, partial):
+                raise failure("the connection was cut")
+            if _sha256(partial) != archive.sha256:
+                partial.unlink()
+                raise failure("its size or SHA-256 sum is not the published one")
+            partial.replace(target)
+    except requests.HTTPError as error:
+        raise failure(f"{error.response.status_code} {error.response.reason}") from error
+    except requests.RequestException as error:
+        raise failure(f"no connection: {type(error).__name__}") from error
+    except OSError as error:
+        raise failure(f"cannot write to {data_dir}: {error.strerror}") from error
 
 
-def _continue_download(archive: Archive, partial: Path) -> None:
+def _retry_policy() -> "Retry":
+    from urllib3.util import Retry
+
+    return Retry(
+        total=_RETRIES,
+        backoff_factor=_BACKOFF_SECONDS,
+        status_forcelist=(429, *range(500, 600)),
+        raise_on_status=False,
+    )
+
+
+def _complete(archive: Archive, partial: Path) -> bool:
+    """Downloads the rest of the file. False if the replies keep ending without new bytes."""
+    import requests
+    from requests.adapters import HTTPAdapter
+
+    partial.touch()
+    # The adapter retries a request, but not a reply that is cut midway: that is resumed here.
+    stalls, most = _retry_policy(), partial.stat().st_size
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=_retry_policy()))
+        while partial.stat().st_size < archive.size:
+            _continue_download(session, archive, partial)
+            if (size := partial.stat().st_size) > most:
+                stalls, most = _retry_policy(), size
+            elif not stalls.total:
+                return False
+            else:
+                stalls = stalls.increment()
+                stalls.sleep()
+    return True
+
+
+def _continue_download(session: "requests.Session", archive: Archive, partial: Path) -> None:
     import requests
 
     start = partial.stat().st_size
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
-    with requests.get(archive.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
+    with session.get(archive.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
         reply.raise_for_status()
         if reply.status_code != requests.codes.partial_content:
             start = 0
         bar = progress_bar(
             archive.name, total=archive.size, initial=start, unit="B", unit_scale=True
         )
-        with bar, partial.open("ab" if start else "wb") as file:
+        with (
+            bar,
+            partial.open("ab" if start else "wb") as file,
+            suppress(requests.RequestException),
+        ):
             for block in reply.iter_content(1 << 16):
                 bar.update(file.write(block))
                 if file.tell() > archive.size:

@@ -1,6 +1,12 @@
 """NLTK's tagger and WordNet: found where NLTK looks, or else fetched into the data folder."""
 
+import io
+import os
+import shlex
+import stat
 import tempfile
+import threading
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,42 +17,101 @@ from preprocessing.progress import log
 TAGGER = "taggers/averaged_perceptron_tagger_eng"
 WORDNET = "corpora/wordnet"
 _MEGABYTES = {TAGGER: 2, WORDNET: 11}
+_PROXY_OPT_IN = "NLTK_ALLOW_PROXIED_URLOPEN"
+# NLTK reads nothing that other users can write to, whatever the umask is.
+_SHARED_WRITE = stat.S_IWGRP | stat.S_IWOTH
+_FOLDER_MODE = 0o755
+_LOCK = threading.Lock()  # NLTK's search path and downloader are global
 
 
 def require(resources: Iterable[str], data_dir: Path) -> None:
+    """Makes the resources available to NLTK. Writes nothing if they are there already."""
     if not (resources := list(resources)):
         return
+    with _LOCK:
+        import nltk
+
+        folder = data_dir.resolve() / "nltk_data"
+        if str(folder) not in nltk.data.path:
+            nltk.data.path.append(str(folder))
+        for resource in resources:
+            if not _is_present(resource):
+                _fetch(resource, folder)
+
+
+def _fetch(resource: str, folder: Path) -> None:
     import nltk
 
-    folder = data_dir.resolve() / "nltk_data"
-    if str(folder) not in nltk.data.path:
-        nltk.data.path.append(str(folder))
-    for resource in resources:
-        if _is_present(resource):
-            continue
+    package = Path(resource).name
+    if refusal := _refusal(folder, resource):
+        raise InputError(refusal)
+    copies = (Path(str(root)) for root in nltk.data.path if _copies(Path(str(root)), resource))
+    if refusal := next(filter(None, (_refusal(root, resource) for root in copies)), None):
+        log.warning(refusal)
+    try:
         with lock_for(folder):
             if not _is_present(resource):  # or else another run has fetched it meanwhile
                 _download(resource, folder)
+    except (ValueError, OSError) as error:
+        by_hand = (
+            f"get it from https://www.nltk.org/nltk_data/ and unpack it as {folder / resource}"
+            " (then run chmod -R go-w on it), or point NLTK_DATA at a folder that has it"
+        )
+        cause = " ".join(str(error).split())
+        if _PROXY_OPT_IN in cause:
+            cause = "a proxy is set, and NLTK refuses to download through one"
+            by_hand = f"set {_PROXY_OPT_IN}=1 if you trust the proxy, or {by_hand}"
+        failure = f"cannot download NLTK's {package} ({cause})"
+        raise InputError(
+            f"{refusal}. Also, {failure}" if refusal else f"{failure}; {by_hand}"
+        ) from error
 
 
 def _download(resource: str, folder: Path) -> None:
-    """Into a folder of its own first, so that nobody finds it half unpacked."""
+    """Downloads into a temporary folder first, so that nobody finds it half unpacked."""
     import nltk
 
     package, target = Path(resource).name, folder / resource
     log.info(f"Downloading NLTK's {package} (about {_MEGABYTES[resource]} MB) to {folder}")
-    target.parent.mkdir(parents=True, exist_ok=True)
+    for directory in (folder, target.parent):
+        directory.mkdir(_FOLDER_MODE, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as partial:
         try:
-            nltk.download(package, partial, quiet=True, raise_on_error=True)
-        except (ValueError, OSError) as error:
-            raise InputError(
-                f"cannot download NLTK's {package} ({' '.join(str(error).split())}); get it from"
-                f" https://www.nltk.org/nltk_data/ and unpack it as {target}, or point NLTK_DATA"
-                " at a folder that has it"
-            ) from error
+            nltk.download(
+                package, partial, quiet=True, raise_on_error=True, print_error_to=io.StringIO()
+            )
+        finally:
+            if partial in nltk.data.path:  # the downloader adds it
+                nltk.data.path.remove(partial)
+        for path in Path(partial).rglob("*"):
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_SHARED_WRITE)
         for path in sorted(Path(partial).glob(f"{resource}*")):  # a folder before its archive
             path.replace(target.with_name(path.name))
+
+
+def _copies(root: Path, resource: str) -> list[Path]:
+    return [path for path in (root / resource, root / f"{resource}.zip") if os.path.exists(path)]
+
+
+def _refusal(root: Path, resource: str) -> str | None:
+    """Why NLTK will not read the resource from this folder, and how to mend that."""
+    if os.name != "posix":
+        return None
+    copies = _copies(root, resource)
+    inside = (path for copy in copies for path in copy.glob("**/*"))
+    for path in filter(os.path.exists, (root, (root / resource).parent, *copies, *inside)):
+        status, start = path.stat(), f"NLTK refuses to read its data from {root}, because {path}"
+        if status.st_uid not in (os.geteuid(), 0):
+            return (
+                f"{start} belongs to another user; copy the data to a folder of your own, and"
+                " point NLTK_DATA at it"
+            )
+        if status.st_mode & _SHARED_WRITE:
+            return (
+                f"{start} is writable by its group or by others; if you trust its content, run"
+                f" chmod -R go-w {shlex.quote(str(root))}"
+            )
+    return None
 
 
 def _is_present(resource: str) -> bool:
@@ -54,7 +119,9 @@ def _is_present(resource: str) -> bool:
 
     for name in (f"{resource}/", f"{resource}.zip/{Path(resource).name}/"):
         try:
-            nltk.data.find(name)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "NLTK will not read")  # `_refusal` says it
+                nltk.data.find(name)
         except LookupError:
             continue
         return True

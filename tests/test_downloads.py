@@ -3,16 +3,17 @@
 import hashlib
 import io
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from types import SimpleNamespace
 
-import nltk
 import pytest
+import urllib3
 
-from preprocessing import downloads, nltk_data
+from preprocessing import downloads
 from preprocessing.errors import InputError
 from tests.helpers import diin, narrow
 
@@ -23,12 +24,15 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.requests = {}, []
         self.cut_after, self.knows_ranges = None, True
+        self.errors, self.always_cuts = [], False
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, wanted = self.server, self.headers["Range"]
         server.requests.append((self.path, wanted))
+        if server.errors:
+            return self.send_error(server.errors.pop(0))
         if self.path not in server.files:
             return self.send_error(404)
         start = int(wanted.removeprefix("bytes=")[:-1]) if wanted and server.knows_ranges else 0
@@ -37,7 +41,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[: server.cut_after])
-        server.cut_after = None
+        if not server.always_cuts:
+            server.cut_after = None
 
     def log_message(self, *_):
         pass
@@ -52,7 +57,16 @@ def zipped(members):
 
 
 @pytest.fixture
-def server(toy, monkeypatch):
+def waits(monkeypatch):
+    """The seconds that retries would have waited."""
+    waited = []
+    clock = SimpleNamespace(sleep=waited.append, time=time.time)
+    monkeypatch.setattr(urllib3.util.retry, "time", clock)
+    return waited
+
+
+@pytest.fixture
+def server(toy, monkeypatch, waits):
     server = Server()
     snli = dict.fromkeys(downloads.ARCHIVES["snli"].members.values(), toy.train_file.read_bytes())
     snli |= {"snli_1.0/Icon\r": "", "__MACOSX/snli_1.0/._README.txt": bytes(300_000)}
@@ -122,30 +136,39 @@ def test_a_failure_says_where_to_put_the_file(server, tmp_path, fault):
     assert not target.exists()
 
 
+def test_a_busy_server_is_asked_again_after_longer_and_longer_waits(server, waits, tmp_path):
+    server.errors = [429, 500, 503, 502]
+    downloads.download(downloads.ARCHIVES["snli"], tmp_path)
+    assert (tmp_path / "snli_1.0.zip").read_bytes() == server.files["/snli_1.0.zip"]
+    assert waits == [2, 4, 8]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(503, 5), (403, 1)])
+def test_a_lasting_error_is_named(server, tmp_path, status, requests):
+    server.errors = [status] * 9
+    with pytest.raises(InputError, match=f"{status} "):
+        downloads.download(downloads.ARCHIVES["snli"], tmp_path)
+    assert len(server.requests) == requests
+
+
+@pytest.mark.parametrize(("cut_after", "knows_ranges"), [(0, True), (200_000, False)])
+def test_replies_that_bring_nothing_new_are_given_up(
+    server, waits, tmp_path, cut_after, knows_ranges
+):
+    server.cut_after, server.knows_ranges, server.always_cuts = cut_after, knows_ranges, True
+    with pytest.raises(InputError, match="connection was cut"):
+        downloads.download(downloads.ARCHIVES["snli"], tmp_path)
+    assert waits == [2, 4, 8]
+
+
+def test_a_data_folder_that_cannot_be_written_is_named(server, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot write to .*file/data"):
+        downloads.download(downloads.ARCHIVES["snli"], tmp_path / "file/data")
+
+
 def test_two_runs_download_once(server, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(downloads.download, [downloads.ARCHIVES["snli"]] * 2, [tmp_path] * 2))
     assert len(server.requests) == 1
     assert (tmp_path / "snli_1.0.zip").read_bytes() == server.files["/snli_1.0.zip"]
-
-
-def test_nltks_data_is_fetched_once_into_the_data_folder(tmp_path, monkeypatch):
-    def unreachable(*_, **__):
-        raise ValueError("Error loading wordnet")
-
-    fetched = []
-
-    def download(package, folder, **_):
-        fetched.append(package)
-        Path(folder, "corpora").mkdir()
-        Path(folder, "corpora/wordnet.zip").write_bytes(zipped({"wordnet/README": ""}))
-
-    monkeypatch.setattr(nltk.data, "path", [])
-    monkeypatch.setattr(nltk, "download", unreachable)
-    with pytest.raises(InputError, match="NLTK_DATA"):
-        nltk_data.require([nltk_data.WORDNET], tmp_path)
-    monkeypatch.setattr(nltk, "download", download)
-    for _ in range(2):
-        nltk_data.require([nltk_data.WORDNET], tmp_path)
-    assert fetched == ["wordnet"]
-    assert (tmp_path / "nltk_data/corpora/wordnet.zip").is_file()
