@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from preprocessing.reading import delimited
 from preprocessing.reading.labels import NLI_LABELS
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.sources import Source
@@ -160,7 +161,7 @@ HEADER = "premise,hypothesis,label\n"
         (GOOD + '{"premise": "\\ud800", "hypothesis": ""}', ["line 2", "surrogate"]),
         (GOOD + '{"premise": null, "hypothesis": ""}', ["line 2", "null"]),
         (GOOD + '{"premise": "a"}', ["line 2", "hypothesis"]),
-        (f"[{GOOD.strip()}]", ["line 1", "one JSON object"]),
+        (GOOD + f"[{GOOD.strip()}]", ["line 2", "one JSON object"]),
         pytest.param(GOOD + '{"a":' + "[" * 100_000, ["line 2", "nested"], id="deep"),
         pytest.param(HEADER + "a" * 1_100_000, ["line 2", "1 MB"], id="long"),
     ],
@@ -195,7 +196,9 @@ def test_a_parse_belongs_to_its_own_column(saved):
     assert (pair.premise.parse, pair.hypothesis.parse) == ("", "(X a)")
 
 
-@pytest.mark.parametrize("title", ["Columns are, premise, hypothesis", "{draft}", "[2nd try]"])
+@pytest.mark.parametrize(
+    "title", ["Columns are, premise, hypothesis", "{draft}", "[2nd try]", "Text,claim,label,id"]
+)
 def test_a_title_is_not_taken_for_data(saved, title):
     assert read(saved(f"{title}\n{HEADER}a,b,n\n")) == [("a", "b", 1)]
 
@@ -207,3 +210,12 @@ def test_a_corpus_header_in_another_letter_case(saved):
 
 def test_csv_rows_that_stray_quotes_join_are_reported(saved):
     assert "lines 2 to 3" in diin("inspect", saved(HEADER + '"Hi,b,n\nHe is 6",f,c\n')).err
+
+
+@pytest.mark.parametrize("row", [('"Stop', "He spoke."), ("Stop", '"He spoke.')])
+def test_rows_that_each_open_a_quote_are_parsed_a_few_times_at_most(saved, monkeypatch, row):
+    parsed, fields = [], delimited._fields
+    monkeypatch.setattr(delimited, "_fields", lambda text: parsed.append(text) or fields(text))
+    text = "premise\thypothesis\tlabel\tid\n" + ("\t".join(row) + "\n") * 60
+    assert read(saved(text)) == [(*row, -1)] * 60
+    assert sum(map(len, parsed)) < 5 * len(text)

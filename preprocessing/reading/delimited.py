@@ -1,25 +1,26 @@
-"""Cuts the lines of a CSV or tab-separated file into rows, losing none without a word."""
+"""Cuts the lines of a CSV or tab-separated file into rows. A stray quote loses no row."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from preprocessing.progress import log
-from preprocessing.reading.sources import LINE_LIMIT, Source
+from preprocessing.reading.sources import LINE_LIMIT, Lines, Source
 
-Lines = Iterator[tuple[int, str]]
-Rows = Iterator[tuple[int, list[str]]]
+Cells = Iterator[tuple[int, list[str]]]
 
 DELIMITERS = "\t,;|"
 _MOST_LINES_IN_A_CELL = 200
 _TAB_FIELD = re.compile(r'(?:"([^"]*(?:""[^"]*)*)"|([^\t]*))(?:\t|\Z)')
 _OPEN_QUOTE = re.compile(r'(?:\A|\t)"[^"]*(?:""[^"]*)*\Z')
+_LONE_QUOTE = re.compile(r'(?:[^"]|"")*+"')
 
 csv.field_size_limit(max(csv.field_size_limit(), LINE_LIMIT))
 
 
-def csv_rows(source: Source, lines: Lines, delimiter: str, width: int) -> Rows:
+def csv_rows(
+    source: Source, lines: Lines, delimiter: str, width: int, warn: Callable[[str], None]
+) -> Cells:
     current: dict[int, str] = {}  # the lines of the row being read
 
     def texts() -> Iterator[str]:
@@ -30,7 +31,7 @@ def csv_rows(source: Source, lines: Lines, delimiter: str, width: int) -> Rows:
     try:
         for row in csv.reader(texts(), delimiter=delimiter, strict=True, skipinitialspace=True):
             if sum(line.count(delimiter) == width - 1 for line in current.values()) > 1:
-                log.warning(
+                warn(
                     f"{source}, lines {min(current)} to {max(current)}: quotes join these into one"
                     " row, though they look like several; if they are, remove the stray quotes"
                 )
@@ -41,13 +42,13 @@ def csv_rows(source: Source, lines: Lines, delimiter: str, width: int) -> Rows:
         raise source.error(min(current), cause) from None
 
 
-def verbatim_rows(lines: Lines) -> Rows:
+def verbatim_rows(lines: Lines) -> Cells:
     """Tab-separated as the corpora are: every quote is text."""
     for number, line in lines:
         yield number, line.rstrip("\r\n").split("\t")
 
 
-def tab_rows(lines: Lines, width: int) -> Rows:
+def tab_rows(lines: Lines, width: int) -> Cells:
     """Tab-separated, where a spreadsheet may have quoted a field and a person may not have."""
     ahead: deque[tuple[int, str]] = deque()
     while first := (ahead.popleft() if ahead else next(lines, None)):
@@ -56,7 +57,7 @@ def tab_rows(lines: Lines, width: int) -> Rows:
         if _OPEN_QUOTE.search(text):
             while len(ahead) < _MOST_LINES_IN_A_CELL and (following := next(lines, None)):
                 ahead.append(following)
-            if whole := _row_over_lines(text, [line for _, line in ahead], width):
+            if whole := _row_over_lines(text, (line for _, line in ahead), width):
                 row, extra_lines = whole
                 for _ in range(extra_lines):
                     ahead.popleft()
@@ -65,21 +66,39 @@ def tab_rows(lines: Lines, width: int) -> Rows:
         yield number, plain if len(row) < len(plain) == width else row
 
 
-def _row_over_lines(first: str, following: list[str], width: int) -> tuple[list[str], int] | None:
-    """The row whose quoted cell holds line breaks, unless its lines are rows in their own right."""
+def _row_over_lines(
+    first: str, following: Iterable[str], width: int
+) -> tuple[list[str], int] | None:
+    """The row whose quoted cell holds line breaks, unless its lines are rows in their own right.
 
-    def is_a_row(line: str) -> bool:
-        return len(_unquoted(line)) >= width
-
-    text = first
-    for count, line in enumerate(following, 1):
-        if is_a_row(first) and is_a_row(line):
+    The joined text is parsed only where a cell closes, which keeps reading linear.
+    """
+    first_is_a_row = len(_unquoted(first)) >= width
+    lines, tabs, closed_cells = [first], first.count("\t"), 0
+    for line in following:
+        if first_is_a_row and len(_unquoted(line)) >= width:
             return None
-        text += line
-        row = _unquoted(text)
-        if len(row) == width and _breaks_are_quoted(text):
-            return row, count
+        lines.append(line)
+        tabs += line.count("\t")
+        if not (quote := _LONE_QUOTE.match(line)):
+            continue
+        rest = line[quote.end() :].rstrip("\r\n")
+        if rest and not rest.startswith("\t"):  # the quote does not end a cell
+            return None
+        if tabs >= width - 1:
+            text = "".join(lines)
+            if len(row := _unquoted(text)) == width and _breaks_are_quoted(text):
+                return row, len(lines) - 1
+        closed_cells += 1
+        if closed_cells == width or not _OPEN_QUOTE.search(rest):
+            return None
     return None
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
+    """The stripped cells of one line, for finding the header."""
+    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in row]
 
 
 def _fields(text: str) -> Iterator[re.Match[str]]:

@@ -1,19 +1,24 @@
 """Label names, and the ways in which files spell them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from preprocessing.errors import InputError
+from preprocessing.reading.columns import plain
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 UNLABELLED = -1
 NOT_ENTAILED = -2  # neutral or contradiction, in a two-way set
 
-_NO_LABEL = ("", "-", "-1", "-1.0", "hidden")
-_OTHER_NAMES = {
-    "entailment": ("e",),
-    "neutral": ("n",),
-    "contradiction": ("c", "contradictory"),
-}
+_NO_LABEL = ("", "-", "-1", "hidden", "nan")
+_SYNONYMS = (
+    ("entailment", "e", "entails", "entail", "entailed", "supports", "supported"),
+    ("neutral", "n", "not enough info", "not enough information", "nei"),
+    ("contradiction", "c", "contradictory", "contradicts", "contradict", "refutes", "refuted"),
+    ("not_entailment", "non-entailment", "no_entailment", "not_entailed", "not_entails"),
+)
+_USUAL_NAMES = {plain(name): names[0] for names in _SYNONYMS for name in names}
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?")
 
 
 def checked_labels(labels: Sequence[str]) -> tuple[str, ...]:
@@ -23,35 +28,55 @@ def checked_labels(labels: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-class LabelSpellings:
-    """Finds the class that a file's label stands for. A name wins over a number."""
+def are_nli(labels: Sequence[str]) -> bool:
+    """Whether these are the three classes of NLI, in any order and spelling."""
+    return sorted(map(_usual_name, labels)) == sorted(NLI_LABELS)
 
-    def __init__(self, labels: Sequence[str], numeric_order: Sequence[str] | None = None) -> None:
-        self.labels = labels
-        self.numeric_order = numeric_order or labels
-        classes = {label.casefold(): index for index, label in enumerate(labels)}
-        if sorted(label.casefold() for label in self.numeric_order) != sorted(classes):
-            raise InputError(
-                f"--labels {','.join(self.numeric_order)} is not an order of the model's labels,"
-                f" which are {','.join(labels)}"
-            )
-        self._names = (
-            dict.fromkeys(_NO_LABEL, UNLABELLED)
-            | {other: classes[name] for name in classes for other in _OTHER_NAMES.get(name, ())}
-            | {f"{name}.0": index for name, index in classes.items() if name.lstrip("-").isdigit()}
-            | classes
-        )
-        # Where the names are numbers themselves, no other number is a label.
-        named_by_numbers = any(name.lstrip("-").isdigit() for name in classes)
-        self._numbers = {
-            spelling: classes[label.casefold()]
-            for number, label in enumerate(() if named_by_numbers else self.numeric_order)
-            for spelling in (f"{number}", f"{number}.0", f"{number},0")
+
+def are_two_way(labels: Sequence[str]) -> bool:
+    """Whether these are entailment and not_entailment, in any order and spelling."""
+    return sorted(map(_usual_name, labels)) == ["entailment", "not_entailment"]
+
+
+def means_not_entailed(text: str) -> bool:
+    return _usual_name(text) == "not_entailment"
+
+
+def normalised(text: str) -> str:
+    """Without spaces around it or letter case, and with `1.0` as `1`."""
+    text = text.strip().casefold()
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def _usual_name(text: str) -> str:
+    return _USUAL_NAMES.get(plain(text), "")
+
+
+class LabelNames:
+    """Finds the class that a name stands for: by the user's map, the labels, or a synonym."""
+
+    def __init__(self, labels: Sequence[str], label_map: Mapping[str, str], two_way: bool) -> None:
+        self._synonyms = {
+            _usual_name(label): index
+            for index, label in enumerate(labels)
+            if _usual_name(label) and (len(label) > 1 or are_nli(labels))  # "n" may mean "no"
         }
+        if two_way and are_nli(labels):
+            self._synonyms["not_entailment"] = NOT_ENTAILED
+        self._names = dict.fromkeys(_NO_LABEL, UNLABELLED)
+        self._names |= {normalised(label): index for index, label in enumerate(labels)}
+        self._mapped = {}
+        for name, label in label_map.items():
+            if (index := self.class_named(label)) is None:
+                raise InputError(
+                    f"the label map reads {name!r} as {label!r},"
+                    f" which is none of {', '.join(labels)}"
+                )
+            self._mapped[normalised(name)] = index
+
+    def class_named(self, name: str) -> int | None:
+        """As `find`, but without the user's map."""
+        return self._names.get(normalised(name), self._synonyms.get(_usual_name(name)))
 
     def find(self, text: str) -> int | None:
-        key = text.strip().casefold()
-        return self._names.get(key, self._numbers.get(key))
-
-    def is_number(self, text: str) -> bool:
-        return text.strip() in self._numbers
+        return self._mapped.get(normalised(text), self.class_named(text))

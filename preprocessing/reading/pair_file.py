@@ -1,215 +1,168 @@
 """The one reader of sentence pairs, for every layout that `docs/data.md` lists."""
 
-import csv
-import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice, product
-from typing import Any
+from itertools import chain, islice
 
 from preprocessing.errors import InputError
 from preprocessing.progress import log
-from preprocessing.reading import delimited
-from preprocessing.reading.columns import (
-    SENTENCES,
-    find_columns,
-    is_corpus_header,
-    missing_column,
-    plain,
-)
-from preprocessing.reading.labels import NLI_LABELS, UNLABELLED, LabelSpellings
+from preprocessing.reading import row_columns
+from preprocessing.reading.columns import SENTENCES, find_columns, first_named, plain
+from preprocessing.reading.formats import rows_of
+from preprocessing.reading.label_reader import LabelReader
+from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.options import OptionNames, Reading
 from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.reading.rows import Row, Scan, is_missing, shown, text_of
+from preprocessing.reading.selection import selected_rows
 from preprocessing.reading.sources import Source, is_unicode
 
-_MOST_TITLE_LINES = 50
-_JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\[]|[{\[]\s*$)""")
+__all__ = ["PairFile", "Reading"]
 
-Records = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its text for each role
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user has said about their files."""
-
-    labels: tuple[str, ...] = NLI_LABELS
-    numeric_order: tuple[str, ...] | None = None  # by default, that of `labels`
-    columns: Mapping[str, str] = field(default_factory=dict)
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    use_labels: bool = True
-    two_way: bool = False
+_SAMPLE_ROWS = 200  # the rows in which other columns are searched for labels
 
 
 class PairFile:
-    """Streams a file's pairs. `layout` and `columns` say what was understood, once it is read."""
+    """Streams a source's pairs, as often as it is iterated.
+
+    After a full pass, `layout`, `columns` and `is_two_way` say what was understood, and `warnings`
+    holds every warning. Each warning is logged once.
+    """
 
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source
-        self.reading = reading or Reading()
+        self.reading = reading = reading or Reading()
         self.layout = ""
         self.columns: dict[str, str] = {}
-        self._spellings = LabelSpellings(self.reading.labels, self.reading.numeric_order)
-        self._told_order = False
         self.warnings: list[str] = []
-        self.is_two_way = False
+        self._options = OptionNames(python=source.is_in_memory)
+        if not reading.use_labels:
+            reading = replace(reading, numeric_order=None, label_map={})
+        self._labels = LabelReader(reading, self._options)
+        self._has_logged_order = False
+        self._unchosen_label_column: str | None = None
+
+    @property
+    def is_two_way(self) -> bool:
+        """Whether the labels only say entailed or not."""
+        return self._labels.is_two_way
 
     def __iter__(self) -> Iterator[Pair]:
-        count = 0
-        for count, (line, record) in enumerate(self._records(), 1):
-            premise, hypothesis = (
-                Sentence(
-                    record[side].strip(),
-                    record.get(f"{side}_parse", ""),
-                    record.get(f"{side}_binary_parse", ""),
-                )
-                for side in SENTENCES
-            )
-            label = self._label(line, record.get("label", ""))
-            pair_id = record.get("id", "").strip() or str(count)
-            yield Pair(premise, hypothesis, label, pair_id, record.get("genre", "").strip())
-        if not count:
+        scan = Scan(self.source, self.reading, self._warn, self._is_label)
+        rows = selected_rows(scan, rows_of(scan))
+        sample = list(islice(rows, _SAMPLE_ROWS if self.reading.use_labels else 1))
+        if not sample:
             raise InputError(f"{self.source} holds no pairs")
+        self.layout = scan.layout
+        label_column = None
+        if self.reading.use_labels:
+            label_column = self._study_labels(scan, [row for _, row in sample])
+
+        @lru_cache(maxsize=64)  # rows of JSON may differ in their keys, but only in a few ways
+        def columns_of(names: tuple[str, ...]) -> dict[str, int]:
+            # A column that the user named need not be in every row, once it has been seen.
+            required = {r: n for r, n in self.reading.columns.items() if r not in self.columns}
+            columns = row_columns.checked_columns(scan, row.place, names, required)
+            if label_column and (index := first_named(names, [label_column])) is not None:
+                columns.setdefault("label", index)
+            self.columns |= {role: names[index] for role, index in columns.items()}
+            return columns
+
+        for number, row in chain(sample, rows):
+            yield self._pair(number, row, columns_of(row.names))
+        if doubt := self._labels.doubt():
+            self._warn(f"{self.source}: {doubt}")
 
     def no_labels_error(self) -> InputError:
-        hint = "" if "label" in self.columns else "; name its label column with --label-column"
+        option = self._options.column("label", self._unchosen_label_column or "NAME")
+        is_found = "label" in self.columns and not self._unchosen_label_column
+        hint = "" if is_found else f"; name its label column with {option}"
         return InputError(f"{self.source} holds no labelled pairs{hint}")
 
-    def _label(self, line: int, text: str) -> int:
-        labels = self.reading.labels
-        if plain(self.columns.get("label", "")) == "isduplicate" and len(labels) != 2:
+    def _warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            log.warning(message)
+
+    def _is_label(self, text: str) -> bool:
+        return self._labels.find(text) not in (None, UNLABELLED)
+
+    def _study_labels(self, scan: Scan, sample: Sequence[Row]) -> str | None:
+        """The label column of the first rows. Takes its stored order, and points out rivals."""
+        column = None
+        for names in dict.fromkeys(row.names for row in sample):
+            if (index := find_columns(names, self.reading.columns).get("label")) is not None:
+                column = column or names[index]
+        is_chosen = "label" in self.reading.columns
+        guessed = None
+        if column is None and not is_chosen:
+            column = guessed = row_columns.find_label_column(self._labels, scan, sample)
+        if column is not None and column in scan.class_names:
+            self._labels.use_stored_order(scan.class_names[column])
+        if not is_chosen:
+            self._point_out_label_names(scan, sample, column)
+        return guessed
+
+    def _point_out_label_names(self, scan: Scan, sample: Sequence[Row], column: str | None) -> None:
+        """Warns of an unused column of label names, if the chosen one is empty or disagrees."""
+        labels = self._labels
+        is_empty = column is None or not any(row_columns.text_in(r, column) for r in sample)
+        for other in row_columns.columns_of_label_names(labels, scan, sample):
+            if column is None or is_empty:
+                problem = "is not read"
+            elif row_columns.contradicts_numbers(labels, sample, column, other):
+                problem = (
+                    f"disagrees with the numbers of {column!r}, read as {labels.describe_order()}"
+                )
+            else:
+                continue
+            self._unchosen_label_column = other
+            self._warn(
+                f"{self.source}: the column {other!r} holds label names, but {problem};"
+                f" to use it, give {self._options.column('label', other)}"
+            )
+            return
+
+    def _pair(self, number: int, row: Row, columns: dict[str, int]) -> Pair:
+        texts = {role: self._text(row, role, index) for role, index in columns.items()}
+        premise, hypothesis = (
+            Sentence(
+                texts[side].strip(),
+                texts.get(f"{side}_parse", ""),
+                texts.get(f"{side}_binary_parse", ""),
+            )
+            for side in SENTENCES
+        )
+        label = self._label(row, texts["label"]) if "label" in texts else UNLABELLED
+        pair_id = texts.get("id", "").strip() or str(number)
+        return Pair(premise, hypothesis, label, pair_id, texts.get("genre", "").strip())
+
+    def _text(self, row: Row, role: str, index: int) -> str:
+        value = row.values[index]
+        text = text_of(value)
+        if text is None or (role in SENTENCES and is_missing(value)):
+            raise self.source.error(row.place, f"the {role} is {shown(value)}, not text")
+        if not is_unicode(text):
+            fault = "is not UTF-8" if isinstance(value, bytes) else "holds a lone surrogate"
+            raise self.source.error(row.place, f"the {role} {fault}: {value[:80]!r}")
+        return text
+
+    def _label(self, row: Row, text: str) -> int:
+        if plain(self.columns["label"]) == "isduplicate" and not self._has_two_classes():
             raise self.source.error(
-                line,
+                row.place,
                 "is_duplicate is not an entailment label; name its two classes, as in"
-                " --labels different,duplicate, or ignore it with --label-column none",
+                f" {self._options.labels(['different', 'duplicate'])}, or ignore it with"
+                f" {self._options.column('label', 'none')}",
             )
-        label = self._spellings.find(text)
+        label = self._labels.read(text)
         if label is None:
-            raise self.source.error(
-                line,
-                f"the label {text.strip()[:80]!r} is none of {', '.join(labels)};"
-                " for another task, give its labels with --labels",
-            )
-        if not self._told_order and self._spellings.is_number(text):
-            self._told_order = True
-            order = ", ".join(f"{n} = {x}" for n, x in enumerate(self._spellings.numeric_order))
-            log.info(f"{self.source.name}: reading {order} (the order of --labels)")
+            raise self.source.error(row.place, self._labels.refusal(text))
+        if not self._has_logged_order and self._labels.is_number(text):
+            self._has_logged_order = True
+            log.info(f"{self.source.name}: reading {self._labels.describe_order()}")
         return label
 
-    def _records(self) -> Records:
-        lines = self.source.lines()
-        first = next((entry for entry in lines if entry[1].strip()), None)
-        if first is None:
-            return iter(())
-        lines = chain([first], lines)
-        is_json = _JSON_START.match(first[1])
-        return self._json_records(lines) if is_json else self._table_records(lines)
-
-    def _json_records(self, lines: delimited.Lines) -> Records:
-        self.layout = "JSON lines"
-
-        @lru_cache(maxsize=64)  # rows may differ in their keys, but only in a few ways
-        def columns_of(names: tuple[str, ...]) -> tuple[dict[str, str], str | None]:
-            # A column that the user named need not be in every row, once it has been seen.
-            chosen = self.reading.columns
-            needed = {r: n for r, n in chosen.items() if r in SENTENCES or r not in self.columns}
-            return find_columns(names, chosen), missing_column(list(names), needed)
-
-        for number, line in lines:
-            if not line.strip():
-                continue
-            row = self._json_object(number, line)
-            columns, fault = columns_of(tuple(row))
-            if fault:
-                raise self.source.error(number, fault)
-            self.columns |= columns
-            yield number, {r: self._json_text(number, r, row[name]) for r, name in columns.items()}
-
-    def _json_object(self, number: int, line: str) -> dict[str, Any]:
-        try:
-            row = json.loads(line, parse_int=str, parse_float=str)
-        except RecursionError:
-            raise self.source.error(number, "the JSON is nested too deeply") from None
-        except ValueError as error:
-            reason = getattr(error, "msg", error)
-            cause = f"broken JSON ({reason}) in {line.strip()[:60]!r}; each line holds one object"
-            raise self.source.error(number, cause) from None
-        if not isinstance(row, dict):
-            raise self.source.error(number, f"expected one JSON object, not {line.strip()[:60]!r}")
-        return row
-
-    def _json_text(self, number: int, role: str, value: Any) -> str:
-        if value is None and role not in SENTENCES:
-            return ""
-        if isinstance(value, bool):
-            return json.dumps(value)
-        if not isinstance(value, str):
-            raise self.source.error(number, f"the {role} is {json.dumps(value)[:60]}, not text")
-        if not is_unicode(value):
-            raise self.source.error(number, f"the {role} holds a lone surrogate: {value[:80]!r}")
-        return value
-
-    def _table_records(self, lines: delimited.Lines) -> Records:
-        header, rows = self._table(lines)
-        positions = {role: header.index(name) for role, name in self.columns.items()}
-        for number, row in rows:
-            if any(cell.strip() for cell in row) and [cell.strip() for cell in row] != header:
-                row = self._fitted(number, row, header)
-                yield number, {role: row[position] for role, position in positions.items()}
-
-    def _table(self, lines: delimited.Lines) -> tuple[list[str], delimited.Rows]:
-        """The header is the first of the lines that name the most columns, with any delimiter."""
-        chosen, top = self.reading.columns, list(islice(lines, _MOST_TITLE_LINES))
-
-        def cells(line: str, delimiter: str) -> list[str]:
-            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            return [cell.strip() for cell in row]
-
-        def likeness(candidate: tuple[int, str]) -> tuple[int, ...]:
-            index, delimiter = candidate
-            names = cells(top[index][1], delimiter)
-            columns = find_columns(names, chosen)
-            sentences = sum(side in columns for side in SENTENCES)
-            return sentences, len(columns), len(names) > 1, -index, len(names)
-
-        index, delimiter = max(product(range(len(top)), delimited.DELIMITERS), key=likeness)
-        number, line = top[index]
-        header = cells(line, delimiter)
-        if fault := missing_column(header, chosen):
-            raise self.source.error(number, fault)
-        self.columns = find_columns(header, chosen)
-        return header, self._rows(chain(top[index + 1 :], lines), line, delimiter, len(header))
-
-    def _rows(
-        self, lines: delimited.Lines, head: str, delimiter: str, width: int
-    ) -> delimited.Rows:
-        if delimiter != "\t":
-            self.layout = f"separated by {delimiter!r}"
-            return delimited.csv_rows(self.source, lines, delimiter, width)
-        if is_corpus_header(head.strip().split("\t")):
-            self.layout = "tab-separated, quotes are text"
-            return delimited.verbatim_rows(lines)
-        self.layout = "tab-separated"
-        return delimited.tab_rows(lines, width)
-
-    def _fitted(self, number: int, row: list[str], header: list[str]) -> list[str]:
-        """A row with one cell for each column."""
-        missing = len(header) - len(row)
-        counts = f"the row has {len(row)} fields and the header {len(header)}"
-        if missing <= 0:
-            named = max(index for index, name in enumerate(header, 1) if name)
-            if any(cell.strip() for cell in row[named if missing else len(header) :]):
-                raise self.source.error(number, f"{counts}; quote text that holds the separator")
-            return row
-        if "label1" in map(plain, header[: len(row) - 1]) and plain(header[-1]) == "goldlabel":
-            return [*row[:-1], *[""] * missing, row[-1]]  # GLUE leaves out absent annotators
-        absent = header[len(row) :]
-        lacks_sentence = any(self.columns[side] in absent for side in SENTENCES)
-        label_moved = self.columns.get("label") in absent and self._spellings.find(row[-1]) not in (
-            None,
-            UNLABELLED,
-        )
-        if lacks_sentence or label_moved:
-            raise self.source.error(number, f"{counts}: {row[-1][:60]!r} is its last")
-        return [*row, *[""] * missing]
+    def _has_two_classes(self) -> bool:
+        return len(self._labels.order) == 2 or bool(self.reading.label_map)

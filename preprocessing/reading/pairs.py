@@ -32,7 +32,7 @@ class Pair:
         return cls(Sentence(premise), Sentence(hypothesis), id=id)
 
     def fields(self) -> dict[str, str]:
-        """What outputs show of a pair."""
+        """The fields of a pair that outputs show."""
         premise, hypothesis = self.premise.text, self.hypothesis.text
         return {"id": self.id, "genre": self.genre, "premise": premise, "hypothesis": hypothesis}
 

@@ -1,11 +1,13 @@
-"""A text file as it may come: plain, gzipped, inside a zip archive, or on standard input."""
+"""A file to read: plain, gzipped, inside a zip archive, or on standard input."""
 
 import gzip
 import hashlib
 import io
 import json
 import os
+import shutil
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,26 +20,41 @@ from preprocessing.errors import InputError
 from preprocessing.files import cached
 
 LINE_LIMIT = 1_000_000
-_WORTH_REMEMBERING = 10_000_000  # bytes
+NOT_UTF8 = 'this is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel)'
+_SMALLEST_CACHED_DIGEST = 10_000_000  # bytes of the file
+
+Lines = Iterator[tuple[int, str]]  # numbered from 1, with their line ends
 
 
 @dataclass(frozen=True)
 class Source:
     path: Path
-    member: str | None = None  # in a zip archive; by default its only file
+    member: str | None = None  # a file in a zip archive, or a workbook's sheet
 
     @classmethod
     def named(cls, name: str | Path) -> "Source":
-        """`-` is standard input, and `corpus.zip/folder/file` a file in an archive."""
+        """`-` is stdin, `a.zip/folder/file` a file in an archive, `a.xlsx/Dev` a sheet."""
         path = Path(os.path.expanduser(name))
         for parent in path.parents:
-            if parent.suffix.lower() == ".zip" and parent.is_file():
+            if parent.suffix.lower() in (".zip", ".xlsx") and parent.is_file():
                 return cls(parent, path.relative_to(parent).as_posix())
         return cls(path)
 
     @property
     def is_stdin(self) -> bool:
         return str(self.path) == "-"
+
+    @property
+    def is_in_memory(self) -> bool:
+        return False
+
+    @property
+    def is_in_archive(self) -> bool:
+        return self.path.suffix.lower() == ".zip"
+
+    @property
+    def sheet(self) -> str | None:
+        return None if self.is_in_archive else self.member
 
     @property
     def name(self) -> str:
@@ -58,10 +75,10 @@ class Source:
     def open(self, unpacked: bool = True) -> Iterator[Any]:
         try:
             with ExitStack() as stack:
-                file: Any = sys.stdin.buffer
-                if not self.is_stdin:
-                    file = stack.enter_context(self.path.open("rb"))
-                if unpacked and self.path.suffix.lower() == ".zip":
+                file: Any = (
+                    sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
+                )
+                if unpacked and self.is_in_archive:
                     archive = stack.enter_context(zipfile.ZipFile(file))
                     file = stack.enter_context(self._open_member(archive))
                 if unpacked and self.name.lower().endswith(".gz"):
@@ -80,42 +97,66 @@ class Source:
                 raise InputError(f"cannot read {self}; unpack it first: {error}") from error
         raise InputError(f"{self}: name one of the archive's files as {self.path}/NAME: {names}")
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines, with their line ends."""
+    def lines(self) -> Lines:
         with self.open() as file:
-            # Bad bytes pass the decoder, so that the error can name their line.
-            text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
-            for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), 1):
-                if len(line.encode(errors="surrogateescape")) > LINE_LIMIT:
-                    raise self.error(number, "the line is longer than the limit of 1 MB")
-                if not is_unicode(line):
-                    raise self.error(
-                        number, 'this is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel)'
-                    )
-                yield number, line
+            yield from self.lines_of(file)
 
-    def error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self}, line {line}: {cause}")
+    def lines_of(self, file: IO[bytes]) -> Lines:
+        """The lines of this source, once it is open."""
+        text = as_text(file)
+        for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), 1):
+            if len(line.encode(errors="surrogateescape")) > LINE_LIMIT:
+                raise self.error(number, "the line is longer than the limit of 1 MB")
+            if not is_unicode(line):
+                raise self.error(number, NOT_UTF8)
+            yield number, line
+
+    def error(self, line: int | str, cause: str) -> InputError:
+        """`line` is a line's number, or any other place in words, such as "row 3"."""
+        place = (
+            line if isinstance(line, str) else f"{'row' if self.is_in_memory else 'line'} {line}"
+        )
+        return InputError(f"{self}, {place}: {cause}")
 
     def digest(self, cache_dir: Path, unpacked: bool = True) -> str:
-        """Names the content. A large file's is remembered for as long as the file is untouched."""
+        """A hash of the content. That of a large file is cached until the file changes."""
         if self.is_stdin or (self.path.exists() and not self.path.is_file()):
             raise InputError(f"{self} is not a file; training reads its data more than once")
 
         def compute() -> str:
-            start = hashlib.sha256(b"" if unpacked else (self.member or "").encode())
+            start = hashlib.sha256(((self.sheet if unpacked else self.member) or "").encode())
             with self.open(unpacked) as file:
                 return hashlib.file_digest(file, lambda: start).hexdigest()
 
-        if not self.path.exists() or (stat := self.path.stat()).st_size < _WORTH_REMEMBERING:
+        if not self.path.exists() or (stat := self.path.stat()).st_size < _SMALLEST_CACHED_DIGEST:
             return compute()
         state = [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
         key = key_of(str(self.path.resolve()), self.member, unpacked, state)
+        entry = cache_dir / f"digest-{key}.json"
+        if not entry.exists() and cache_dir.exists() and not os.access(cache_dir, os.W_OK):
+            return compute()
         return cached(
-            cache_dir / f"digest-{key}.json",
+            entry,
             lambda path: path.write_text(json.dumps(compute())),
             lambda path: json.loads(path.read_text()),
         )
+
+
+def as_text(file: IO[bytes]) -> IO[str]:
+    """Bad bytes pass the decoder, so that an error can name their line; see `is_unicode`."""
+    return io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
+
+
+@contextmanager
+def with_random_access(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The file itself, or a temporary copy of a pipe or of compressed data."""
+    if isinstance(file, io.BufferedReader) and file.seekable():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy
 
 
 def key_of(*parts: Any) -> str:

@@ -1,0 +1,75 @@
+"""What the user says about their pairs, and how messages spell those options."""
+
+import json
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from preprocessing.errors import InputError
+from preprocessing.reading.columns import NAMEABLE_ROLES
+from preprocessing.reading.labels import NLI_LABELS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How pairs are read. Numbers among the names and values are turned into text."""
+
+    labels: tuple[str, ...] = NLI_LABELS
+    numeric_order: tuple[str, ...] | None = None  # by default, that of `labels`
+    columns: Mapping[str, str] = field(default_factory=dict)  # role -> name, position or path
+    label_map: Mapping[str, str] = field(default_factory=dict)  # the file's name -> class
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)  # column -> accepted values
+    use_labels: bool = True  # if False, every pair is unlabelled
+    two_way: bool = False  # whether NLI labels may also be "not entailed"
+
+    def __post_init__(self) -> None:
+        for name, convert in (("columns", str), ("label_map", str), ("where", _texts)):
+            given = getattr(self, name)
+            if not isinstance(given, Mapping):
+                raise InputError(f"{name} must be a dict, not {given!r:.60}")
+            object.__setattr__(self, name, {str(k): convert(v) for k, v in given.items()})
+        for role in self.columns:
+            if role not in NAMEABLE_ROLES:
+                raise InputError(f"the keys of columns are {', '.join(NAMEABLE_ROLES)}: {role!r}")
+
+
+def _texts(values: Any) -> list[str]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return [str(value) for value in values] if several else [str(values)]
+
+
+@dataclass(frozen=True)
+class OptionNames:
+    """Spells an option for a message: as a flag, or as an argument in Python."""
+
+    python: bool = False
+
+    def column(self, role: str, name: str = "NAME") -> str:
+        if self.python:
+            return f"columns={_literal({role: name})}"
+        return f"--{role}-column {shlex.quote(name)}"
+
+    def positions(self) -> str:
+        if self.python:
+            return 'columns={"premise": 1, "hypothesis": 2, "label": 3}'
+        return "--premise-column 1 --hypothesis-column 2 --label-column 3"
+
+    def labels(self, names: Sequence[str]) -> str:
+        if self.python:
+            return f"labels={_literal(list(names))}"
+        return f"--labels {shlex.quote(','.join(names))}"
+
+    def label_map(self, name: str, label: str) -> str:
+        if self.python:
+            return f"label_map={_literal({name: label})}"
+        return f"--label-map {shlex.quote(f'{name}={label}')}"
+
+    def where(self, column: str, values: Sequence[str]) -> str:
+        if self.python:
+            return f"where={_literal({column: list(values)})}"
+        return f"--where {shlex.quote(column + '=' + ','.join(values))}"
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,95 @@
+"""CSV and tab-separated files: the delimiter, the header, and rows that fit it."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from preprocessing.reading import delimited
+from preprocessing.reading.columns import SENTENCES, find_columns, is_corpus_header, plain
+from preprocessing.reading.headers import Start, find_start, warn_of_guesses
+from preprocessing.reading.row_columns import checked_columns
+from preprocessing.reading.rows import Row, Scan
+from preprocessing.reading.sources import Lines
+
+Top = Sequence[tuple[int, str]]
+
+
+def find_table(scan: Scan, top: Top) -> tuple[Start, str]:
+    """Where the table starts in a file's first lines, and its delimiter."""
+    # Without a header, ties go to the delimiter that is rarest in sentences.
+    delimiters = "\t|;," if scan.has_positions else delimited.DELIMITERS
+    found = [
+        (find_start(scan, _cells(scan, top, delimiter)), delimiter) for delimiter in delimiters
+    ]
+    return max(found, key=lambda candidate: candidate[0].score)
+
+
+def _cells(scan: Scan, top: Top, delimiter: str) -> list[list[str]]:
+    lines = [line for _, line in top]
+    cells = [delimited.cells_of(line, delimiter) for line in lines]
+    if scan.has_positions:  # the first lines may be rows, with all that rows can hold
+        for index, line in enumerate(lines):
+            if line.count('"') % 2:
+                cells[index] = _row_with_open_quote(lines[index:], delimiter)
+    return cells
+
+
+def _row_with_open_quote(lines: list[str], delimiter: str) -> list[str]:
+    """The cells of the first line's row: its quote is either text, or opens a cell of lines."""
+    as_text = lines[0].split(delimiter)
+    try:
+        joined = next(csv.reader(lines, delimiter=delimiter, strict=True))
+    except csv.Error:
+        joined = []
+    row = as_text if not joined or (delimiter == "\t" and len(as_text) >= len(joined)) else joined
+    return [cell.strip() for cell in row]
+
+
+def table_rows(scan: Scan, top: Top, rest: Lines, start: Start, delimiter: str) -> Iterator[Row]:
+    names, (number, head) = start.names, top[start.line]
+    checked_columns(scan, number, names, scan.reading.columns, may_lack_header=True)
+    warn_of_guesses(scan, start, _cells(scan, top, delimiter))
+    lines = chain(top[start.first_row :], rest)
+    if delimiter != "\t":
+        scan.layout = f"separated by {delimiter!r}"
+        rows = delimited.csv_rows(scan.source, lines, delimiter, len(names), scan.warn)
+    elif start.has_header and is_corpus_header(head.strip().split("\t")):
+        scan.layout = "tab-separated, quotes are text"
+        rows = delimited.verbatim_rows(lines)
+    else:
+        scan.layout = "tab-separated"
+        rows = delimited.tab_rows(lines, len(names))
+    if not start.has_header:
+        scan.layout += ", no header"
+    columns = find_columns(names, scan.reading.columns)
+    for number, row in rows:
+        cells = tuple(cell.strip() for cell in row)
+        if not any(cells) or cells == names:  # joined files repeat their header
+            continue
+        if len(row) > len(names) and delimiter == "\t" and not start.has_header:
+            # The STS benchmark's own files add a source to some rows.
+            scan.warn(f"{scan.source}: fields past the first row's {len(names)} are ignored")
+        elif len(row) != len(names):
+            row = _fitted(scan, number, row, start, columns)
+        yield Row(number, names, row[: len(names)])
+
+
+def _fitted(
+    scan: Scan, number: int, row: list[str], start: Start, columns: dict[str, int]
+) -> list[str]:
+    """The row with a cell for each column, if it is clear which cells are spare or missing."""
+    names, missing = start.names, len(start.names) - len(row)
+    first = "the header" if start.has_header else "the first row"
+    counts = f"the row has {len(row)} fields and {first} {len(names)}"
+    if missing < 0:
+        named = max(index for index, name in enumerate(names, 1) if name)
+        if any(cell.strip() for cell in row[named:]):
+            raise scan.source.error(number, f"{counts}; quote text that holds the separator")
+        return row
+    if "label1" in map(plain, names[: len(row) - 1]) and plain(names[-1]) == "goldlabel":
+        return [*row[:-1], *[""] * missing, row[-1]]  # GLUE leaves out absent annotators
+    lacks_sentence = any(columns[side] >= len(row) for side in SENTENCES)
+    label_moved = columns.get("label", -1) >= len(row) and scan.is_label(row[-1])
+    if lacks_sentence or label_moved:
+        raise scan.source.error(number, f"{counts}: {row[-1][:60]!r} is its last")
+    return [*row, *[""] * missing]
