@@ -1,4 +1,4 @@
-"""Word vectors in the text formats of GloVe, word2vec and fastText."""
+"""Word vectors in the formats of GloVe, word2vec and fastText."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from preprocessing.binary_vectors import is_binary, read_binary
 from preprocessing.errors import InputError
-from preprocessing.progress import progress_bar
+from preprocessing.progress import log, progress_bar
 from preprocessing.reading.sources import Source
 
 _COUNT_LINE = re.compile(r"(\d+) (\d+)")
@@ -23,9 +24,12 @@ class Vectors(NamedTuple):
 
 def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors:
     """The vectors of the `first` words and the `wanted` ones, in the file's order."""
+    if is_binary(source):
+        return Vectors(*read_binary(source, wanted, first))
+    warnings: list[str] = []
     found: dict[str, np.ndarray] = {}
     width = 0
-    rows = progress_bar(f"Reading {source.name}", _rows(source), unit=" words")
+    rows = progress_bar(f"Reading {source.name}", _rows(source, warnings), unit=" words")
     for index, (number, word, line, width) in enumerate(rows):
         if (index < first or word in wanted) and word not in found:
             try:
@@ -36,10 +40,13 @@ def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors
                 raise source.error(number, f"the vector of {word!r} is not finite")
     if not width:
         raise InputError(f"{source} holds no vectors")
-    return Vectors(list(found), np.array(list(found.values()), np.float32).reshape(-1, width))
+    for warning in warnings:
+        log.warning(warning)
+    matrix = np.array(list(found.values()), np.float32).reshape(-1, width)
+    return Vectors(list(found), matrix, tuple(warnings))
 
 
-def _rows(source: Source) -> Iterator[tuple[int, str, str, int]]:
+def _rows(source: Source, warnings: list[str]) -> Iterator[tuple[int, str, str, int]]:
     """Each row's line number, word, text and width. No number is parsed."""
     stripped = ((number, line.rstrip(" \t\r\n")) for number, line in source.lines())
     lines: Iterator[tuple[int, str]] = ((number, line) for number, line in stripped if line)
@@ -62,7 +69,10 @@ def _rows(source: Source) -> Iterator[tuple[int, str, str, int]]:
             raise source.error(number, cause)
         yield number, word, line, width
     if counts and rows != int(counts[1]):
-        raise source.error(head[0], f"{counts[1]} words are announced, but {rows} follow")
+        warnings.append(
+            f"{source}: line {head[0]} announces {int(counts[1]):,} words, but {rows:,} follow;"
+            " those are read"
+        )
 
 
 def _trailing_numbers(line: str) -> int:
