@@ -47,7 +47,7 @@ CONTENTS = {
     "json": lambda: json.dumps(DICTS).encode(),
     "indented": lambda: json.dumps(DICTS, indent=2, ensure_ascii=False).encode("utf-8-sig"),
     "lists": lambda: json.dumps([HEADER, *ROWS]).encode(),
-    "titled": lambda: "\n".join(["Pairs, 2nd try", "", *map(json.dumps, DICTS)]).encode(),
+    "titled": lambda: "\n".join(["{draft} Pairs, 2nd try", "", *map(json.dumps, DICTS)]).encode(),
 }
 
 
@@ -91,6 +91,8 @@ ITEM = '{"premise": "a", "hypothesis": "b"}'
         (f"[{ITEM},\n{ITEM}", ["line 2", "broken JSON"]),
         (f"[{ITEM},\n{ITEM[:-5]}", ["line 2, item 2", "broken JSON"]),
         (f"[{ITEM}]\n[{ITEM}]", ["line 2", "follows the array"]),
+        (f"// my pairs\n[\n{ITEM}]", ["line 1", "above the JSON array"]),
+        ('premise,hypothesis,label\na,b,"two\nlines"', ["line 2", r"'two\nlines=CLASS'"]),
         (f"[{ITEM}, 7]", ["item 2", "expected a pair"]),
         (f'[{ITEM}, {{"premise": NaN, "hypothesis": ""}}]', ["item 2", "premise", "NaN"]),
         ('[\n["café", "b"]]'.encode("cp1252"), ["line 2", "UTF-8"]),

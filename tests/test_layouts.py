@@ -35,6 +35,7 @@ LAYOUTS = {
     "XNLI": ("premise\thypo\tlabel\np\th\tcontradictory\n", 2),
     "Keras": ("similarity,sentence1,sentence2\nneutral,p,h\n", 1),
     "STS": ("similarity,sentence1,sentence2\n3.8,p,h\n", -1),
+    "NumPy": ("premise,hypothesis,label\np,h,2.000e+00\n", 2),
     "pandas": ('{"premise": "p", "hypothesis": "h", "label": NaN}', -1),
     "usual names first": ("context,premise,hypo,hypothesis,gold,label\nx,p,x,h,e,n\n", 1),
 }

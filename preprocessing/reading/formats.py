@@ -20,7 +20,7 @@ _ZIP = b"PK\x03\x04"  # an .xlsx file is a zip archive
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*([{\[]|\]?\s*\Z)")
 _JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\[]|[{\[]\s*$)""")
-_JSON_TRACE = re.compile(r'^\s*(\{|\[\s*$)|"\s*:|"\s*\}\s*$')
+_JSON_TRACE = re.compile(rf'^{_JSON_START.pattern}|"\s*:|"\s*\}}\s*$')  # also a part of an object
 
 
 def rows_of(scan: Scan) -> Iterator[Row]:
@@ -56,6 +56,8 @@ def _text_rows(scan: Scan, lines: Lines) -> Iterator[Row]:
     start, delimiter = find_table(scan, top)
     if not start.has_sentences and any(_JSON_START.match(line) for _, line in top):
         # JSON below a title. A damaged first object is no title: it is refused, not skipped.
-        from_json = dropwhile(lambda entry: not _JSON_TRACE.search(entry[1]), top)
+        from_json = list(dropwhile(lambda entry: not _JSON_TRACE.search(entry[1]), top))
+        if from_json[0][1].lstrip().startswith("["):
+            raise scan.source.error(first[0], "text stands above the JSON array; remove it")
         return json_line_rows(scan, chain(from_json, lines))
     return table_rows(scan, top, lines, start, delimiter)

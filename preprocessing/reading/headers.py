@@ -57,7 +57,8 @@ def _header_of_numbers(scan: Scan, top: Top) -> Start | None:
     numbers = set(filter(is_position, scan.reading.columns.values()))
     for line, cells in enumerate(top):
         only_names = all(not cell or is_position(cell) or is_known_name(cell) for cell in cells)
-        if numbers <= set(cells) and (only_names or not line):
+        opens_with_words = not line and not any(" " in cell for cell in cells)
+        if numbers <= set(cells) and (only_names or opens_with_words):
             return Start(tuple(cells), line, True, (len(SENTENCES) + 1,))
     return None
 

@@ -18,7 +18,7 @@ _SYNONYMS = (
     ("not_entailment", "non-entailment", "no_entailment", "not_entailed", "not_entails"),
 )
 _USUAL_NAMES = {plain(name): names[0] for names in _SYNONYMS for name in names}
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?")
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?(?:e\+?0+)?")  # NumPy saves 1 as 1.0e+00
 
 
 def checked_labels(labels: Sequence[str]) -> tuple[str, ...]:

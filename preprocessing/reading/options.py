@@ -48,7 +48,7 @@ class OptionNames:
     def column(self, role: str, name: str = "NAME") -> str:
         if self.python:
             return f"columns={_literal({role: name})}"
-        return f"--{role}-column {shlex.quote(name)}"
+        return f"--{role}-column {_quoted(name)}"
 
     def positions(self) -> str:
         if self.python:
@@ -58,18 +58,23 @@ class OptionNames:
     def labels(self, names: Sequence[str]) -> str:
         if self.python:
             return f"labels={_literal(list(names))}"
-        return f"--labels {shlex.quote(','.join(names))}"
+        return f"--labels {_quoted(','.join(names))}"
 
     def label_map(self, name: str, label: str) -> str:
         if self.python:
             return f"label_map={_literal({name: label})}"
-        return f"--label-map {shlex.quote(f'{name}={label}')}"
+        return f"--label-map {_quoted(f'{name}={label}')}"
 
     def where(self, column: str, values: Sequence[str]) -> str:
         if self.python:
             return f"where={_literal({column: list(values)})}"
-        return f"--where {shlex.quote(column + '=' + ','.join(values))}"
+        return f"--where {_quoted(column + '=' + ','.join(values))}"
+
+
+def _quoted(text: str) -> str:
+    return shlex.quote(text) if text.isprintable() else repr(text)
 
 
 def _literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else json.dumps(value)
