@@ -8,7 +8,11 @@ from keras_models.layers.folding import Axis, Fold
 
 
 def forward_flops(model, lengths):
-    """Those of the matrix products and convolutions that one pair needs, folded on its own."""
+    """FLOPs of one pair's matrix products and convolutions, with the pair folded on its own.
+
+    Convolutions count in their direct form and the transition at the pooling's size, so that the
+    figure does not depend on how the DenseNet is tuned.
+    """
 
     def size(layers):
         return sum(np.prod(w.shape) for layer in layers for w in layer.weights if w.ndim > 1)
@@ -19,7 +23,7 @@ def forward_flops(model, lengths):
     rows = [min(length + 1, model.length) for length in lengths]
     total = sum(rows) * size([*model.highways, *model.fuse_gates[:1]]) + size([model.classifier])
     total += np.prod(rows) * np.prod(model.densenet.scale_down_kernel.shape)
-    fold = Fold(*(Axis.ending_in_padding(count, model.length) for count in rows), pairs=None)
+    fold = Fold(*(Axis.ending_in_padding(count, model.length) for count in rows), batch_size=1)
     for block in model.densenet.blocks:
         width = block.group_ends[0]
         total += fold.rows.size * fold.columns.size * width * block.channels
@@ -34,6 +38,6 @@ def forward_flops(model, lengths):
 
 
 def peak_flops():
-    """A second's, in a large matrix product."""
+    """Peak FLOP/s, measured with a large matrix product."""
     matrix = tf.random.normal((2000, 2000))
     return 2 * 2000**3 / min(seconds_for(tf.matmul, matrix, matrix) for _ in range(5))

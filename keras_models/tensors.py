@@ -8,7 +8,7 @@ from keras import ops
 Tensor: TypeAlias = Any  # whatever the Keras backend computes with
 Shape: TypeAlias = tuple[Any, ...]
 
-# Large enough to swallow any score in rounding, in float64 too.
+# So large that adding any score to it changes nothing, even in float64.
 MASK_VALUE = -1e30
 
 register = keras.saving.register_keras_serializable(package="diin_tf")
@@ -31,6 +31,6 @@ def project(x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def real_tokens(sentence: Tensor, lengths: Tensor) -> Tensor:
-    """Tells tokens from padding: (batch, tokens, ...), (batch,) -> (batch, tokens)."""
+    """True for tokens, false for padding: (batch, tokens, ...), (batch,) -> (batch, tokens)."""
     positions = ops.arange(ops.shape(sentence)[1], dtype="int32")
     return positions[None, :] < ops.cast(lengths, "int32")[:, None]

@@ -1,5 +1,6 @@
 """The fold changes no number: seeded comparisons with the literal version, in float64."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from diin_tf.engine.gradients import grouped_sums
 from diin_tf.engine.groups import Grouping, grouped_logits
 from keras_models import DIIN
+from keras_models.layers import DenseNet, winograd
 from keras_models.layers.folding import Axis
 from tests import literal
 from tests.helpers import random_batch, randomise
@@ -38,10 +40,58 @@ def dense(gradient, weight):
     ],
 )
 def test_logits_and_gradients_are_the_literal_ones(length, network, grouping, batches):
-    random = np.random.default_rng(length)
-    model = DIIN(
+    assert_matches_literal(narrow_diin(length, network), grouping, batches)
+
+
+@pytest.mark.parametrize(("length", "depth"), [(48, 4), (21, 1)])
+def test_winograd_and_sorted_gradients_match_the_literal_model(length, depth, monkeypatch):
+    monkeypatch.setattr(winograd, "_FEWEST_CHANNELS", 1)
+    model = narrow_diin(length, WORDS | {"layers_per_block": depth})
+    model.densenet.sorted_gradients = True
+    assert_matches_literal(model, Grouping(2), batches=8)
+
+
+@pytest.mark.parametrize(
+    ("width", "size", "allowed", "dtype", "convolutions"),
+    [
+        (80, None, True, "float32", 1),
+        (79, None, True, "float32", 2),
+        (80, 5, True, "float32", 2),
+        (80, None, False, "float32", 2),
+        (80, None, True, "mixed_bfloat16", 2),
+    ],
+)
+def test_winograd_replaces_only_a_wide_dynamic_convolution(
+    width, size, allowed, dtype, convolutions
+):
+    network = DenseNet(8, 1, 2, 40, 1.0, dtype=dtype)
+    network.build((None, None, None, width))
+    network.winograd = allowed
+    traced = tf.function(lambda grid: network(grid), autograph=False)
+    graph = traced.get_concrete_function(tf.TensorSpec((None, size, size, width))).graph
+    assert sum(op.type == "Conv2D" for op in graph.get_operations()) == convolutions
+
+
+def test_the_densenet_ignores_the_image_data_format():
+    network = DenseNet(16, 2, 2, 3, 0.5)
+    grid = np.random.default_rng(0).normal(size=(2, 5, 7, 6)).astype("float32")
+    expected, before = network(grid), keras.config.image_data_format()
+    keras.config.set_image_data_format("channels_first")
+    try:
+        np.testing.assert_array_equal(network(grid), expected)
+    finally:
+        keras.config.set_image_data_format(before)
+
+
+def narrow_diin(length, network):
+    return DIIN(
         length=length, growth_rate=2, scale_down_ratio=0.5, keep_decay=1, dtype="float64", **network
     )
+
+
+def assert_matches_literal(model, grouping, batches):
+    length = model.length
+    random = np.random.default_rng(length)
     weights = [weight.value for weight in randomise(model, random).trainable_weights]
     options = {"reduce_retracing": True, "autograph": False}
     logits_of = tf.function(grouped_logits(model, grouping), **options)

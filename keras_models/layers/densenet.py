@@ -1,11 +1,19 @@
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
+from keras_models.layers import winograd
 from keras_models.layers.folding import Fold
-from keras_models.tensors import Shape, Tensor, project, register
+from keras_models.layers.gather import gather, gather_with_sorted_gradient
+from keras_models.layers.tiling import Tiling
+from keras_models.tensors import Shape, Tensor, as_rows, project, register
+
+
+class _Grid(NamedTuple):
+    cells: Tensor  # (cells, channels)
+    tiling: Tiling
 
 
 @register
@@ -45,30 +53,55 @@ class DenseBlock(keras.layers.Layer):
             for k, kernel in enumerate(self.kernels)
         ]
         return [
-            ops.concatenate([of_layer[group] for of_layer in slices[group:]], axis=-1)
+            ops.concatenate([layer_slices[group] for layer_slices in slices[group:]], axis=-1)
             for group in range(self.depth)
         ]
 
-    def transform(self, grid: Tensor, fold: Fold) -> tuple[Tensor, Fold]:
-        groups = [(grid, fold)]
+    def transform(self, grid: _Grid, allow_winograd: bool) -> _Grid:
+        groups = [grid]
         pending = None  # what the groups so far add to each later layer
-        for kernel, bias in zip(self._wide_kernels(), self.biases, strict=True):
-            larger = fold.for_convolution()
-            stretch = fold.stretch_to(larger)
-            sums = ops.conv(stretch(groups[-1][0]), kernel, padding="same")
-            if pending is not None:
-                sums += stretch(pending)
+        for kernel in self._wide_kernels():
+            cells, tiling = groups[-1]
+            if pending is None and allow_winograd and winograd.is_faster(kernel):
+                larger = tiling.for_convolution(winograd.TILE)
+                sums = winograd.convolve_patches(tiling.patches(cells, larger), kernel)
+            else:
+                larger = tiling.for_convolution(1)
+                stretch = tiling.stretch_to(larger)
+                sums = _convolve(stretch(cells), larger.fold, kernel)
+            sums = ops.add(
+                sums, ops.concatenate(self.biases) if pending is None else stretch(pending)
+            )
             if kernel.shape[-1] > self.growth:
                 sums, pending = ops.split(sums, [self.growth], axis=-1)
-            fold = larger
-            groups.append((ops.relu(ops.add(sums, bias)), fold))
+            groups.append(_Grid(ops.relu(sums), larger))
 
-        # The transition is linear, so the wide first group takes it before it is stretched.
-        larger = fold.for_pooling()
-        of_first, of_rest = ops.split(self.transition_kernel, self.group_ends[:1])
-        first = groups[0][1].stretch_to(larger)(project(grid, of_first, self.transition_bias))
-        rest = ops.concatenate([at.stretch_to(larger)(group) for group, at in groups[1:]], axis=-1)
-        return ops.max_pool(first + project(rest, of_rest), 2, strides=2), larger.pooled()
+        windows = groups[-1].tiling.for_pooling()
+        by_window = ops.reshape(self._transition(groups, windows), (4, -1, self.channels))
+        return _Grid(ops.max(by_window, axis=0), windows.pooled())
+
+    def _transition(self, groups: list[_Grid], windows: Tiling) -> Tensor:
+        """The 1×1 convolution is linear, so early groups take it while they have few cells."""
+        stages, cuts = [(groups[1:], windows)], self.group_ends[:1]
+        half = self.depth // 2
+        axis = groups[half].tiling.fold.rows
+        if half > 1 and axis.most_missing > axis.full // 2:  # the fold may still grow a lot
+            stages = [(groups[1 : half + 1], groups[half].tiling), (groups[half + 1 :], windows)]
+            cuts = [self.group_ends[0], self.group_ends[half]]
+        input_kernel, *kernels = ops.split(self.transition_kernel, cuts)
+
+        cells, tiling = groups[0]
+        sums = project(cells, input_kernel, self.transition_bias)
+        for (members, target), kernel in zip(stages, kernels, strict=True):
+            stretched = [group.tiling.stretch_to(target)(group.cells) for group in members]
+            sums = tiling.stretch_to(target)(sums) + project(ops.concatenate(stretched, -1), kernel)
+            tiling = target
+        return sums
+
+
+def _convolve(cells: Tensor, fold: Fold, kernel: Tensor) -> Tensor:
+    grid = ops.reshape(cells, (-1, fold.rows.size, fold.columns.size, kernel.shape[2]))
+    return as_rows(ops.conv(grid, kernel, padding="same", data_format="channels_last"))
 
 
 @register
@@ -80,7 +113,16 @@ class DenseNet(keras.layers.Layer):
 
     A grid smaller than `full_size` is taken as folded: its last row and column stand for the
     missing ones. Without `full_size`, the grid is whole and its size must be static.
+
+    Two attributes tune it for TensorFlow's CPU kernels. Set them before tracing. They change only
+    the rounding, are not saved, and have no effect where the grid's size is static, as under JAX.
+
+        winograd          Wide convolutions use Winograd's method. Turn it off for a GPU or XLA.
+        sorted_gradients  A faster gradient for stretching the grid, which XLA cannot compile.
     """
+
+    winograd = True
+    sorted_gradients = False
 
     def __init__(
         self,
@@ -114,9 +156,18 @@ class DenseNet(keras.layers.Layer):
             channels = block.channels
 
     def call(self, grid: Tensor) -> Tensor:
-        fold = Fold.of(grid, self.full_size)
-        grid = project(grid, self.scale_down_kernel, self.scale_down_bias)
+        is_dynamic = None in tuple(grid.shape[1:3])
+        # In bfloat16, Winograd's transforms would magnify the rounding errors.
+        allow_winograd = (
+            self.winograd and is_dynamic and self.compute_dtype in ("float32", "float64")
+        )
+        take = gather_with_sorted_gradient if self.sorted_gradients and is_dynamic else gather
+        features = _Grid(
+            project(as_rows(grid), self.scale_down_kernel, self.scale_down_bias),
+            Tiling.plain(Fold.of(grid, self.full_size), take),
+        )
         for block in self.blocks:
-            grid, fold = block.transform(grid, fold)
-        grid = fold.stretch_to(fold.unfolded())(grid)
-        return ops.reshape(grid, (-1, fold.rows.full, fold.columns.full, grid.shape[-1]))
+            features = block.transform(features, allow_winograd)
+        cells, tiling = features
+        shape = (-1, tiling.fold.rows.full, tiling.fold.columns.full, cells.shape[-1])
+        return ops.reshape(tiling.stretch_to(tiling.unfolded())(cells), shape)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from keras import ops
 
-from keras_models.tensors import Tensor, as_rows
+from keras_models.tensors import Tensor
 
 
 def _smaller(a: Tensor, b: Tensor) -> Tensor:
@@ -19,8 +19,8 @@ def _smaller(a: Tensor, b: Tensor) -> Tensor:
 class Axis:
     """One folded axis: `size` rows are kept of `full`, and row `mid` stands for the missing ones.
 
-    `most_missing` bounds `full - size` before the input is known. At zero the axis is an ordinary
-    one, and costs nothing.
+    `most_missing` bounds `full - size` before the input is known. At zero the axis is not folded,
+    and is never stretched.
     """
 
     full: int
@@ -42,20 +42,25 @@ class Axis:
         return replace(self, size=self.full, most_missing=0)
 
     def for_convolution(self) -> "Axis":
-        """One new row will feel the sentence and one the border; the middle one neither."""
+        """Adds two copies of `mid`, since a 3×3 convolution makes its outer copies differ.
+
+        The first copy reads the sentence and the last the zero border. The middle one reads only
+        copies, so it still stands for the missing rows.
+        """
         return replace(self._with_copies(2, at_least=2), mid=self.mid + 1)
 
     def for_pooling(self) -> "Axis":
-        """Two copies must share a window, and an even number of rows be missing."""
+        """Adds copies until two fill one window and an even number of rows is missing."""
         copies = 1 + self.mid % 2
         return self._with_copies(copies + (self.full - self.size - copies) % 2, at_least=1)
 
     def pooled(self) -> "Axis":
         return Axis(self.full // 2, self.size // 2, (self.mid + 1) // 2, self.most_missing // 2)
 
-    def rows_for(self, larger: "Axis") -> Tensor:
-        """For each row of `larger`, the row here that it is a copy of."""
-        rows = ops.arange(larger.size, dtype="int32")
+    def source_rows(self, rows: Tensor, larger: "Axis") -> Tensor:
+        """For each of `rows` in `larger`, the row here that it is a copy of."""
+        if self.most_missing == 0:
+            return rows
         return ops.maximum(ops.minimum(rows, self.mid), rows - (larger.size - self.size))
 
 
@@ -65,14 +70,23 @@ class Fold:
 
     rows: Axis
     columns: Axis
-    pairs: Tensor  # 0, 1, ... as (batch, 1, 1)
+    batch_size: Tensor
 
     @classmethod
     def of(cls, grid: Tensor, full: int | None) -> "Fold":
         """The fold of a grid whose last row and column are padding, unless it is `full` there."""
         batch, *sizes, _ = ops.shape(grid)
         rows, columns = (Axis.ending_in_padding(size, full or size) for size in sizes)
-        return cls(rows, columns, ops.arange(batch, dtype="int32")[:, None, None])
+        return cls(rows, columns, batch)
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        return self.rows, self.columns
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no row or column can be missing, whatever the input."""
+        return self.rows.most_missing == self.columns.most_missing == 0
 
     def unfolded(self) -> "Fold":
         return self._after(Axis.unfolded)
@@ -87,12 +101,4 @@ class Fold:
         return self._after(Axis.pooled)
 
     def _after(self, change: Callable[[Axis], Axis]) -> "Fold":
-        return Fold(change(self.rows), change(self.columns), self.pairs)
-
-    def stretch_to(self, larger: "Fold") -> Callable[[Tensor], Tensor]:
-        """Brings grids folded like this to the size of `larger`, each in a single copy."""
-        if self.rows.most_missing == self.columns.most_missing == 0:
-            return lambda grid: grid
-        rows = self.pairs * self.rows.size + ops.expand_dims(self.rows.rows_for(larger.rows), 1)
-        cells = rows * self.columns.size + self.columns.rows_for(larger.columns)
-        return lambda grid: ops.take(as_rows(grid), cells, axis=0)
+        return Fold(change(self.rows), change(self.columns), self.batch_size)

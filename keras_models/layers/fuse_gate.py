@@ -27,7 +27,7 @@ class FuseGate(keras.layers.Layer):
         self.dropout = DecayingDropout(keep_rate, decay_rate, decay_steps, dtype=self.dtype_policy)
 
     def build(self, x_shape: Shape) -> None:
-        # Both in the order z, r, f.
+        # The products of the input and of the attended input, each in the order z, r, f.
         self.of_input = [Affine(x_shape[-1], dtype=self.dtype_policy) for _ in range(3)]
         self.of_attended = [Affine(x_shape[-1], dtype=self.dtype_policy) for _ in range(3)]
         for layer in (*self.of_input, *self.of_attended):
@@ -39,9 +39,9 @@ class FuseGate(keras.layers.Layer):
         noise = self.dropout.noise_for(training, noise)
         shape, x, attended = ops.shape(x), as_rows(x), as_rows(attended)
         z, r, f = (
-            of_input(self.dropout(x, training=training, noise=noise))
-            + of_attended(self.dropout(attended, training=training, noise=noise))
-            for of_input, of_attended in zip(self.of_input, self.of_attended, strict=True)
+            input_layer(self.dropout(x, training=training, noise=noise))
+            + attended_layer(self.dropout(attended, training=training, noise=noise))
+            for input_layer, attended_layer in zip(self.of_input, self.of_attended, strict=True)
         )
         return ops.reshape(ops.sigmoid(r) * x + ops.sigmoid(f) * ops.tanh(z), shape)
 
