@@ -77,8 +77,7 @@ class DenseBlock(keras.layers.Layer):
             groups.append(_Grid(ops.relu(sums), larger))
 
         windows = groups[-1].tiling.for_pooling()
-        by_window = ops.reshape(self._transition(groups, windows), (4, -1, self.channels))
-        return _Grid(ops.max(by_window, axis=0), windows.pooled())
+        return _Grid(_max_pool(self._transition(groups, windows)), windows.pooled())
 
     def _transition(self, groups: list[_Grid], windows: Tiling) -> Tensor:
         """The 1×1 convolution is linear, so early groups take it while they have few cells."""
@@ -97,6 +96,16 @@ class DenseBlock(keras.layers.Layer):
             sums = tiling.stretch_to(target)(sums) + project(ops.concatenate(stretched, -1), kernel)
             tiling = target
         return sums
+
+
+def _max_pool(cells: Tensor) -> Tensor:
+    """Pools cells in 2×2 tiles. Its gradient costs less than that of `ops.max_pool`.
+
+    In TensorFlow the first of tied cells gets the whole gradient, as in the original. `ops.max`
+    would share it out.
+    """
+    a, b, c, d = ops.split(cells, 4)
+    return ops.maximum(ops.maximum(a, b), ops.maximum(c, d))
 
 
 def _convolve(cells: Tensor, fold: Fold, kernel: Tensor) -> Tensor:
