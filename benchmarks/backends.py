@@ -1,4 +1,4 @@
-"""Checks and times the models under JAX, on a machine that needs no TensorFlow.
+"""Checks the models' logits under JAX, on a machine that needs no TensorFlow.
 
 python -m benchmarks.backends record DIR    # where TensorFlow is: models, inputs and logits
 python -m benchmarks.backends check DIR     # where JAX is; needs only keras, jax and numpy
@@ -7,7 +7,6 @@ python -m benchmarks.backends check DIR     # where JAX is; needs only keras, ja
 import argparse
 import os
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,14 @@ MODELS = {  # the class, its arguments, and those that make it narrow
     "gru-double": ("GRUEncoders", {"word_count": 1000, "gru_layers": 2}, {"hidden_width": 8}),
     "cafe": ("CAFE", _WORDS, {"hidden_width": 8, "prediction_width": 8}),
 }
-_TOLERANCE = 2e-4
-_PAIRS, _REPEATS = 8, 5
+PRECISIONS = {"float32": "highest", "tf32": "tensorfloat32"}  # and JAX's names for them
+TOLERANCES = {"float32": 2e-4, "tf32": 5e-2}  # of a logit
+_PAIRS = 8
 
 
 def record(folder, narrow=False):
     import keras_models
-    from tests.helpers import random_batch
+    from benchmarks.samples import random_batch
 
     folder.mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng(0)
@@ -48,21 +48,19 @@ def check(folder):
 
     import keras_models  # noqa: F401 (registers the classes)
 
-    jax.config.update("jax_default_matmul_precision", "highest")  # no TF32
-    print(f"{keras.backend.backend()} on {jax.devices()}")
-    errors = []
+    print(f"{keras.backend.backend()} on {jax.devices()[0].device_kind}")
+    failed = []
     for name in MODELS:
         model = keras.saving.load_model(folder / f"{name}.keras")
         inputs = dict(np.load(folder / f"{name}.npz"))
         expected = inputs.pop("logits")
-        errors.append(np.abs(model.predict_on_batch(inputs) - expected).max())
-        started = time.perf_counter()
-        for _ in range(_REPEATS):
-            model.predict_on_batch(inputs)
-        speed = _REPEATS * _PAIRS / (time.perf_counter() - started)
-        print(f"{name}: logits within {errors[-1]:.1e}, {speed:,.0f} pairs/s")
-    if not np.max(errors) < _TOLERANCE:
-        sys.exit(f"the logits differ by more than {_TOLERANCE}")
+        for precision in PRECISIONS if jax.default_backend() == "gpu" else ["float32"]:
+            with jax.default_matmul_precision(PRECISIONS[precision]):
+                error = np.abs(model.predict_on_batch(inputs) - expected).max()
+            print(f"{name}, {precision}: logits within {error:.1e}")
+            failed += [] if error < TOLERANCES[precision] else [f"{name} in {precision}"]
+    if failed:
+        sys.exit(f"the logits differ too much: {', '.join(failed)}")
 
 
 def main(argv=None):

@@ -1,10 +1,10 @@
-"""The slow ways. Each gives functions to train and predict."""
+"""The baselines. Each returns a function that trains and one that predicts."""
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tests import literal
+from benchmarks import literal
 
 
 def literal_diin(model, settings):
@@ -14,7 +14,9 @@ def literal_diin(model, settings):
     size = 1 if settings.tokenizer == "characters" else settings.batch_size
 
     def parts(batch):
-        arrays = {name: batch[name].astype("int32") for name in (*model.input_shapes, "label")}
+        arrays = {
+            name: batch[name].astype("int32") for name in (*settings.featuriser().inputs, "label")
+        }
         starts = range(0, len(batch["label"]), size)
         return ({name: x[at : at + size] for name, x in arrays.items()} for at in starts)
 

@@ -20,7 +20,7 @@ _STEP_WITH_DROPOUT = 50_000
 
 
 class Contender:
-    """A subclass gives `_train`, of several batches, and `_predict`, of any number of pairs."""
+    """A subclass gives `_train`, which takes batches, and `_predict`, which takes any pairs."""
 
     def __init__(self, flags):
         from diin_tf.runs.models import build_model
@@ -67,13 +67,15 @@ class Baseline(Contender):
 
 class Ours(Contender):
     def __init__(self, flags):
-        start_tensorflow()
+        start_tensorflow(is_own_process=True)
         super().__init__(flags)
         from diin_tf.engine.devices import Cluster
+        from diin_tf.engine.micro_batches import MicroBatching
         from diin_tf.engine.step import TrainingStep
 
-        self._step = TrainingStep(self._model, self._settings, Cluster())
-        self._classify = Cluster().classifier(self._model, self._settings)
+        batching = MicroBatching.choose(self._data.featuriser.inputs, self._settings, on_gpu=False)
+        self._step = TrainingStep(self._model, self._settings, Cluster(), batching)
+        self._classify = Cluster().classifier(self._model, batching)
 
     def _train(self, batches):
         for batch in batches:
@@ -99,4 +101,4 @@ class Ours(Contender):
 
         sample = self._data.epochs.train.sample(1000, seed=0)
         lengths = np.transpose([sample.column(f"{side}_length") for side in SENTENCES]).tolist()
-        return float(np.mean([forward_flops(self._model, of_pair) for of_pair in lengths]))
+        return float(np.mean([forward_flops(self._model, pair) for pair in lengths]))

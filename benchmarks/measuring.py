@@ -6,7 +6,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from tests.paths import DATA, ROOT
+from benchmarks.paths import DATA, ROOT
 
 
 class Measured(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from benchmarks.measuring import in_process, use_shared_data
-from tests.paths import VECTORS, corpus_file
+from benchmarks.paths import VECTORS, corpus_file
 
 _GLOVE_LINES = 2_196_017
 

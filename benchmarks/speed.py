@@ -15,13 +15,11 @@ from tabulate import tabulate
 
 from benchmarks.contenders import Baseline, Ours
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
+from benchmarks.paths import VECTORS, corpus_file
 from diin_tf.experiments import find
-from diin_tf.training.job import features_of
-from preprocessing.features import Featuriser
 from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import in_blocks
 from preprocessing.reading.sources import Source
-from preprocessing.vocabulary import Vocabulary
-from tests.paths import VECTORS, corpus_file
 
 
 class Turn(NamedTuple):
@@ -111,9 +109,11 @@ def measure(name, round_count, onednn):
 
 def featurising():
     """Pairs a second with parses: once as WordNet loads and every word is new, and once more."""
-    featuriser = Featuriser(features_of(find("diin").settings), Vocabulary())
+    featuriser = find("diin").settings.featuriser()
     pairs = list(PairFile(Source(corpus_file("multinli", "dev_matched"))))
-    return [len(pairs) / seconds_for(featuriser, pairs) for _ in range(2)]
+    return [
+        len(pairs) / seconds_for(list, map(featuriser, in_blocks(pairs, 1000))) for _ in range(2)
+    ]
 
 
 def main():

@@ -1,20 +1,33 @@
-"""Natural language inference with DIIN, GRU encoders and CAFE. `docs/python.md` is the manual."""
+"""Natural language inference with DIIN, GRU encoders and CAFE. `docs/python.md` is the manual.
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+Each name is imported when it is first used, so that `diin --help` need not wait for them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from diin_tf.errors import UserError
 
 if TYPE_CHECKING:
-    from diin_tf.inference.predictor import Predictor
+    from diin_tf.api import load, train
+    from diin_tf.experiments.registering import register
+    from diin_tf.experiments.settings import Settings
 
-__all__ = ["UserError", "load"]
+__all__ = ["Settings", "UserError", "load", "register", "train"]
+
+_MODULES = {
+    "load": "api",
+    "train": "api",
+    "register": "experiments.registering",
+    "Settings": "experiments.settings",
+}
 
 
-def load(path: str | Path) -> "Predictor":
-    """Opens a run folder or an export, or several joined by commas as an ensemble."""
-    # Imported here, so that commands which need no TensorFlow start at once.
-    from diin_tf.inference.predictor import open_predictor
-    from preprocessing.downloads import data_folder
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'diin_tf' has no attribute {name!r}")
+    return getattr(import_module(f"diin_tf.{_MODULES[name]}"), name)
 
-    return open_predictor(path, data_folder())
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,7 +1,7 @@
 """Uray's compression of one-hot characters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import keras
@@ -13,6 +13,8 @@ from keras_models.tensors import Shape, Tensor, register
 
 _BATCH_SIZE = 256
 _STEPS = 3000
+
+Batches = Iterable[tuple[np.ndarray, np.ndarray]]  # one-hot sentences, and their lengths
 
 
 @register
@@ -40,8 +42,8 @@ class TrigramAutoencoder(keras.layers.Layer):
         trigrams = ops.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], axis=-1)
         return self.code(self.hidden(trigrams[:, : self.length - 2]))
 
-    def learn(self, batches: Iterable[Mapping[str, np.ndarray]]) -> float:
-        """Trains on the sentences' trigrams. Returns the share that is rebuilt without a fault."""
+    def learn(self, batches: Batches) -> float:
+        """Trains on the sentences' trigrams. Returns the share that it reconstructs exactly."""
         trigrams, shares = _count_trigrams(batches)
         symbols = np.eye(self.alphabet_size + 1, dtype="float32")[:, 1:]  # symbol 0 is a zero row
         inputs = symbols[trigrams].reshape(len(trigrams), -1)
@@ -67,12 +69,12 @@ class TrigramAutoencoder(keras.layers.Layer):
         return float(shares @ (rebuilt == trigrams).all(axis=1))
 
 
-def _count_trigrams(batches: Iterable[Mapping[str, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+def _count_trigrams(batches: Batches) -> tuple[np.ndarray, np.ndarray]:
     """The distinct trigrams that start at a real character, and the share of each."""
     counts = Counter({(0, 0, 0): 1})  # padding, which the model will meet too
-    for batch in batches:
-        symbols = batch["one_hot"].argmax(axis=-1) + batch["one_hot"].any(axis=-1)
+    for one_hot, lengths in batches:
+        symbols = one_hot.argmax(axis=-1) + one_hot.any(axis=-1)
         windows = np.lib.stride_tricks.sliding_window_view(symbols, 3, axis=1)
-        is_real = np.arange(windows.shape[1]) < batch["length"][:, None]
+        is_real = np.arange(windows.shape[1]) < lengths[:, None]
         counts.update(map(tuple, windows[is_real].tolist()))
     return np.array(list(counts)), np.array(list(counts.values())) / counts.total()

@@ -5,7 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_models.classifier import PairClassifier, Sentence
+from keras_models.classifier import Sentence
+from keras_models.embedding import PairClassifier
 from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
 from keras_models.layers.affine import Affine
 from keras_models.layers.lookup import Lookup
@@ -38,6 +39,19 @@ class CAFE(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
+        self._network = {
+            "hidden_width": hidden_width,
+            "prediction_width": prediction_width,
+            "char_width": char_width,
+            "char_filters": char_filters,
+            "char_kernel_size": char_kernel_size,
+            "tag_width": tag_width,
+            "factors": factors,
+            "inter_attention": inter_attention,
+            "encoding_highway": encoding_highway,
+            "prediction_highway": prediction_highway,
+            "bidirectional": bidirectional,
+        }
         names = {name for name, _ in self.features}
         if "words" not in names or names - {"words", "chars", "tags"}:
             raise ValueError("CAFE reads words, and beside them only characters and tags")
@@ -52,12 +66,15 @@ class CAFE(PairClassifier):
             FactorizationMachine(factors, dtype=dtype) if factors else Affine(1, dtype=dtype)
             for _ in range(6 if inter_attention else 3)
         ]
-        # A model that was built on cuDNN would not load on a CPU once exported.
+        # Off, so that a saved graph runs on a CPU. Training on a GPU turns it on.
         lstm = keras.layers.LSTM(hidden_width, return_sequences=True, use_cudnn=False, dtype=dtype)
         self.lstm = keras.layers.Bidirectional(lstm, dtype=dtype) if bidirectional else lstm
         self.predictor = _two_layers(prediction_width, prediction_highway, dtype)
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | dict(self._network)
 
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
@@ -74,10 +91,7 @@ class CAFE(PairClassifier):
         return self.classifier(self.drop(x, noise))
 
     def _encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
-        assert self.word_table is not None
-        parts = [self.word_table(sentence["words"])]
-        if self.char_table is not None:
-            parts.append(self.char_cnn(self.char_table(sentence["chars"])))
+        parts = self.embed_words(sentence, noise=None)
         if self.tag_count:
             parts.append(self.tag_table(sentence["tags"]))
         x = ops.concatenate(parts, axis=-1)
@@ -96,8 +110,9 @@ class CAFE(PairClassifier):
         ]
         numbers = [f(c) for f, c in zip(self.compressors, comparisons, strict=True)]
         is_real = real_tokens(x, lengths)
-        # Read forwards, padding comes last and changes nothing before it.
-        mask = is_real if isinstance(self.lstm, keras.layers.Bidirectional) else None
+        mask = None  # a forward LSTM meets the padding last, so it needs none
+        if isinstance(self.lstm, keras.layers.Bidirectional):
+            mask = real_tokens(x, ops.maximum(lengths, 1))  # cuDNN refuses an empty sequence
         states = self.drop(self.lstm(ops.concatenate([x, *numbers], axis=-1), mask=mask), noise)
         weights = ops.cast(is_real, states.dtype)[..., None]  # (batch, tokens, 1)
         count = ops.sum(weights, axis=1)

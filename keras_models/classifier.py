@@ -1,15 +1,14 @@
-"""What every model offers to training, evaluation and export."""
+"""What training, prediction and export need of a model."""
 
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any
 
 import keras
 import numpy as np
 
-from keras_models.layers.char_cnn import CharCNN
 from keras_models.layers.decaying_dropout import DecayingDropout, Noise
-from keras_models.layers.lookup import Lookup
+from keras_models.structure import sublayers
 from keras_models.tensors import Tensor
 
 SIDES = ("premise", "hypothesis")
@@ -19,82 +18,56 @@ Sentence = Mapping[str, Tensor]
 warnings.filterwarnings("ignore", r"Layer .* \(of type (FastGRU|LSTM|Bidirectional)\) was passed")
 
 
-class PairClassifier(keras.Model):
-    """Maps a batch of sentence pairs to logits (batch, classes).
-
-    The input is a dict. For each side, `premise` and `hypothesis`, it holds `<side>_length`
-    (batch,) and the features whose size is given, padded on the right with zeros:
-
-        <side>_words    (batch, rows)                  ids below `word_count`
-        <side>_chars    (batch, rows, chars_per_word)  ids below `char_count`
-        <side>_tags     (batch, rows)                  ids up to `tag_count`; 0 is padding
-        <side>_match    (batch, rows)                  0 or 1, with `exact_match`
-        <side>_one_hot  (batch, rows, alphabet_size)
-
-    `rows` is `length`, or any smaller number that leaves every sentence a padded row. The logits
-    are the same either way.
-
-    A subclass writes `classify`, names its last layer `classifier`, and calls `build`.
-    """
+class Classifier(keras.Model):
+    """Maps a dict of arrays named `premise_<name>` and `hypothesis_<name>` to logits."""
 
     classifier: keras.layers.Dense
-
-    def __new__(cls, **arguments: Any) -> Self:
-        # Keras notes a layer's arguments for `get_config`, but not a model's.
-        model = super().__new__(cls)
-        vars(model)["_arguments"] = arguments
-        return model
-
-    def get_config(self) -> dict[str, Any]:
-        return self._arguments | {"name": self.name, "dtype": self.policy}
 
     def __init__(
         self,
         *,
         length: int = 48,
         classes: int = 3,
-        word_count: int = 0,
-        word_width: int = 300,
-        train_words: bool = True,
-        char_count: int = 0,
-        chars_per_word: int = 16,
-        tag_count: int = 0,
-        exact_match: bool = False,
-        alphabet_size: int = 0,
         keep_rate: float = 1.0,
         keep_decay: float = 1.0,
         keep_decay_steps: int = 10_000,
+        vocabulary_digest: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.length = length
         self.classes = classes
-        self.word_width = word_width
-        self.char_count = char_count
-        self.tag_count = tag_count
-        offered = {
-            "words": (word_count, ()),
-            "chars": (char_count, (chars_per_word,)),
-            "tags": (tag_count, ()),
-            "match": (exact_match, ()),
-            "one_hot": (alphabet_size, (alphabet_size,)),
-        }
-        self.features = tuple((name, shape) for name, (size, shape) in offered.items() if size)
-        if not self.features:
-            raise ValueError("the model has no input features")
+        self.vocabulary_digest = vocabulary_digest
         self.dropout = DecayingDropout(keep_rate, keep_decay, keep_decay_steps, dtype=self.policy)
-        self.word_table: Lookup | None = None
-        self.char_table: Lookup | None = None
-        if word_count:
-            normal = keras.initializers.RandomNormal(stddev=1.0)
-            self.word_table = Lookup(
-                word_count, word_width, normal, trainable=train_words, dtype=self.policy
-            )
+        self.features: tuple[tuple[str, tuple[int | None, ...]], ...] = ()
+        self._feature_dtypes = {"length": "int32"}
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "dtype": self.policy,
+            "length": self.length,
+            "classes": self.classes,
+            "keep_rate": self.dropout.keep_rate,
+            "keep_decay": self.dropout.decay_rate,
+            "keep_decay_steps": self.dropout.decay_steps,
+            "vocabulary_digest": self.vocabulary_digest,
+        }
 
     @property
     def policy(self) -> str:
         """The `dtype` for sublayers."""
         return self.dtype_policy.name
+
+    def add_feature(
+        self, name: str, shape: tuple[int | None, ...] = (), dtype: str = "int32"
+    ) -> None:
+        """Says that each sentence has an array (batch, rows, *shape), so that `build` makes one.
+
+        `None` in `shape` is an axis over the other sentence's rows.
+        """
+        self.features += ((name, shape),)
+        self._feature_dtypes[name] = dtype
 
     @property
     def input_shapes(self) -> dict[str, tuple[int | None, ...]]:
@@ -105,15 +78,20 @@ class PairClassifier(keras.Model):
         """Creates the weights by classifying empty pairs. All sizes are known from the start."""
         if not self.built:
             empty = {
-                name: keras.ops.zeros([size or 2 for size in shape], "int32")
+                name: keras.ops.zeros(
+                    [size or 2 for size in shape], self._feature_dtypes[name.split("_", 1)[1]]
+                )
                 for name, shape in self.input_shapes.items()
             }
             self.classify(*self.sentences(empty), None)
 
     def sentences(self, inputs: Mapping[str, Tensor]) -> tuple[Sentence, Sentence]:
-        names = ["length", *(name for name, _ in self.features)]
-        p, h = ({name: inputs[f"{side}_{name}"] for name in names} for side in SIDES)
-        return p, h
+        """Each side's arrays, named without the side."""
+        premise, hypothesis = (
+            {name.removeprefix(start): x for name, x in inputs.items() if name.startswith(start)}
+            for start in (f"{side}_" for side in SIDES)
+        )
+        return premise, hypothesis
 
     def call(
         self, inputs: Mapping[str, Tensor], training: bool | None = None, noise: Noise | None = None
@@ -122,24 +100,26 @@ class PairClassifier(keras.Model):
         return keras.ops.cast(logits, self.variable_dtype)
 
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
-        """The logits. `noise` is None outside training."""
+        """The logits (batch, classes). `noise` is None outside training."""
         raise NotImplementedError
 
     def drop(self, x: Tensor, noise: Noise | None) -> Tensor:
+        """Dropout at the model's keep rate. A resumed run draws the same masks."""
         return self.dropout(x, training=noise is not None, noise=noise)
 
-    def add_char_feature(self, width: int, filters: int, kernel_size: int) -> None:
-        """Creates `char_table` and `char_cnn`, if the input has characters."""
-        if self.char_count:
-            self.char_table = Lookup(self.char_count, width, "glorot_uniform", dtype=self.policy)
-            self.char_cnn = CharCNN(filters, kernel_size, dtype=self.policy)
+    def choose_kernels(self, on_gpu: bool, xla: bool) -> None:
+        """Call it before tracing. It changes the speed and the rounding, and is not saved.
+
+        cuDNN's recurrent kernels are the fastest on a GPU, but run on no CPU nor under XLA.
+        """
+        for _, layer in sublayers(self):
+            if isinstance(layer, keras.layers.LSTM | keras.layers.GRU):
+                layer.use_cudnn = "auto" if on_gpu and not xla else False
 
     @property
     def l2_kernels(self) -> list[keras.Variable]:
-        """The weights under the L2 penalty: all kernels but the character convolution's."""
-        spared = [self.char_cnn.kernel] if self.char_count else []
-        kernels = (weight for weight in self.trainable_weights if "kernel" in weight.name)
-        return [kernel for kernel in kernels if not any(kernel is other for other in spared)]
+        """The weights under the L2 penalty."""
+        return [weight for weight in self.trainable_weights if "kernel" in weight.name]
 
     @property
     def tied_kernels(self) -> list[tuple[keras.Variable, keras.Variable]]:
@@ -151,8 +131,13 @@ class PairClassifier(keras.Model):
         return {}
 
     def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
-        """Maps of how one decision came about, where the model has any.
+        """Scores for each pair of tokens in one decision, where the model has any.
 
-        `gradient(f, x)` is the backend's derivative of the scalar f(x).
+        `interaction` is (batch, premise rows, hypothesis rows), and `premise` and `hypothesis`
+        are self-attention. `gradient(f, x)` is the backend's derivative of the scalar f(x).
         """
         return {}
+
+    def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor | None:
+        """(batch, width), from a model that encodes each sentence alone. Side 0 is the premise."""
+        return None

@@ -8,7 +8,8 @@ import numpy as np
 from keras import ops
 
 from keras_models.autoencoder import TrigramAutoencoder
-from keras_models.classifier import SIDES, PairClassifier, Sentence
+from keras_models.classifier import SIDES, Sentence
+from keras_models.embedding import PairClassifier
 from keras_models.layers import DenseNet, FuseGate, Highway, Noise, SelfAttention
 from keras_models.tensors import Tensor, register
 
@@ -40,6 +41,20 @@ class DIIN(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(keep_decay=keep_decay, **kwargs)
+        self._network = {
+            "char_width": char_width,
+            "char_filters": char_filters,
+            "char_kernel_size": char_kernel_size,
+            "autoencoder": autoencoder,
+            "highway_layers": highway_layers,
+            "attention": attention,
+            "fuse_gate": fuse_gate,
+            "dense_blocks": dense_blocks,
+            "layers_per_block": layers_per_block,
+            "growth_rate": growth_rate,
+            "scale_down_ratio": scale_down_ratio,
+            "transition_ratio": transition_ratio,
+        }
         dtype, rows = self.policy, self.length
         self.add_char_feature(char_width, char_filters, char_kernel_size)
         self.autoencoder = self.densenet = None
@@ -65,6 +80,9 @@ class DIIN(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | dict(self._network)
+
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         p, h = self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)
         if self.densenet is None:
@@ -80,19 +98,7 @@ class DIIN(PairClassifier):
 
     def embed(self, sentence: Sentence, noise: Noise | None) -> Tensor:
         """The features of each token, through the highway: (batch, rows, width)."""
-        parts = []
-        if self.word_table is not None:
-            parts.append(self.drop(self.word_table(sentence["words"]), noise))
-        if self.char_table is not None:
-            parts.append(self.char_cnn(self.drop(self.char_table(sentence["chars"]), noise)))
-        if "tags" in sentence:
-            # Padding becomes -1, which is an all-zero row.
-            parts.append(ops.one_hot(ops.cast(sentence["tags"], "int32") - 1, self.tag_count))
-        if "match" in sentence:
-            parts.append(sentence["match"][..., None])
-        if "one_hot" in sentence:
-            parts.append(sentence["one_hot"])
-        x = ops.concatenate([ops.cast(part, self.compute_dtype) for part in parts], axis=-1)
+        x = self.embed_tokens(sentence, noise)
         if self.autoencoder is not None:
             x = self.autoencoder(x)
         for highway in self.highways:
@@ -108,6 +114,10 @@ class DIIN(PairClassifier):
             return attended
         return self.fuse_gates[side](x, attended, training=noise is not None, noise=noise)
 
+    def choose_kernels(self, on_gpu: bool, xla: bool) -> None:
+        if self.densenet is not None:
+            self.densenet.winograd = self.densenet.sorted_gradients = not (on_gpu or xla)
+
     @property
     def tied_kernels(self) -> list[tuple[keras.Variable, keras.Variable]]:
         tied = []
@@ -121,10 +131,11 @@ class DIIN(PairClassifier):
         if self.autoencoder is None:
             return {}
         sentences = (sentence for batch in batches for sentence in self.sentences(batch))
-        return {"autoencoder_accuracy": self.autoencoder.learn(sentences)}
+        texts = ((np.asarray(self.one_hot_letters(s)), s["length"]) for s in sentences)
+        return {"autoencoder_accuracy": self.autoencoder.learn(texts)}
 
     def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
-        """`interaction` is gradient × input per cell, for the top logit's lead over the mean."""
+        """`interaction` is gradient × input of (the top logit − the mean logit), for each cell."""
         if self.densenet is None:
             return {}
         sentences = self.sentences(inputs)

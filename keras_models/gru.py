@@ -6,7 +6,8 @@ import keras
 from keras import ops
 from keras.layers import Dense
 
-from keras_models.classifier import SIDES, PairClassifier, Sentence
+from keras_models.classifier import SIDES, Sentence
+from keras_models.embedding import PairClassifier
 from keras_models.layers import FastGRU, FastTimeDistributed, Noise
 from keras_models.tensors import Shape, Tensor, register
 
@@ -31,6 +32,13 @@ class GRUEncoders(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
+        self._network = {
+            "hidden_width": hidden_width,
+            "gru_layers": gru_layers,
+            "share_cell": share_cell,
+            "dense_layers": dense_layers,
+            "dense_width": dense_width,
+        }
         if [name for name, _ in self.features] != ["words"]:
             raise ValueError("the GRU encoders read words, and no other feature")
         dtype = self.policy
@@ -52,6 +60,9 @@ class GRUEncoders(PairClassifier):
             gru.build((None, None, hidden_width))
         self.build()
 
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | dict(self._network)
+
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         x = ops.concatenate([self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)], -1)
         for dense in self.hidden:
@@ -62,7 +73,7 @@ class GRUEncoders(PairClassifier):
         """The top layer's output at the last real token: (batch, hidden_width)."""
         assert self.word_table is not None
         cells = self.grus[side]
-        # All before the recurrence depends on the word alone, so a word that repeats is done once.
+        # The GRU's input depends on the word alone, so it is computed once for each distinct word.
         words, places = _distinct(ops.transpose(sentence["words"]))
         projected = self.projections[side](self.word_table(words[None]))
         products = ops.take(cells[0].input_products(projected[0]), places, axis=0)
@@ -75,10 +86,13 @@ class GRUEncoders(PairClassifier):
         is_last = ops.cast(ops.equal(counts, sentence["length"]), states.dtype)
         return self.drop(ops.sum(states * is_last[..., None], axis=0), noise)
 
+    def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor:
+        return self.encode(sentence, side, None)
+
 
 def _distinct(ids: Tensor) -> tuple[Tensor, Tensor]:
-    """The different ids, and for each of `ids` its place among them."""
-    # JAX must know every size beforehand, and so keeps room for all.
+    """The distinct ids, and the index of each of `ids` among them."""
+    # JAX needs static shapes, so there the result is padded to the number of ids.
     size = ids.size if keras.backend.backend() == "jax" else None
     return ops.unique(ids, sorted=False, return_inverse=True, size=size)
 

@@ -8,56 +8,60 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.cache import Table
 from preprocessing.errors import InputError
-from preprocessing.features import Arrays
+from preprocessing.featurisers import Arrays
+from preprocessing.stored_pairs import StoredPairs
 
-# Keeps apart the random streams that one seed starts.
+# One seed starts a separate random stream for each of these.
 _HOLDOUT, _SAMPLE, _EPOCH = range(3)
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Some pairs of several tables. `rows` counts through the tables as if they were one."""
+    """Some pairs of several stored files. `rows` counts through the files as if they were one."""
 
-    tables: Sequence[Table]
+    files: Sequence[StoredPairs]
     rows: np.ndarray
 
     @classmethod
-    def all_of(cls, tables: Sequence[Table]) -> "Selection":
-        return cls(tables, np.arange(sum(map(len, tables))))
+    def all_of(cls, files: Sequence[StoredPairs]) -> "Selection":
+        return cls(files, np.arange(sum(map(len, files))))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: Any) -> "Selection":
-        return Selection(self.tables, self.rows[which])
+        return Selection(self.files, self.rows[which])
 
     def column(self, name: str) -> np.ndarray:
-        return np.concatenate([table.arrays[name] for table in self.tables])[self.rows]
+        return np.concatenate([file.arrays[name] for file in self.files])[self.rows]
 
-    def _by_table(self) -> Iterator[tuple[Table, np.ndarray]]:
+    def majority(self) -> float:
+        """The share of the commonest label."""
+        return int(np.bincount(self.column("label")).max()) / len(self)
+
+    def _by_file(self) -> Iterator[tuple[StoredPairs, np.ndarray]]:
         rows, start = np.sort(self.rows), 0
-        for table in self.tables:
-            yield table, rows[(rows >= start) & (rows < start + len(table))] - start
-            start += len(table)
+        for file in self.files:
+            yield file, rows[(rows >= start) & (rows < start + len(file))] - start
+            start += len(file)
 
     def read(self) -> Arrays:
-        """The pairs' arrays, in the order of the tables."""
-        parts = [table.read(rows) for table, rows in self._by_table()]
+        """The pairs' arrays, in the order of the files."""
+        parts = [file.read(rows) for file, rows in self._by_file()]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def texts(self) -> list[dict[str, str]]:
-        return [text for table, rows in self._by_table() for text in table.texts(rows)]
+        return [text for file, rows in self._by_file() for text in file.texts(rows)]
 
     def sample(self, size: int, seed: int) -> "Selection":
-        """A seeded sample, which lies inside every larger one."""
+        """A seeded sample. With the same seed, every larger sample contains it."""
         order = np.random.default_rng([seed, _SAMPLE]).permutation(len(self))
         return self[np.sort(order[:size])]
 
     def split(self, share: float, seed: int) -> tuple["Selection", "Selection"]:
-        """The rest, and about `share` of the pairs. Those with one premise stay together."""
-        hashes = np.concatenate([table.premise_hashes for table in self.tables])[self.rows]
+        """Returns the kept pairs and the held-out `share`. No premise is in both."""
+        hashes = np.concatenate([file.premise_hashes for file in self.files])[self.rows]
         premises, premise_of, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
         if len(premises) < 2:
             raise InputError("cannot hold out part of a corpus with one premise; give --dev")
@@ -76,8 +80,8 @@ class Epochs:
         self.train = train
         self.batch_size = batch_size
         self.seed = seed
-        self._tables = [*train.tables, *mixed_in.tables]
-        self._pool = mixed_in.rows + sum(map(len, train.tables))
+        self._files = [*train.files, *mixed_in.files]
+        self._pool = mixed_in.rows + sum(map(len, train.files))
         self.mixed_pairs = int(mix * len(mixed_in))
         self.steps = math.ceil((len(train) + self.mixed_pairs) / batch_size)
         self._order = lru_cache(maxsize=1)(self._shuffled)
@@ -92,11 +96,11 @@ class Epochs:
         return self._order(epoch)[index * self.batch_size : (index + 1) * self.batch_size]
 
     def dataset(self, first_step: int, deal: Callable[[np.ndarray], list[np.ndarray]]) -> Any:
-        """An endless `tf.data.Dataset`. `deal` picks the shares of a batch that are read."""
+        """An endless `tf.data.Dataset`. `deal` gives each local replica its rows of a batch."""
         import tensorflow as tf
 
         def read(step: int) -> tuple[Arrays, ...]:
-            return tuple(Selection(self._tables, share).read() for share in deal(self.batch(step)))
+            return tuple(Selection(self._files, share).read() for share in deal(self.batch(step)))
 
         example = read(first_step)
         types = [array.dtype for array in tf.nest.flatten(example)]

@@ -1,21 +1,28 @@
 """Writing files so that a crash, a full disk or a second process cannot leave half of one."""
 
+import glob
 import os
+import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
+from zipfile import BadZipFile
 
 from filelock import FileLock
 
+from preprocessing.errors import InputError
+
 T = TypeVar("T")
+
+_MISSING_OR_DAMAGED = (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary name, whose file takes the place of `path` once it is whole."""
+    """Yields a unique temporary name, whose file takes the place of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.stem}.partial{path.suffix}")
+    partial = path.with_name(f".{path.stem}.{secrets.token_hex(6)}.partial{path.suffix}")
     try:
         yield partial
         with partial.open("r+b") as file:
@@ -25,17 +32,35 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_leftovers(path: Path) -> None:
+    """Removes the temporary files of killed writers of `path`. Call it under their lock."""
+    for partial in path.parent.glob(f".{glob.escape(path.stem)}.*.partial{path.suffix}"):
+        partial.unlink()
+
+
 def lock_for(path: Path) -> FileLock:
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path.with_name(f"{path.name}.lock"))
 
 
+class CacheWriteError(InputError):
+    """The data folder is full or read-only."""
+
+
 def cached(path: Path, write: Callable[[Path], object], read: Callable[[Path], T]) -> T:
     """Reads a cache file. One that is missing or damaged is written first, by one process."""
-    with lock_for(path):
-        try:
-            return read(path)
-        except (OSError, ValueError, KeyError):
+    with suppress(*_MISSING_OR_DAMAGED):  # files appear whole, so reading needs no lock
+        return read(path)
+    try:
+        with lock_for(path):
+            with suppress(*_MISSING_OR_DAMAGED):  # another process has written it meanwhile
+                return read(path)
+            remove_leftovers(path)
             with replacing(path) as partial:
                 write(partial)
-            return read(path)
+    except OSError as error:
+        raise CacheWriteError(
+            f"cannot write the cache in {path.parent}: {error.strerror or error}; free some space"
+            " or allow writing there, or choose another --data-dir"
+        ) from error
+    return read(path)

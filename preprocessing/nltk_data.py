@@ -8,7 +8,9 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from preprocessing.errors import InputError
 from preprocessing.files import lock_for
@@ -35,7 +37,7 @@ def require(resources: Iterable[str], data_dir: Path) -> None:
         if str(folder) not in nltk.data.path:
             nltk.data.path.append(str(folder))
         for resource in resources:
-            if not _is_present(resource):
+            if _find(resource) is None:
                 _fetch(resource, folder)
 
 
@@ -50,7 +52,7 @@ def _fetch(resource: str, folder: Path) -> None:
         log.warning(refusal)
     try:
         with lock_for(folder):
-            if not _is_present(resource):  # or else another run has fetched it meanwhile
+            if _find(resource) is None:  # or else another run has fetched it meanwhile
                 _download(resource, folder)
     except (ValueError, OSError) as error:
         by_hand = (
@@ -114,15 +116,23 @@ def _refusal(root: Path, resource: str) -> str | None:
     return None
 
 
-def _is_present(resource: str) -> bool:
+def read(resource: str, name: str) -> bytes:
+    """One file of a resource that `require` has made available."""
+    with _LOCK:
+        if (folder := _find(resource)) is None:
+            raise InputError(
+                f"NLTK's {resource} is missing; point NLTK_DATA at a folder that has it"
+            )
+        with folder.join(name).open() as file:
+            return file.read()
+
+
+def _find(resource: str) -> Any:
+    """The resource's folder, also inside an archive, or None."""
     import nltk
 
     for name in (f"{resource}/", f"{resource}.zip/{Path(resource).name}/"):
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "NLTK will not read")  # `_refusal` says it
-                nltk.data.find(name)
-        except LookupError:
-            continue
-        return True
-    return False
+        with suppress(LookupError), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "NLTK will not read")  # `_refusal` says it
+            return nltk.data.find(name)
+    return None

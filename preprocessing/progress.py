@@ -1,15 +1,30 @@
 """Progress and warnings, which all go to standard error."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
 
 log = logging.getLogger("diin_tf")
+
+# Control characters, and those that reorder a line, can command a terminal.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Users' text as one harmless line: an escape character shows as `\\x1b`."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _make_printable(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
+
+
+log.addFilter(_make_printable)
 
 _STYLES: dict[bool, dict[str, Any]] = {
     True: {"delay": 1, "mininterval": 0.2},
@@ -23,11 +38,31 @@ _STYLES: dict[bool, dict[str, Any]] = {
 }
 
 
+class _StandardError(logging.Handler):
+    """Writes above any progress bar, to whatever `sys.stderr` is at the time."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        line = ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if _can_redraw():
+            tqdm.write(line, file=sys.stderr)
+        else:
+            print(line, file=sys.stderr, flush=True)
+
+
+def show_progress(force: bool = False) -> None:
+    """Turns on messages and progress bars. Unless forced, a program's own set-up wins."""
+    if force or log.level == logging.NOTSET:
+        log.setLevel(logging.INFO)
+    if force or not log.hasHandlers():
+        log.handlers, log.propagate = [_StandardError()], False
+
+
+def _can_redraw() -> bool:
+    """A notebook is no terminal, but redraws a line as one does."""
+    return sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+
+
 def progress_bar(description: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
     """Appears only on long work, and in a log file as a line now and then."""
-    style = {"unit": " pairs", "leave": False, **_STYLES[sys.stderr.isatty()], **options}
-    return tqdm(items, description, disable=not log.isEnabledFor(logging.INFO), **style)
-
-
-def logging_above_bars() -> AbstractContextManager[None]:
-    return logging_redirect_tqdm([log]) if sys.stderr.isatty() else nullcontext()
+    style = {"unit": " pairs", "leave": False, **_STYLES[_can_redraw()], **options}
+    return tqdm(items, printable(description), disable=not log.isEnabledFor(logging.INFO), **style)

@@ -1,8 +1,9 @@
 """The words and characters that a model knows, in a fixed order."""
 
+import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +28,13 @@ class Vocabulary:
     def with_vector(self) -> frozenset[str]:
         return frozenset(self.words).difference(self.without_vector)
 
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self._lists()).encode()).hexdigest()
+
+    def _lists(self) -> dict[str, tuple[str, ...]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def extended(
         self, with_vector: Iterable[str], without_vector: Iterable[str], characters: Iterable[str]
     ) -> "Vocabulary":
@@ -40,9 +48,9 @@ class Vocabulary:
         )
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
+        path.write_text(json.dumps(self._lists(), ensure_ascii=False), encoding="utf-8")
 
     @classmethod
     def load(cls, path: Path) -> "Vocabulary":
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        return cls(**{name: tuple(items) for name, items in stored.items()})
+        stored = json.loads(path.read_text(encoding="utf-8-sig"))
+        return cls(*(tuple(stored[field.name]) for field in fields(cls)))

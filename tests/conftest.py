@@ -1,11 +1,16 @@
+import gc
 import os
 import shutil
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+from benchmarks.paths import DATA, SHARED
 from diin_tf.engine.process import start_tensorflow
-from tests.paths import DATA, SHARED
+from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, find
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -13,13 +18,40 @@ settings.load_profile("seeded")
 os.environ.pop("TF_CONFIG", None)
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # tolerances and determinism are those of a CPU
 os.environ["NLTK_DATA"] = str(DATA / "nltk_data")
-start_tensorflow()
+start_tensorflow(is_own_process=True)
 
 import tensorflow as tf  # noqa: E402
+
+# This wraps every operation, and so slows tracing.
+tf.debugging.disable_traceback_filtering()
 
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
+
+
+@pytest.fixture(autouse=True)
+def _set_aside_old_objects():
+    """Graphs leave millions of objects, which each later garbage collection would walk again."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
+@contextmanager
+def unoptimised_graphs():
+    """For graphs that run a few times, where optimising them takes longer than it saves."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+
+
+@pytest.fixture
+def unoptimised():
+    with unoptimised_graphs():
+        yield
 
 
 def _need(is_present, reason):
@@ -55,6 +87,57 @@ def toy(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def gru_run(toy, tmp_path_factory):
-    """Read it, or copy it first."""
-    return toy.train("gru-single", tmp_path_factory.mktemp("gru") / "run", steps=12)
+def made_once(tmp_path_factory):
+    """Gives a folder that `make` has written, once for all test processes. Copy it to change it."""
+    root = tmp_path_factory.getbasetemp()
+    root = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "made-once"
+
+    def folder(name, make):
+        root.mkdir(exist_ok=True)
+        with FileLock(root / f"{name}.lock"):
+            if not (done := root / f"{name}.done").exists():
+                make(root / name)
+                done.touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(toy, made_once, request):
+    """An experiment's narrow run. Odd words are in its vocabulary, so that losing one shows."""
+
+    def run(name):
+        settings = find(name).settings
+        if settings.featuriser().nltk_resources:
+            request.getfixturevalue("shared")
+        flags = ["--train", toy.odd_file, *(["--mix", toy.dev_file] if settings.mix else [])]
+        changes = {"missing_vectors": "random", "drop_unknown": False}
+        changes |= {"dense_blocks": 1} if getattr(settings, "dense_blocks", 0) else {}
+        with unoptimised_graphs():
+            return made_once(name, lambda folder: toy.train(name, folder, 2, flags, **changes))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def gru_run(toy, made_once):
+    return made_once("gru", lambda folder: toy.train("gru-single", folder, steps=12))
+
+
+@pytest.fixture(scope="session")
+def demo_run(made_once):
+    def train(folder):
+        result = diin("demo", "--run-dir", folder, "--set", "devices=CPU:0")
+        folder.with_suffix(".log").write_text(result.err + result.out)
+
+    from tests.helpers import diin
+
+    return made_once("demo-whole", train)
+
+
+@pytest.fixture
+def registry():
+    """Forgets the models that a test registers."""
+    with patch.dict(EXPERIMENTS), patch.dict(SETTINGS_CLASSES), patch.dict(USER_MODELS):
+        yield

@@ -2,10 +2,10 @@
 
 import re
 
+from benchmarks.paths import ROOT
 from diin_tf.cli.listing import experiments_table, settings_table
 from diin_tf.experiments import EXPERIMENTS, find
 from diin_tf.experiments.settings import Settings
-from tests.paths import ROOT
 
 PAGE = ROOT / "docs" / "experiments.md"
 

@@ -4,21 +4,19 @@ import io
 import json
 import subprocess
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.paths import ROOT
+from benchmarks.samples import inputs_of, narrow
 from diin_tf.cli import main
-from diin_tf.experiments import find
+from diin_tf.engine.micro_batches import MicroBatching
 from preprocessing.synthetic import synthetic_file
-from tests.paths import ROOT
 
-_NARROW = {
-    "DIIN": "char_filters=4 layers_per_block=1 growth_rate=3",
-    "GRUEncoders": "hidden_width=8 dense_width=8",
-    "CAFE": "hidden_width=8 prediction_width=8 char_filters=4 tag_width=3",
-}
+STORED = ROOT / "tests" / "stored"
 
 ODD_PAIRS = [
     ("", "A dog barks."),
@@ -54,9 +52,9 @@ def diin(*words):
     return Result(status, out.getvalue(), err.getvalue())
 
 
-def start(*words, **options):
+def start(*words, prefix=(), **options):
     """The command in a process of its own."""
-    command = [sys.executable, ROOT / "run_experiment.py", *map(str, words)]
+    command = [*prefix, sys.executable, ROOT / "run_experiment.py", *map(str, words)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **(pipes | options))
 
@@ -69,6 +67,19 @@ def finish(process, text=None):
     return Result(process.returncode, out, err)
 
 
+def wait_for(condition, process, pause=0.01):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert process.poll() is None, finish(process)
+        assert time.monotonic() < deadline
+        time.sleep(pause)
+
+
+def has_logged(run, step):
+    metrics = run / "metrics.jsonl"
+    return lambda: metrics.exists() and f'"step": {step},' in metrics.read_text()
+
+
 def write_jsonl(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
@@ -76,12 +87,6 @@ def write_jsonl(path, rows):
 
 def read_jsonl(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
-
-
-def narrow(name):
-    settings = find(name).settings
-    length = 40 if settings.tokenizer == "characters" else 12
-    return [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
 
 
 def probabilities(predictions):
@@ -110,6 +115,10 @@ class Toy:
             return write_jsonl(folder / f"toy_{split}.jsonl", rows)
 
         self.train_file, self.dev_file = first("train", 90), first("dev", 31)
+        odd = [
+            {"premise": p, "hypothesis": h, "label": i % 3} for i, (p, h) in enumerate(ODD_PAIRS)
+        ]
+        self.odd_file = write_jsonl(folder / "odd.jsonl", odd)
         self.pairs = [(row["premise"], row["hypothesis"]) for row in read_jsonl(self.dev_file)]
         lines = synthetic_file("vectors", folder).path.read_text().splitlines()
         self.vectors = folder / "vectors.txt"
@@ -129,20 +138,8 @@ class Toy:
         return run
 
 
-def random_batch(model, lengths, random):
-    """Fully padded inputs of `model` with the given (premise, hypothesis) lengths."""
-    lengths = np.array(lengths, "int32").reshape(-1, 2)
-    batch = {"label": random.integers(model.classes, size=len(lengths))}
-    tables = {"words": model.word_table, "chars": model.char_table}
-    limits = {name: table.input_dim for name, table in tables.items() if table is not None}
-    limits |= {"tags": model.tag_count + 1, "match": 2, "one_hot": 2}
-    for side, of_side in zip(("premise", "hypothesis"), lengths.T, strict=True):
-        batch[f"{side}_length"] = of_side
-        is_real = np.arange(model.length) < of_side[:, None]
-        for name, rest in model.features:
-            values = random.integers(limits[name], size=(*is_real.shape, *rest))
-            batch[f"{side}_{name}"] = values * (is_real[..., None] if rest else is_real)
-    return {name: array.astype("int32") for name, array in batch.items()}
+def batching_for(model, settings, on_gpu=False):
+    return MicroBatching.choose(inputs_of(model), settings, on_gpu)
 
 
 def randomise(model, random):

@@ -5,21 +5,20 @@ import argparse
 import h5py
 
 from diin_tf.engine.devices import Cluster
-from diin_tf.engine.groups import as_inputs, grouped_logits
+from diin_tf.engine.micro_batches import batch_logits
 from diin_tf.engine.step import TrainingStep
+from tests.helpers import batching_for
 from tests.reference import Reference
 
 
 def replay(reference, **changes):
-    """By default folded, in groups of one pair, so that every length folds."""
+    """By default folded, in micro-batches of one pair, so that every length folds."""
     settings = reference.settings(**({"group_size": 1} | changes))
     model, batch, cluster = reference.model(), reference.batch(), Cluster()
-    inputs = as_inputs([batch], model.input_shapes)[0]
-    found = {
-        "activations/logits": grouped_logits(model, cluster.grouping(settings))(inputs).numpy()
-    }
+    batching = batching_for(model, settings)
+    found = {"activations/logits": batch_logits(model, batching)(batching.convert(batch)).numpy()}
 
-    step = TrainingStep(model, settings, cluster)
+    step = TrainingStep(model, settings, cluster, batching)
     first, count = reference.attrs["global_step"], reference.attrs["num_steps"]
     results = [step([batch], first + index) for index in range(count)]
     after = reference.in_file_layout(model, lambda variable: variable.numpy())

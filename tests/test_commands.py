@@ -1,17 +1,13 @@
-"""`evaluate` and `predict`, and the run folders that they open."""
+"""`evaluate` and `predict`, on the command line."""
 
 import csv
 import io
 import json
-import shutil
 from collections import Counter
 
 import numpy as np
-import pytest
 
-import diin_tf
-from tests.helpers import diin, finish, probabilities, read_jsonl, start, write_jsonl
-from tests.paths import STORED
+from tests.helpers import STORED, diin, finish, probabilities, read_jsonl, start, write_jsonl
 
 
 def test_evaluate_agrees_with_predict(toy, gru_run, tmp_path):
@@ -80,19 +76,72 @@ def test_explain(gru_run, tmp_path):
     assert "DIIN" in diin("predict", gru_run, *pair, "--explain", picture).refusal()
 
 
-def test_the_python_interface_refuses_what_is_not_pairs(gru_run):
-    predictor = diin_tf.load(gru_run)
-    assert predictor.predict([]) == []
-    for wrong in (("ab", "cd"), [("a", None)], [("a", "b", "c")]):
-        with pytest.raises(diin_tf.UserError):
-            predictor.predict(wrong)
+def test_two_way_files_score_neutral_and_contradiction_as_not_entailed(toy, demo_run, tmp_path):
+    rows = read_jsonl(toy.dev_file)[:16]
+    said = [
+        p["label"] == "entailment" for p in diin("predict", demo_run, toy.dev_file).lines()[:16]
+    ]
+    gold = [(row["label"] == "entailment") != (i < 3) for i, row in enumerate(rows)]
+    assert 0 < sum(said) < len(said)
+    for names, flags in (
+        (("non-entailment", "entailment"), []),
+        ((0, 1), ["--labels", "not_entailment,entailment"]),
+    ):
+        relabelled = [row | {"label": names[g]} for row, g in zip(rows, gold, strict=True)]
+        file = write_jsonl(tmp_path / "rte.jsonl", relabelled)
+        (found,) = diin("evaluate", demo_run, file, "--json", *flags).lines()
+        assert found["accuracy"] == np.mean(np.equal(said, gold))
+        assert found["labels"] == ["entailment", "not_entailment"]
+        assert found["per_label"]["entailment"]["support"] == sum(gold)
+    assert "--labels" in diin("evaluate", demo_run, file).err
+    assert "threshold for entailment" in diin("evaluate", demo_run, file, *flags).out
 
 
-def test_folders_that_cannot_be_opened(toy, gru_run, tmp_path):
-    run = shutil.copytree(gru_run, tmp_path / "run")
-    assert f"did you mean {run}" in diin("predict", tmp_path, toy.dev_file).refusal()
-    (run / "best.keras").write_bytes(b"cut")
-    assert "damaged" in diin("predict", run, toy.dev_file).refusal()
-    record = json.loads((run / "run.json").read_text())
-    (run / "run.json").write_text(json.dumps(record | {"format_version": 99}))
-    assert "version 99" in diin("predict", run, toy.dev_file).refusal()
+def test_predict_needs_no_labels_of_its_own_task(gru_run, tmp_path):
+    file = write_jsonl(tmp_path / "f.jsonl", [{"premise": "a", "hypothesis": "b", "label": "spam"}])
+    assert len(diin("predict", gru_run, file).lines()) == 1
+
+
+def test_terminal_escapes_stay_text(gru_run, tmp_path):
+    escape = "\x1b]0;title\x07\x9b2J"
+    rows = [
+        {"premise": escape, "hypothesis": "b", "label": "neutral", "genre": escape, "id": escape}
+    ]
+    file = write_jsonl(tmp_path / f"f{escape}.jsonl", rows)
+    for words in (
+        ["evaluate", gru_run, file],
+        ["inspect", file],
+        ["inspect", f"{file}.absent"],
+        ["prepare", "demo", "--train", file, "--dev", file],
+    ):
+        _, out, err = diin(*words)
+        assert r"\x1b]0;title\x07\x9b2J" in out + err
+        assert not {"\x1b", "\x07", "\x9b"} & set(out + err)
+
+
+def test_the_reported_cases(shared, gru_run, toy):
+    folder = shared / "inputs/reported"
+    for name, case in json.loads((folder / "expected.json").read_text()).items():
+        words = [folder / name, *case.get("flags", [])]
+        if "inspect" in case:
+            (found,) = diin("inspect", *words, "--json").lines()
+            assert {key: found[key] for key in case["inspect"]} == case["inspect"], name
+        elif "entailed" in case:
+            said = [p["label"] == "entailment" for p in diin("predict", gru_run, *words).lines()]
+            (found,) = diin("evaluate", gru_run, *words, "--json").lines()
+            assert found["accuracy"] == np.mean(np.equal(said, case["entailed"])), name
+        elif "predictions" in case:
+            assert len(diin("predict", gru_run, *words).lines()) == case["predictions"]
+        elif "warns" in case:
+            lines = diin("prepare", "demo", "--vectors", "none", "--train", *words).err.splitlines()
+            assert any(
+                name in line and case["warns"][0] in line for line in lines if "warning" in line
+            )
+        elif "vectors" in case:
+            assert (
+                diin("prepare", "demo", "--train", toy.train_file, "--vectors", *words).status == 0
+            )
+        else:
+            (found,) = diin("inspect", *words, "--json").lines()
+            counts = case["premise_tokens"]
+            assert found["lengths"]["premise"] == {"mean": np.mean(counts), "max": max(counts)}

@@ -1,6 +1,8 @@
 """From files to batches: the cache, the vocabulary, and which pairs are trained on."""
 
+import errno
 import os
+import resource
 from collections import Counter, defaultdict
 
 import h5py
@@ -10,6 +12,9 @@ import pytest
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from diin_tf.training import data
+from preprocessing import files
+from preprocessing.featurisers.treebank import TreebankFeaturiser
+from preprocessing.reading import sources
 from preprocessing.synthetic import synthetic_file
 from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
@@ -33,12 +38,12 @@ def rows(count, premise="p{}"):
 def test_a_warm_cache_is_not_rebuilt_and_a_damaged_one_is(toy, tmp_path):
     words = ["prepare", "demo", *toy.files, "--data-dir", tmp_path]
     assert diin(*words).out.strip() == str(tmp_path / "cache")
-    files = [path for path in (tmp_path / "cache").iterdir() if path.suffix != ".lock"]
-    before = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files}
+    stored = [path for path in (tmp_path / "cache").iterdir() if path.suffix != ".lock"]
+    before = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in stored}
     diin(*words)
-    assert {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files} == before
+    assert {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in stored} == before
 
-    for path in files:
+    for path in stored:
         os.truncate(path, before[path][1] // 2)
     assert diin(*words).status == 0
     assert all(path.stat().st_size == size for path, (_, size) in before.items())
@@ -69,11 +74,13 @@ def test_two_processes_share_one_cache(tmp_path):
 
 
 def test_characters_are_cached_as_compressed_matrices(toy):
-    table = prepared("diin-chars", *toy.files).epochs.train.tables[0]
+    table = prepared("diin-chars", *toy.files).epochs.train.files[0]
     with h5py.File(table.path, locking=False) as file:
         matrices = file["arrays/premise_one_hot"]
         assert (matrices.shape, matrices.dtype) == ((90, 278, 53), np.uint8)
         assert matrices.compression
+        assert matrices[0, :4].argmax(axis=1).tolist() == [19, 7, 4, 0]  # "The "
+        assert matrices[0, :4].sum(axis=1).tolist() == [1, 1, 1, 0]
 
 
 def test_the_vocabulary(tmp_path):
@@ -109,8 +116,8 @@ def test_a_holdout_keeps_premises_together_and_limits_nest(tmp_path):
 def test_each_epoch_has_every_pair_and_a_fresh_mix(tmp_path):
     train = write_jsonl(tmp_path / "train.jsonl", rows(25))
     mix = write_jsonl(tmp_path / "mix.jsonl", rows(100, "other{}"))
-    files = ["--train", train, "--dev", train, "--mix", mix, "--vectors", "none"]
-    epochs = prepared("demo", *files, "--set", "batch_size=8").epochs
+    words = ["--train", train, "--dev", train, "--mix", mix, "--vectors", "none"]
+    epochs = prepared("demo", *words, "--set", "batch_size=8").epochs
     batches = [epochs.batch(step) for step in range(10)]
     first, second = (Counter(np.concatenate(batches[at : at + 5]).tolist()) for at in (0, 5))
     assert epochs.steps == 5
@@ -150,3 +157,75 @@ def test_the_demos_labels_cannot_be_told_from_one_sentence(data_dir):
             if votes[row[side]]
         ]
         assert np.mean(guesses) == pytest.approx(1 / 3, abs=0.06)
+
+
+def test_each_thing_that_decides_the_arrays_is_in_the_caches_key(tmp_path, monkeypatch):
+    parse = "(S (NN one) (NN two))"
+    both = [
+        row | {"premise_parse": parse, "other": "a b c", "part": i % 2}
+        for i, row in enumerate(rows(6))
+    ]
+    train = write_jsonl(tmp_path / "train.jsonl", both)
+    (tmp_path / "v.txt").write_text("h1 1.0 2.0\n")
+    words = ["demo", "--train", train, "--dev", train, "--vectors", "none"]
+
+    def first(name, *more):
+        return prepared(*words, *more).epochs.train.read()[name][0].tolist()
+
+    assert first("premise_length") == 2
+    assert first("premise_length", "--ignore-parses") == 1
+    assert first("premise_length", "--premise-column", "other") == 3
+    assert first("label", "--label-map", "0=neutral") == 1
+    assert first("label", "--where", "part=1") == 1
+    assert first("hypothesis_words", "--vectors", tmp_path / "v.txt") != first("hypothesis_words")
+    monkeypatch.setattr(TreebankFeaturiser, "tokens", lambda *_: ("x",) * 5)
+    assert first("premise_length") == 2
+    monkeypatch.setattr(TreebankFeaturiser, "version", 99)
+    assert first("premise_length") == 5
+
+
+def test_a_complete_cache_is_read_without_writing(toy, tmp_path, monkeypatch):
+    words = ["prepare", "demo", *toy.files, "--data-dir", tmp_path]
+    assert diin(*words).status == 0
+
+    def read_only(*_):
+        raise OSError(errno.EROFS, os.strerror(errno.EROFS))
+
+    monkeypatch.setattr(files, "FileLock", read_only)
+    monkeypatch.setattr(
+        sources, "_SMALLEST_CACHED_DIGEST", 1
+    )  # a large file's digest is cached too
+    assert diin(*words).status == 0
+    assert "Read-only file system" in diin(*words, "--set", "length=9").refusal()
+
+
+def test_a_disk_that_fills_while_the_cache_is_written(tmp_path):
+    train = write_jsonl(tmp_path / "train.jsonl", rows(3000))
+    words = ["prepare", "demo", "--train", train, "--vectors", "none", "--data-dir", tmp_path]
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    result = finish(start(*words, preexec_fn=limit_file_size))
+    assert "cannot write the cache" in result.refusal()
+    assert "Traceback" not in result.err
+    assert not list(tmp_path.rglob("*partial*"))
+    assert diin(*words).status == 0
+
+
+def test_warnings_about_the_training_pairs_come_from_the_cache_too(tmp_path):
+    two = [
+        row | {"label": i % 2, "split": ("train", "dev")[i % 2]} for i, row in enumerate(rows(20))
+    ]
+    file = write_jsonl(tmp_path / "all.jsonl", two)
+    words = ["prepare", "demo", "--train", file, "--vectors", "none"]
+    for _ in range(2):
+        warnings = [line for line in diin(*words).err.splitlines() if line.startswith("warning")]
+        causes = ["--where", "--labels not_entailment", "labelled contradiction", "--init-from"]
+        assert [sum(cause in line for line in warnings) for cause in causes] == [1, 1, 1, 1]
+
+    parts = prepared(
+        *words[1:], "--where", "split=train", "--dev", file, "--dev-where", "split=dev"
+    )
+    assert set(parts.epochs.train.column("label")) == {0}
+    assert set(parts.dev["all"].column("label")) == {1}

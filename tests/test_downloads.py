@@ -13,9 +13,10 @@ from types import SimpleNamespace
 import pytest
 import urllib3
 
+from benchmarks.samples import narrow
 from preprocessing import downloads
 from preprocessing.errors import InputError
-from tests.helpers import diin, narrow
+from tests.helpers import diin
 
 
 class Server(ThreadingHTTPServer):

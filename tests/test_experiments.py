@@ -1,27 +1,36 @@
 """Every experiment is the model that it says it is, and goes from files to predictions."""
 
+import inspect
 import json
+import re
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
 
-import diin_tf
+import keras_models
+from benchmarks.paths import ROOT
+from benchmarks.samples import narrow
 from diin_tf.cli.arguments import parse
 from diin_tf.experiments import EXPERIMENTS, find
+from diin_tf.inference.opening import open_predictor
+from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model
-from diin_tf.training.job import features_of
-from preprocessing.features import Featuriser
 from preprocessing.vocabulary import Vocabulary
 from tests import doc_tables
-from tests.helpers import ODD_PAIRS, diin, narrow, probabilities, read_jsonl
-from tests.paths import ROOT
+from tests.helpers import ODD_PAIRS, diin, probabilities, read_jsonl
 
 
 def full_size(name, **changes):
     settings = find(name).settings.changed(changes)
-    return build_model(settings, Featuriser(features_of(settings), Vocabulary(("a",), ("a",))), 300)
+    return build_model(settings, settings.featuriser(Vocabulary(("a",), ("a",))), 300)
+
+
+@cache
+def narrow_model(name):
+    return full_size(name, **dict(word.split("=") for word in narrow(name)))
 
 
 def parts(model):
@@ -72,9 +81,9 @@ WORD_LEVEL = {"words", "Lookup", "tags", "match", *CHARACTERS, "SelfAttention", 
     ],
 )
 def test_an_ablation_lacks_just_what_it_removes(name, removed):
-    changes = dict(word.split("=") for word in narrow(name))
-    base, ablated = (full_size(n, **changes) for n in (find(name).base_name, name))
+    base, ablated = map(narrow_model, (find(name).base_name, name))
     assert parts(base) - parts(ablated) == removed
+    assert parts(type(ablated).from_config(ablated.get_config())) == parts(ablated)
 
 
 def test_the_remaining_ablations():
@@ -104,23 +113,20 @@ def test_the_grus_start_as_the_original_does():
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_train_save_reload_and_predict(name, toy, tmp_path, request):
-    settings = find(name).settings
-    if features_of(settings).nltk_resources:
-        request.getfixturevalue("shared")
-    flags = ["--mix", toy.dev_file] if settings.mix else []
-    depth = {"dense_blocks": 1} if getattr(settings, "dense_blocks", 0) else {}
-    run = toy.train(name, tmp_path / "run", 2, flags, **depth)
-
-    predictor = diin_tf.load(run)
+def test_train_save_reload_and_predict(name, toy, trained, data_dir):
+    settings, run = find(name).settings, trained(name)
+    # Training scored the dev pairs in a traced graph; here the saved model runs eagerly.
+    predictor = open_predictor(run, data_dir, eager=True)
     together = probabilities(predictor.predict(toy.pairs + ODD_PAIRS))
     assert np.isfinite(together).all()
+    in_training = RunFolder(run).predictions("toy_dev", len(toy.pairs))
+    np.testing.assert_allclose(together[: len(toy.pairs)], probabilities(in_training), atol=1e-5)
     alone = [probabilities(predictor.predict([pair]))[0] for pair in toy.pairs[:3] + ODD_PAIRS]
     np.testing.assert_allclose(alone, [*together[:3], *together[len(toy.pairs) :]], atol=1e-5)
 
     gold = [predictor.labels.index(row["label"]) for row in read_jsonl(toy.dev_file)]
-    in_training = json.loads((run / "results.json").read_text())["scores"]["toy_dev"]["accuracy"]
-    assert np.mean(together[: len(gold)].argmax(axis=1) == gold) == in_training
+    accuracy = json.loads((run / "results.json").read_text())["scores"]["toy_dev"]["accuracy"]
+    assert np.mean(together[: len(gold)].argmax(axis=1) == gold) == accuracy
     if getattr(settings, "autoencoder", False):
         record = json.loads((run / "run.json").read_text())
         assert record["pretraining"]["autoencoder_accuracy"] > 0.95
@@ -156,7 +162,7 @@ def test_quick_commands_do_not_import_tensorflow(toy):
         (["--set", "optimizer=adamw"], "'adam'"),
         (["--set", "fold"], "KEY=VALUE"),
         (["--set", "length=3"], "cannot be halved"),
-        (["--set", "chars_per_word=2"], "does not fit"),
+        (["--set", "chars_per_word=2"], "no model: a window of 5 does not fit"),
         (["--set", "devices=GPU:7"], "GPU:7"),
         (["--steps", "many"], "steps"),
         (["--labels", "one"], "two or more"),
@@ -166,6 +172,35 @@ def test_quick_commands_do_not_import_tensorflow(toy):
 )
 def test_mistakes_are_named(words, cause, tmp_path):
     assert cause in diin("demo", "--run-dir", tmp_path, *words).refusal()
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "ignored"),
+    [
+        ("gru-single", ["--set", "chars_per_word=9", "hidden_width=5"], ["chars_per_word"]),
+        (
+            "gru-single",
+            ["--set", "share_cell=false", "difference_penalty=1"],
+            ["share_cell", "difference_penalty"],
+        ),
+        ("demo", ["--set", "chars=false", "char_width=3", "rho=0.5"], ["char_width", "rho"]),
+        ("demo", ["--set", "alphabet=full", "holdout=0.2"], ["alphabet", "holdout"]),
+        ("diin-chars", ["--ignore-parses"], ["ignore_parses", "vectors"]),
+        ("demo", ["--set", "chars_per_word=9", "difference_penalty=1"], []),
+    ],
+)
+def test_a_setting_without_effect_gets_a_warning(name, words, ignored, toy):
+    result = diin("prepare", name, *toy.files, *words)
+    assert result.status == 0
+    assert re.findall(r"warning: the setting (\w+) has no effect", result.err) == ignored
+
+
+@pytest.mark.parametrize("name", ["diin", "gru-single", "cafe"])
+def test_a_networks_settings_default_to_its_constructors_arguments(name):
+    plain = type(find(name).settings)()
+    parameters = inspect.signature(getattr(keras_models, plain.model).__init__).parameters
+    assert plain.network() == {key: parameters[key].default for key in plain.network()}
+    assert parameters.keys() - {"self", "kwargs"} <= narrow_model(name).get_config().keys()
 
 
 def test_a_users_own_variant(toy, tmp_path):

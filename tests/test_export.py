@@ -6,88 +6,105 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import diin_tf
+from benchmarks.paths import DATA, corpus_file
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
 from tests.helpers import ODD_PAIRS, diin, probabilities
-from tests.paths import DATA, corpus_file
 
+REQUEST_PARTS = {
+    "diin": {"_tokens", "_tags", "_match"},
+    "cafe-bilstm": {"_tokens", "_tags"},
+    "diin-chars": {""},
+    "gru-double": {""},
+}
 SERVER = """
 import json, sys
 for name in ("diin_tf", "keras_models", "preprocessing", "nltk"):
     sys.modules[name] = None
 import tensorflow as tf
-model = tf.saved_model.load(sys.argv[1])
-serve = model.signatures["serving_default"]
-inputs = {name: tf.constant(value) for name, value in json.load(sys.stdin).items()}
-answer, nothing = serve(**inputs), serve(**{name: x[:0] for name, x in inputs.items()})
-print(json.dumps({
-    "probabilities": answer["probabilities"].numpy().tolist(),
-    "labels": [label.decode() for label in answer["label"].numpy()],
-    "nothing": [nothing[name].shape.as_list() for name in ("probabilities", "label")],
-}))
+for line in sys.stdin:
+    folder, requests = json.loads(line)
+    model = tf.saved_model.load(folder)
+    for signature, request in requests.items():
+        serve = model.signatures[signature]
+        inputs = {name: tf.constant(value) for name, value in request.items()}
+        answer, nothing = serve(**inputs), serve(**{name: x[:0] for name, x in inputs.items()})
+        print(json.dumps({
+            "probabilities": answer["probabilities"].numpy().tolist(),
+            "labels": [label.decode() for label in answer["label"].numpy()],
+            "nothing": [nothing[name].shape.as_list() for name in ("probabilities", "label")],
+        }))
 """
 
 
-@pytest.mark.parametrize(
-    ("name", "inputs"),
-    [
-        ("diin", {"_tokens", "_tags", "_match"}),
-        ("cafe-bilstm", {"_tokens", "_tags"}),
-        ("diin-chars", {""}),
-        ("gru-double", {""}),
-    ],
-)
-def test_an_export_stands_alone(name, inputs, toy, tmp_path, request):
-    if inputs != {""}:
-        request.getfixturevalue("shared")
-    pairs = toy.pairs + ODD_PAIRS
+@pytest.fixture(scope="module")
+def exported(trained, made_once):
+    def write(run, folder):
+        assert diin("export", run, folder).status == 0
+
+    return lambda name: made_once(f"{name}-export", lambda folder: write(trained(name), folder))
+
+
+def test_exports_stand_alone_and_answer_raw_text(toy, trained, exported):
+    pairs = [*toy.pairs, *ODD_PAIRS, ("A kitten. It is. Dr. No—in the U.S.", "It isn't a cat .")]
     if DATA.is_dir():
         real = islice(PairFile(Source(corpus_file("multinli", "dev_matched"))), 50)
         pairs += [(pair.premise.text, pair.hypothesis.text) for pair in real]
-    # With these, the vocabulary has the odd words, and a word that is lost changes the result.
-    odd = tmp_path / "odd.jsonl"
-    odd.write_text(
-        "\n".join(json.dumps({"premise": p, "hypothesis": h, "label": 0}) for p, h in pairs[:50])
-    )
-    run = toy.train(
-        name, tmp_path / "run", 2, ["--train", odd], missing_vectors="random", drop_unknown=False
-    )
-    folder = tmp_path / "export"
-    assert diin("export", run, folder).status == 0
-    expected = diin_tf.load(run).predict(pairs)
+    text = dict(zip(("premise", "hypothesis"), zip(*pairs, strict=True), strict=True))
+    lines, expected = [], []
+    for name, parts in REQUEST_PARTS.items():
+        predicted, export = diin_tf.load(trained(name)).predict(pairs), diin_tf.load(exported(name))
+        np.testing.assert_allclose(
+            probabilities(export.predict(pairs)), probabilities(predicted), atol=1e-5
+        )
+        request = export.request(pairs)
+        assert request.keys() == {side + part for side in text for part in parts}
+        lines.append(json.dumps([str(exported(name)), {"serving_default": request, "text": text}]))
+        expected += [predicted] * 2
 
-    exported = diin_tf.load(folder)
-    body = exported.request(pairs)
-    assert body.keys() == {side + part for side in ("premise", "hypothesis") for part in inputs}
-    command = [sys.executable, "-c", SERVER, folder]
-    done = subprocess.run(command, input=json.dumps(body), capture_output=True, text=True)
+    command = [sys.executable, "-c", SERVER]
+    done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    served = json.loads(done.stdout)
-    np.testing.assert_allclose(served["probabilities"], probabilities(expected), atol=1e-5)
-    assert served["labels"] == [prediction["label"] for prediction in expected]
-    assert served["nothing"] == [[0, 3], [0]]
-    np.testing.assert_allclose(
-        probabilities(exported.predict(ODD_PAIRS[1:2])), probabilities(expected[32:33]), atol=1e-5
+    for served, predicted in zip(map(json.loads, done.stdout.splitlines()), expected, strict=True):
+        np.testing.assert_allclose(served["probabilities"], probabilities(predicted), atol=1e-5)
+        assert served["labels"] == [prediction["label"] for prediction in predicted]
+        assert served["nothing"] == [[0, 3], [0]]
+
+
+@pytest.mark.parametrize("name", ["diin", "cafe-bilstm"])
+def test_an_export_is_small_and_holds_no_python_or_gpu_operation(name, exported):
+    folder = exported(name)
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < 15e6
+    (graph,) = SavedModel.FromString((folder / "saved_model.pb").read_bytes()).meta_graphs
+    operations = {op.name for op in graph.meta_info_def.stripped_op_list.op}
+    assert "StaticRegexReplace" in operations
+    assert not [op for op in operations if "PyFunc" in op or "Cudnn" in op or ">" in op]
+
+
+def test_a_request_with_broken_text_or_unequal_sizes(exported):
+    model = tf.saved_model.load(str(exported("gru-double")))
+
+    def answer(premises, hypotheses):
+        inputs = {"premise": tf.constant(premises), "hypothesis": tf.constant(hypotheses)}
+        return model.signatures["text"](**inputs)["probabilities"]
+
+    np.testing.assert_array_equal(
+        answer([b"The \xff baker"], ["is"]), answer(["The baker"], ["is"])
     )
+    with pytest.raises(tf.errors.InvalidArgumentError, match="a row for each pair"):
+        answer(["a"], ["b", "c", "d"])
 
 
-def test_saved_model_cli_shows_the_signature_and_nothing_is_overwritten(gru_run, tmp_path):
-    assert diin("export", gru_run, tmp_path).status == 0
+def test_saved_model_cli_shows_the_signature_and_nothing_is_overwritten(gru_run, exported):
+    folder = exported("gru-double")
     tool = Path(sys.executable).with_name("saved_model_cli")
-    command = [
-        tool,
-        "show",
-        "--dir",
-        tmp_path,
-        "--tag_set",
-        "serve",
-        "--signature_def",
-        "serving_default",
-    ]
+    command = [tool, "show", "--dir", folder, "--tag_set", "serve", "--signature_def", "text"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert all(
         f"['{name}']" in shown for name in ("premise", "hypothesis", "probabilities", "label")
     )
-    assert "not an empty folder" in diin("export", gru_run, tmp_path).refusal()
+    assert "not an empty folder" in diin("export", gru_run, folder).refusal()

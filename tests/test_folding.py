@@ -7,13 +7,14 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diin_tf.engine.gradients import grouped_sums
-from diin_tf.engine.groups import Grouping, grouped_logits
+from benchmarks import literal
+from benchmarks.samples import inputs_of, random_batch
+from diin_tf.engine.gradients import batch_sums
+from diin_tf.engine.micro_batches import MicroBatching, batch_logits
 from keras_models import DIIN
 from keras_models.layers import DenseNet, winograd
 from keras_models.layers.folding import Axis
-from tests import literal
-from tests.helpers import random_batch, randomise
+from tests.helpers import randomise
 
 WORDS = {
     **{"word_count": 9, "word_width": 3, "tag_count": 2, "exact_match": True},
@@ -29,18 +30,18 @@ def dense(gradient, weight):
 
 
 @pytest.mark.parametrize(
-    ("length", "network", "grouping", "batches"),
+    ("length", "network", "batching", "batches"),
     [
-        (48, WORDS | {"layers_per_block": 8}, Grouping(2), 10),
-        (37, WORDS | {"layers_per_block": 1}, Grouping(1, side_by_side=2), 20),
-        (101, WORDS | {"layers_per_block": 2, "fuse_gate": False}, Grouping(3, round_to=7), 6),
-        (9, WORDS | {"dense_blocks": 0}, Grouping(1), 5),
-        (278, LETTERS | {"layers_per_block": 8}, Grouping(1), 2),
-        (63, LETTERS | {"layers_per_block": 1, "autoencoder": True}, Grouping(1), 10),
+        (48, WORDS | {"layers_per_block": 8}, {"size": 2}, 10),
+        (37, WORDS | {"layers_per_block": 1}, {"size": 1, "parallel": 2}, 20),
+        (101, WORDS | {"layers_per_block": 2, "fuse_gate": False}, {"size": 3, "round_to": 7}, 6),
+        (9, WORDS | {"dense_blocks": 0}, {"size": 1}, 5),
+        (278, LETTERS | {"layers_per_block": 8}, {"size": 1}, 2),
+        (63, LETTERS | {"layers_per_block": 1, "autoencoder": True}, {"size": 1}, 10),
     ],
 )
-def test_logits_and_gradients_are_the_literal_ones(length, network, grouping, batches):
-    assert_matches_literal(narrow_diin(length, network), grouping, batches)
+def test_logits_and_gradients_are_the_literal_ones(length, network, batching, batches):
+    assert_matches_literal(narrow_diin(length, network), batching, batches)
 
 
 @pytest.mark.parametrize(("length", "depth"), [(48, 4), (21, 1)])
@@ -48,7 +49,7 @@ def test_winograd_and_sorted_gradients_match_the_literal_model(length, depth, mo
     monkeypatch.setattr(winograd, "_FEWEST_CHANNELS", 1)
     model = narrow_diin(length, WORDS | {"layers_per_block": depth})
     model.densenet.sorted_gradients = True
-    assert_matches_literal(model, Grouping(2), batches=8)
+    assert_matches_literal(model, {"size": 2}, batches=8)
 
 
 @pytest.mark.parametrize(
@@ -89,13 +90,14 @@ def narrow_diin(length, network):
     )
 
 
-def assert_matches_literal(model, grouping, batches):
+def assert_matches_literal(model, batching, batches):
     length = model.length
+    batching = MicroBatching(inputs_of(model), **batching)
     random = np.random.default_rng(length)
     weights = [weight.value for weight in randomise(model, random).trainable_weights]
     options = {"reduce_retracing": True, "autograph": False}
-    logits_of = tf.function(grouped_logits(model, grouping), **options)
-    sums_of = tf.function(grouped_sums(model, grouping, 0), **options)
+    logits_of = tf.function(batch_logits(model, batching), **options)
+    sums_of = tf.function(batch_sums(model, batching, 0), **options)
 
     edges = [0, 1, length - 3, length - 2, length - 1, length]
     for _ in range(batches):

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from benchmarks.paths import ROOT
+from benchmarks.samples import random_batch
 from keras_models import DIIN, layers
-from tests.helpers import random_batch, randomise
-from tests.paths import ROOT
+from tests.helpers import randomise
 
 RANDOM = np.random.default_rng(0)
 TOKENS, OTHER = RANDOM.normal(size=(2, 3, 5, 6)).astype("float32")
@@ -148,3 +149,12 @@ def test_jax_gives_the_same_logits_without_tensorflow(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert "jax" in done.stdout
     assert all(family in done.stdout for family in backends.MODELS)
+
+
+def test_fast_time_distributed_passes_a_mask_on_as_keras_does():
+    x = RANDOM.normal(size=(2, 3, 4, 5)).astype("float32")
+    mask = keras.ops.array(np.arange(4) < RANDOM.integers(1, 4, size=(2, 3, 1)))
+    inner = keras.layers.GRU(2)
+    stock, fast = keras.layers.TimeDistributed(inner), layers.FastTimeDistributed(inner)
+    np.testing.assert_allclose(fast(x, mask=mask), stock(x, mask=mask), atol=1e-6)
+    assert not np.allclose(fast(x, mask=mask), fast(x), atol=1e-3)

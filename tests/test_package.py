@@ -4,10 +4,11 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from tests.paths import ROOT
+from benchmarks.paths import ROOT
 
 PACKAGES = ("diin_tf", "keras_models", "preprocessing")
 
@@ -17,6 +18,8 @@ PACKAGES = ("diin_tf", "keras_models", "preprocessing")
     [
         ("keras_models", {"diin_tf", "preprocessing", "tensorflow"}),
         ("preprocessing", {"diin_tf", "keras_models", "keras"}),
+        ("diin_tf", {"tests", "benchmarks"}),
+        ("benchmarks", {"tests"}),
     ],
 )
 def test_the_packages_keep_apart(package, forbidden):
@@ -31,11 +34,14 @@ def test_the_packages_keep_apart(package, forbidden):
     assert not imported & forbidden
 
 
+def outside_packages(folder, names):
+    is_root = Path(folder) == ROOT
+    return [name for name in names if is_root and (ROOT / name).is_dir() and name not in PACKAGES]
+
+
 def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
     source = tmp_path / "source"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "tests", "*.egg-info")
-    )
+    shutil.copytree(ROOT, source, ignore=outside_packages)
     build = [
         sys.executable,
         "-m",
@@ -56,18 +62,3 @@ def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
     command = [sys.executable, "-m", "diin_tf", "prepare", "demo"]
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
-
-
-def test_the_gpu_check_runs_on_two_logical_devices():
-    command = [
-        sys.executable,
-        "-m",
-        "benchmarks.gpu",
-        "--logical-cpus",
-        "2",
-        "--narrow",
-        "gru-single",
-    ]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "CPU:0, CPU:1" in done.stdout

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from benchmarks import literal
+from benchmarks.paths import ROOT
 from diin_tf.engine.devices import Cluster
-from diin_tf.engine.groups import as_inputs
 from diin_tf.engine.step import TrainingStep
-from tests import literal
-from tests.paths import ROOT
+from tests.helpers import batching_for
 from tests.reference import Reference, arrays_under
 from tests.replay import replay
 
@@ -77,15 +77,16 @@ def test_the_replay_command_needs_only_inputs_and_weights(shared, tmp_path):
 def test_gradients(shared, name, fold):
     reference, recorded = load(shared, name)
     model, settings = reference.model(), reference.settings(fold=fold, group_size=2)
-    step = TrainingStep(model, settings, Cluster())
-    batch = as_inputs([reference.batch()], [*model.input_shapes, "label"])[0]
+    step = TrainingStep(model, settings, Cluster(), batching_for(model, settings))
+    batch = step.batching.convert(reference.batch(), labelled=True)
     l2_coefficient = tf.constant(recorded.get("loss/l2_coefficient", 0), tf.float32)
     _, gradients = tf.function(step.gradients, autograph=False)(
         batch, tf.constant(0), l2_coefficient
     )
 
     dense = {}
-    for weight, gradient in zip(model.trainable_weights, gradients, strict=True):
+    for index, gradient in gradients.items():
+        weight = model.trainable_weights[index]
         if isinstance(gradient, tf.IndexedSlices):
             gradient = tf.math.unsorted_segment_sum(
                 gradient.values, gradient.indices, weight.shape[0]

@@ -11,14 +11,16 @@ import statistics
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from playwright.sync_api import sync_playwright
 from scipy import stats
 
+from benchmarks.paths import DATA, corpus_file
+from benchmarks.samples import narrow
 from diin_tf.report import figures, phenomena
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
-from tests.helpers import diin, finish, narrow, read_jsonl, start, write_jsonl
-from tests.paths import DATA, corpus_file
+from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
 
 MARKUP, FORMULA = "<b>$5 & $6</b>", "=1+1"
 LABELS = ("entailment", "neutral", "contradiction")
@@ -39,34 +41,43 @@ def dev(toy, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def runs(toy, dev, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs")
+def runs(toy, dev, made_once):
+    return made_once("report-runs", lambda folder: train_all(toy, dev, folder))
+
+
+def train_all(toy, dev, folder):
     for name, seed, limit in [
         *((name, seed, "none") for name in ("gru-single", "gru-double") for seed in (0, 1)),
         ("gru-single", 0, 40),
     ]:
+        size = "" if limit == "none" else f"-limit-{limit}"
         files = ["--train", toy.train_file, "--dev", dev, "--test", dev.with_name("odd.jsonl")]
         sets = [*narrow(name), f"limit={limit}", "optimizer=adam", "learning_rate=0.03"]
         words = ["--vectors", toy.vectors, "--seed", seed, "--steps", 18, "--set", *sets]
         assert (
-            diin(name, *files, "--run-dir", folder / f"{name}-{seed}-{limit}", *words).status == 0
+            diin(name, *files, "--run-dir", folder / name / f"seed-{seed}{size}", *words).status
+            == 0
         )
-    return folder
 
 
 @pytest.fixture(scope="module")
-def report(runs, tmp_path_factory):
-    out = tmp_path_factory.mktemp("report")
+def report(runs, made_once):
+    return made_once("report", lambda out: write_report(runs, out))
+
+
+def write_report(runs, out):
+    out.mkdir()
     tags = ["p0\t#NEGATION\t", "p1\t#NEGATION", "p2\t#MODAL\t#BELIEF", "p3", "twice\t#MODAL"]
     (out / "x_matched_annotations.txt").write_text("\n".join(tags))
     assert diin("report", runs, "--out", out, "--annotations", out).status == 0
-    return out
 
 
 @pytest.fixture(scope="module")
 def correct(runs, dev):
     gold = [row["label"] for row in read_jsonl(dev)]
-    predicted = {run.name: diin("predict", run, dev).lines() for run in runs.iterdir()}
+    predicted = {
+        f"{r.parent.name}/{r.name}": diin("predict", r, dev).lines() for r in runs.glob("*/*")
+    }
     return {name: np.array([p["label"] for p in rows]) == gold for name, rows in predicted.items()}
 
 
@@ -78,7 +89,7 @@ def score(folder, name):
 
 
 def test_one_seed_has_wilsons_interval_and_mcnemars_test(runs, correct, tmp_path):
-    names = "gru-double-0-none", "gru-single-0-none"
+    names = "gru-double/seed-0", "gru-single/seed-0"
     assert diin("report", *(runs / name for name in names), "--out", tmp_path).status == 0
     (ours, base), row = (correct[name] for name in names), score(tmp_path, "gru-double")
     p, n, z = ours.mean(), len(ours), 1.959964
@@ -95,7 +106,7 @@ def test_one_seed_has_wilsons_interval_and_mcnemars_test(runs, correct, tmp_path
 
 def test_seeds_are_averaged_and_other_runs_kept_apart(report, correct):
     ours, base = (
-        [correct[f"{name}-{s}-none"] for s in (0, 1)] for name in ("gru-double", "gru-single")
+        [correct[f"{name}/seed-{s}"] for s in (0, 1)] for name in ("gru-double", "gru-single")
     )
     accuracies, row = [100 * seed.mean() for seed in ours], score(report, "gru-double")
     assert (row["Seeds"], row["Base"], row["As published"]) == ("2", "gru-single", "no")
@@ -110,8 +121,47 @@ def test_seeds_are_averaged_and_other_runs_kept_apart(report, correct):
     assert all(part in differences for part in ("steps=18", "hidden_width=8", "toy_train.jsonl"))
 
 
+def test_the_majority_baseline_stands_beside_every_accuracy(report, dev):
+    gold = [row["label"] for row in read_jsonl(dev)]
+    expected = 100 * max(map(gold.count, LABELS)) / len(gold)
+    assert float(score(report, "gru-double")["Majority"]) == pytest.approx(expected, abs=0.006)
+    for name in ("scores", "epochs", "sizes", "genres", "lengths", "phenomena"):
+        assert all(row["Accuracy"] and row["Majority"] for row in table(report, name)), name
+    (odd,) = {row["Majority"] for row in table(report, "genres") if "nonsense" in row["Group"]}
+    assert odd == "33.33"
+    assert {row["Seeds"] for row in table(report, "runs")} == {"", "1", "2"}
+
+
+def test_runs_and_data_are_named_as_the_user_named_them(runs, tmp_path):
+    sources = {
+        "small": "gru-single/seed-0-limit-40",
+        "a/wide": "gru-single/seed-0",
+        "b/wide": "gru-double/seed-0",
+    }
+    for name, source in sources.items():
+        shutil.copytree(runs / source, tmp_path / "runs" / name)
+    predictions = tmp_path / "runs/small/predictions/odd.jsonl.gz"
+    predictions.write_bytes(
+        gzip.compress(gzip.decompress(predictions.read_bytes()).replace(b"=1", b"2"))
+    )
+    assert diin("report", tmp_path / "runs", "--out", tmp_path).status == 0
+    rows = table(tmp_path, "scores")
+    assert {row["Experiment"] for row in rows} == set(sources)
+    assert {row["Data"] for row in rows if "odd" in row["Data"]} == {
+        "odd of small",
+        "odd of a/wide",
+    }
+
+
+def test_a_confusion_picture_of_many_labels_holds_little_text():
+    labels = [f"label {i}" for i in range(200)]
+    figure = figures.confusion({"": np.eye(200)}, labels, "")
+    assert len(figure.findobj(Text)) < 30
+    assert max(figure.get_size_inches()) < 10
+
+
 def test_groups_of_pairs(report, correct):
-    ours = np.array([correct[f"gru-double-{seed}-none"] for seed in (0, 1)])
+    ours = np.array([correct[f"gru-double/seed-{seed}"] for seed in (0, 1)])
     for name, group, members in (
         ("phenomena", "negation", [0, 1]),
         ("genres", "b", range(1, 31, 2)),
@@ -156,12 +206,12 @@ def test_the_real_tags(shared):
 
 
 def test_a_published_score_stands_only_beside_its_split(runs, tmp_path):
-    run = shutil.copytree(runs / "gru-single-0-none", tmp_path / "run")
+    run = shutil.copytree(runs / "gru-single/seed-0", tmp_path / "run")
     results = json.loads((run / "results.json").read_text())
     line = gzip.decompress((run / "predictions/odd.jsonl.gz").read_bytes()).splitlines(True)[0]
     for name, count in (("snli_1.0_test", 9824), ("my_test", 9823), ("snli_1.0_dev", 9842)):
         (run / f"predictions/{name}.jsonl.gz").write_bytes(gzip.compress(line * count))
-        results["scores"][name] = results["scores"]["odd"]
+        results["scores"][name] = results["scores"]["odd"] | {"pairs": count}
     (run / "results.json").write_text(json.dumps(results))
     assert diin("report", run, "--out", tmp_path).status == 0
     published = {

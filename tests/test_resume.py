@@ -7,28 +7,14 @@ import random
 import shutil
 import signal
 import socket
-import time
 
 import numpy as np
 import pytest
 
-from tests.helpers import assert_same_weights, diin, finish, read_jsonl, start
+from tests.helpers import assert_same_weights, diin, finish, has_logged, read_jsonl, start, wait_for
 
 STEPS = 150
 NOISY = {"log_every": 4, "checkpoint_every": 1, "patience_epochs": 1000}
-
-
-def wait_for(condition, process, pause=0.01):
-    deadline = time.monotonic() + 200
-    while not condition():
-        assert process.poll() is None, finish(process)
-        assert time.monotonic() < deadline
-        time.sleep(pause)
-
-
-def has_logged(run, step):
-    metrics = run / "metrics.jsonl"
-    return lambda: metrics.exists() and f'"step": {step},' in metrics.read_text()
 
 
 def timeless_metrics(run):
@@ -44,7 +30,7 @@ def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path):
     calm, run, draw = tmp_path / "calm", tmp_path / "killed", random.Random(0)
     assert diin(*command(calm)).status == 0
     moments = [
-        (8, signal.SIGKILL, (run / "checkpoint.partial.npz").exists),
+        (8, signal.SIGKILL, lambda: any(run.glob(".checkpoint.*.partial.npz"))),
         (40, signal.SIGKILL, lambda: draw.random() < 0.02),
         (64, signal.SIGTERM, lambda: True),
         (92, signal.SIGINT, lambda: True),
@@ -64,6 +50,7 @@ def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path):
     assert "Resuming" in diin(*command(run)).err
 
     assert_same_weights(run, calm)
+    assert not list(run.glob(".*partial*"))
     assert timeless_metrics(run) == timeless_metrics(calm)
     assert diin("predict", run, toy.dev_file).out == diin("predict", calm, toy.dev_file).out
 
@@ -96,7 +83,7 @@ def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tm
 def test_checkpoints_are_also_written_by_time(toy, tmp_path, monkeypatch):
     saved, replace = [], os.replace
     monkeypatch.setattr(os, "replace", lambda a, b: (saved.append(str(b)), replace(a, b)))
-    toy.train("gru-single", tmp_path, 4, checkpoint_minutes=1e-9)
+    toy.train("gru-single", tmp_path, 4, checkpoint_minutes=1e-9, train_words=True)
     assert saved.count(str(tmp_path / "checkpoint.npz")) == 4
 
 

@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from benchmarks import literal
+from benchmarks.samples import inputs_of, random_batch
 from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
-from diin_tf.engine.gradients import grouped_sums
-from diin_tf.engine.groups import Grouping
+from diin_tf.engine.gradients import batch_sums
+from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import UserError
 from diin_tf.experiments import find
 from keras_models import DIIN, GRUEncoders
-from tests import literal
-from tests.helpers import random_batch, randomise
+from tests.helpers import batching_for, randomise
 
 SETTINGS = find("diin").settings.changed({"length": 16, "l2": 0.01, "l2_full_step": None})
 
@@ -37,7 +38,8 @@ def trained(cluster=None, dtype="float64", **changes):
     with cluster.strategy.scope():
         model = small_diin(dtype)
     model.set_weights(small_diin().get_weights())
-    step = TrainingStep(model, SETTINGS.changed(changes), cluster)
+    settings = SETTINGS.changed(changes)
+    step = TrainingStep(model, settings, cluster, batching_for(model, settings))
     for number, batch in enumerate(batches(model)):
         rows = cluster.own_shares(np.arange(len(batch["label"])))
         step([{name: array[share] for name, array in batch.items()} for share in rows], number)
@@ -69,7 +71,9 @@ def textbook():
     return np.concatenate([weight.ravel() for weight in model.get_weights()])
 
 
-@pytest.mark.parametrize("changes", [{"group_size": 2}, {"tuned_for": "gpu"}], ids=str)
+@pytest.mark.parametrize(
+    "changes", [{"group_size": 2}, {"tuned_for": "gpu", "xla_on_gpu": False}], ids=str
+)
 def test_differing_batches_give_the_textbook_update(textbook, changes):
     np.testing.assert_allclose(trained(**changes), textbook, rtol=0, atol=1e-10)
 
@@ -92,7 +96,10 @@ def test_devices_may_be_spelled_in_any_of_tensorflows_ways():
 
 @pytest.mark.parametrize(
     ("options", "tolerance"),
-    [({"xla": True, "round_to": 16, "dtype": "float32"}, 0.01), ({"dtype": "mixed_bfloat16"}, 0.5)],
+    [
+        ({"tuned_for": "gpu", "round_to": 16, "dtype": "float32"}, 0.01),
+        ({"dtype": "mixed_bfloat16"}, 0.5),
+    ],
     ids=["xla", "bfloat16"],
 )
 def test_xla_and_bfloat16_stay_close(textbook, options, tolerance):
@@ -105,9 +112,9 @@ def test_xla_copes_with_the_grus_distinct_words():
     model = GRUEncoders(length=6, word_count=5, word_width=3, hidden_width=4, dense_layers=0)
     batch = random_batch(model, [(6, 2), (0, 3), (4, 4)], np.random.default_rng(0))
     plain, compiled = (
-        tf.function(grouped_sums(model, Grouping(3, xla=xla), 0), autograph=False)(
-            batch, tf.constant(0), tf.constant([0, 0])
-        )
+        tf.function(
+            batch_sums(model, MicroBatching(inputs_of(model), 3, xla=xla), 0), autograph=False
+        )(batch, tf.constant(0), tf.constant([0, 0]))
         for xla in (False, True)
     )
     for ours, theirs in zip(*map(tf.nest.flatten, (compiled, plain)), strict=True):
@@ -116,11 +123,10 @@ def test_xla_copes_with_the_grus_distinct_words():
 
 def test_a_gpu_gets_few_large_groups_and_few_shapes():
     settings = find("diin").settings
-    on_cpu, on_gpu = (
-        Cluster().grouping(settings.changed({"tuned_for": d})) for d in ("cpu", "gpu")
-    )
+    on_cpu, on_gpu = (MicroBatching.choose({}, settings, on_gpu) for on_gpu in (False, True))
     assert on_gpu.size >= settings.batch_size / 2 > on_cpu.size
     assert settings.length / on_gpu.round_to == 4
+    assert on_gpu.xla and not on_cpu.xla
 
 
 def test_adam_is_kerass():

@@ -3,12 +3,15 @@
 import json
 import shutil
 
+import keras
 import numpy as np
 import pytest
 
-from tests.helpers import diin, probabilities, read_jsonl
-from tests.paths import STORED
+import diin_tf
+from keras_models.structure import weights_by_path
+from tests.helpers import STORED, checkpoint_arrays, diin, probabilities, read_jsonl
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
 PAIRS = STORED / "pairs.jsonl"
 
 
@@ -66,7 +69,21 @@ def test_a_stopped_run_resumes_to_the_weights_of_an_undisturbed_one(record, tmp_
     run = shutil.copytree(record.parent, tmp_path / "run")
     assert_recorded_predictions(run, run)
     resume(run, 10)
-    with np.load(record) as expected, np.load(run / "checkpoint.npz") as found:
-        for name in expected:
-            if name.startswith("weight"):
-                np.testing.assert_allclose(found[name], expected[name], atol=1e-6)
+    # Version 1 keys the weights by position. The frozen ones are now in the best model alone.
+    weights = weights_by_path(diin_tf.load(run).network)
+    found = checkpoint_arrays(run)
+    assert "weight/word_table/embeddings" not in found
+    with np.load(record) as expected:
+        for index, (path, best) in enumerate(weights.items()):
+            latest = found.get(f"weight/{path}", best.numpy())
+            np.testing.assert_allclose(latest, expected[f"weight/{index}"], atol=1e-6, err_msg=path)
+
+
+def test_stored_runs_make_a_report_and_open_in_plain_keras(tmp_path):
+    assert (
+        diin("report", STORED / "v1/demo", STORED / "v1/gru-double", "--out", tmp_path).status == 0
+    )
+    for name in ("demo", "gru-double", "cafe-no-syntax"):
+        ours = diin_tf.load(STORED / "v1" / name).network.get_weights()
+        plain = keras.models.load_model(STORED / "v1" / name / "best.keras").get_weights()
+        assert all(map(np.array_equal, ours, plain))

@@ -1,16 +1,17 @@
 import json
+import shutil
 
 import keras
 import numpy as np
 import pytest
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import diin_tf
+from benchmarks.samples import narrow
 from tests.helpers import (
     assert_same_weights,
     checkpoint_arrays,
     diin,
-    narrow,
     probabilities,
     read_jsonl,
     write_jsonl,
@@ -25,12 +26,12 @@ def results(run):
     return json.loads((run / "results.json").read_text())
 
 
-def test_the_demo_learns_and_says_what_it_is(tmp_path):
-    result = diin("demo", "--run-dir", tmp_path, "--set", "devices=CPU:0")
-    assert results(tmp_path)["scores"]["synthetic_test"]["accuracy"] > 0.9
-    assert "synthetic" in result.out
-    assert "Expected duration" in result.err
-    assert f"predict {tmp_path}" in result.out
+def test_the_demo_learns_and_says_what_it_is(demo_run):
+    assert results(demo_run)["scores"]["synthetic_test"]["accuracy"] > 0.9
+    said = demo_run.with_suffix(".log").read_text()
+    assert all(
+        part in said for part in ("was synthetic", "Expected duration", f"predict {demo_run}")
+    )
 
 
 def test_the_seed_decides_the_run(toy, gru_run, tmp_path):
@@ -53,6 +54,16 @@ def test_tensorboard_has_every_part(gru_run):
     words, vectors = ((gru_run / f"tensorboard/{n}.tsv").read_text() for n in ("words", "vectors"))
     assert words.startswith("baker\n")
     assert words.count("\n") == vectors.count("\n")
+
+
+def test_tensorboard_forgets_the_steps_that_a_resumed_run_repeats(toy, gru_run, tmp_path):
+    run = shutil.copytree(gru_run, tmp_path / "run")
+    toy.train("gru-single", run, 14, log_every=1)
+    for name in ("checkpoint.npz", "best.keras"):
+        shutil.copy(gru_run / name, run)  # as if it had been killed before it saved
+    toy.train("gru-single", run, 15, log_every=1)
+    events = EventAccumulator(str(run / "tensorboard"), {"tensors": 0}).Reload()
+    assert [event.step for event in events.Tensors("loss/total")] == [12, 13, 14, 15]
 
 
 def test_a_small_corpus_stops_early_keeps_the_best_and_can_be_extended(toy, tmp_path):

@@ -1,7 +1,6 @@
 """The `diin` command. Each command imports what it needs when it runs, so help comes at once."""
 
 import io
-import logging
 import os
 import signal
 import sys
@@ -10,23 +9,11 @@ from importlib import import_module
 
 from diin_tf.cli.arguments import parse
 from diin_tf.errors import Interrupted, RunError, UserError
-
-
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-
-
-def _set_up_logging() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter())
-    log = logging.getLogger("diin_tf")
-    log.handlers, log.propagate = [handler], False
-    log.setLevel(logging.INFO)
+from preprocessing.progress import printable, show_progress
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    _set_up_logging()
+    show_progress(force=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -49,5 +36,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"diin: {' '.join(message.splitlines())}", file=sys.stderr)
+    print(f"diin: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
     return status

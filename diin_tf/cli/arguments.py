@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
 from diin_tf.inference.outputs import PREDICTION_FORMATS
-from preprocessing.reading.columns import NAMEABLE_ROLES
 
 _RUN_HELP = "a run folder or an export; several joined by commas are averaged"
 
@@ -28,10 +28,7 @@ def _data_dir(parser: argparse.ArgumentParser) -> None:
 
 def _reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
-    group.add_argument("--labels", metavar="A,B,...", help="the labels, in the order of 0, 1, ...")
-    for role in NAMEABLE_ROLES:
-        text = f"the {role}'s column, if it is not found by itself"
-        group.add_argument(f"--{role}-column", metavar="NAME", help=text)
+    add_reading_options(group)
     group.add_argument("--ignore-parses", action="store_true", help="work from the raw text")
     _data_dir(parser)
 
@@ -39,14 +36,18 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 def _training(parser: argparse.ArgumentParser) -> None:
     files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     parser.add_argument("--train", **files, help="default: the paper's corpus")
-    parser.add_argument("--dev", **files, help="the first picks the best model")
+    parser.add_argument(
+        "--dev", **files, help="scored during training; the first picks the best model"
+    )
     parser.add_argument("--test", **files, help="scored once, at the end")
-    parser.add_argument("--mix", **files, help="a fresh share joins each epoch (default: SNLI)")
-    parser.add_argument("--vectors", metavar="FILE", help="`none` is random; default: GloVe")
+    text = "extra training data; each epoch adds a new random sample of it (default: SNLI)"
+    parser.add_argument("--mix", **files, help=text)
+    parser.add_argument("--vectors", metavar="FILE", help="word vectors, or none (default: GloVe)")
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
     parser.add_argument("--seed", metavar="N", help="default: 0")
-    parser.add_argument("--init-from", type=Path, metavar="RUN", help="start from a trained model")
+    text = "start from a trained model; without NAME, fine-tune it by a short recipe"
+    parser.add_argument("--init-from", type=Path, metavar="RUN", help=text)
     parser.add_argument(
         "--set",
         nargs="+",
@@ -56,6 +57,24 @@ def _training(parser: argparse.ArgumentParser) -> None:
         help="any setting; `diin list NAME` shows them",
     )
     _reading(parser)
+    for role in ("dev", "test"):
+        add_row_filter(parser, f"--{role}-where", f"as --where does for --train, but for --{role}")
+
+
+def _long_premise(parser: argparse.ArgumentParser) -> None:
+    text = "crop a long premise (the default), or judge its most relevant sentence"
+    parser.add_argument("--long-premise", choices=("crop", "split"), default="crop", help=text)
+
+
+def _imports(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="FILE_OR_MODULE",
+        help="Python code that registers a model of your own",
+    )
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -69,6 +88,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     def command(name: str, handler: str, text: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=text, description=text)
         added.set_defaults(handler=handler)
+        _imports(added)
         return added
 
     sub = command("list", "listing.list_experiments", "show the experiments, or one's settings")
@@ -85,21 +105,23 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         sub.add_argument("--run-dir", type=Path, metavar="DIR", help="default: runs/NAME/seed-N")
         _training(sub)
 
-    sub = command("evaluate", "using.evaluate", "score a trained model on labelled files")
+    sub = command("evaluate", "evaluating.evaluate", "score a trained model on labelled files")
     sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
     sub.add_argument("files", nargs="+", metavar="FILE")
     sub.add_argument("--json", action="store_true", help="print JSON")
     text = "write the wrongly classified pairs: .csv, .tsv, or else JSON lines"
     sub.add_argument("--errors", type=Path, metavar="FILE", help=text)
+    _long_premise(sub)
     _reading(sub)
 
-    sub = command("predict", "using.predict", "classify a file's pairs, or one pair")
+    sub = command("predict", "predicting.predict", "classify a file's pairs, or one pair")
     sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
     sub.add_argument("file", nargs="?", metavar="FILE", help="default, or -: standard input")
     sub.add_argument("--premise", metavar="TEXT", help="of one pair, instead of FILE")
     sub.add_argument("--hypothesis", metavar="TEXT", help="of that pair")
     sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl", help="default: jsonl")
     sub.add_argument("--explain", type=Path, metavar="OUT.png", help="draw a DIIN's decision")
+    _long_premise(sub)
     _reading(sub)
 
     sub = command("inspect", "inspecting.inspect", "show how a file is understood")
@@ -109,13 +131,14 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         "--experiment",
         default="diin",
         metavar="NAME",
-        help="count and crop tokens as it does (default: diin)",
+        help="count and crop tokens as this experiment does (default: diin)",
     )
     _reading(sub)
 
-    sub = command("export", "using.export", "write a run's best model as a SavedModel")
+    sub = command("export", "predicting.export", "write a run's best model as a SavedModel")
     sub.add_argument("run", type=Path, metavar="RUN")
     sub.add_argument("folder", type=Path, metavar="DIR")
+    _data_dir(sub)
 
     annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}
     all_tags: dict[str, Any] = {"action": "store_true", "help": "also pairs with several tags"}
@@ -124,7 +147,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument("names", nargs="+", metavar="NAME", help=text)
     sub.add_argument("--seeds", nargs="+", metavar="N", help="the seeds to run, such as 0 1 2")
     sub.add_argument("--limits", nargs="+", metavar="N", help="training-set sizes, or `all`")
-    sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="holds the runs")
+    sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="default: runs")
     sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-NAME in --run-dir")
     sub.add_argument("--print-commands", action="store_true", help="only list unfinished runs")
     sub.add_argument("--annotations", **annotations)
@@ -141,36 +164,26 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     parser, commands = _parser()
-    words = list(argv) or ["--help"]
+    # A user's experiments must be registered before their names are looked up.
+    _imports(early := _Parser(prog="diin", add_help=False))
+    first, words = early.parse_known_args(argv)
+    for name in first.imports:
+        from diin_tf.cli.importing import import_user_code
+
+        import_user_code(name)
+    words = words or ["--help"]
     if words[0] not in (*commands, "-h", "--help"):
         from diin_tf.experiments import EXPERIMENTS
 
-        if words[0] not in EXPERIMENTS and not words[0].startswith("--config"):
+        if words[0] not in EXPERIMENTS and not words[0].startswith(("--config", "--init-from")):
             guess = nearest(words[0], [*commands, *EXPERIMENTS])
             raise UserError(f"{words[0]!r} is no command or experiment; the nearest is {guess!r}")
         words.insert(0, "train")
     arguments, rest = parser.parse_known_args(words)
+    arguments.imports = first.imports
     # argparse gives up on an optional positional once an option has come between.
     if len(rest) == 1 and getattr(arguments, "file", "") is None and not rest[0].startswith("--"):
         arguments.file = rest.pop()
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return arguments
-
-
-def training_flags(arguments: argparse.Namespace) -> list[str]:
-    """The flags of `train` that were given, as words again."""
-    parser = _Parser()
-    _training(parser)
-    words = []
-    for name, default in vars(parser.parse_args([])).items():
-        value, flag = getattr(arguments, name), f"--{name.replace('_', '-')}"
-        if value != default:
-            values = value if isinstance(value, list) else [] if value is True else [value]
-            words += [flag, *map(str, values)]
-    return words
-
-
-def chosen_columns(arguments: argparse.Namespace) -> dict[str, str]:
-    named = {role: getattr(arguments, f"{role}_column") for role in NAMEABLE_ROLES}
-    return {role: name for role, name in named.items() if name is not None}

@@ -20,13 +20,19 @@ def add_reading_options(group: Any) -> None:
         metavar="NAME=CLASS[,...]",
         help="read the file's label NAME as CLASS, or as unlabelled if CLASS is -",
     )
-    group.add_argument(
-        "--where",
-        action="append",
-        type=_condition,
-        metavar="COLUMN=VALUE[,VALUE]",
-        help="read only the rows that have one of these values in the column",
-    )
+    add_row_filter(group, "--where", "read only the rows with one of these values in the column")
+
+
+def add_row_filter(group: Any, flag: str, text: str) -> None:
+    metavar = "COLUMN=VALUE[,VALUE]"
+    group.add_argument(flag, action="append", type=_condition, metavar=metavar, help=text)
+
+
+def row_filter(conditions: list[tuple[str, list[str]]] | None) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for column, values in conditions or ():
+        where.setdefault(column, []).extend(values)
+    return where
 
 
 def reading_choices(arguments: Namespace) -> dict[str, Any]:
@@ -36,11 +42,8 @@ def reading_choices(arguments: Namespace) -> dict[str, Any]:
     for name, label in arguments.label_map or ():
         if label_map.setdefault(name, label) != label:
             raise UserError(f"--label-map maps {name!r} to both {label_map[name]} and {label}")
-    where: dict[str, list[str]] = {}
-    for column, values in arguments.where or ():
-        where.setdefault(column, []).extend(values)
     columns = {role: name for role, name in named.items() if name is not None}
-    return {"columns": columns, "label_map": label_map, "where": where}
+    return {"columns": columns, "label_map": label_map, "where": row_filter(arguments.where)}
 
 
 def _label_entries(text: str) -> list[tuple[str, str]]:

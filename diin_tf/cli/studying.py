@@ -1,6 +1,5 @@
 """`study` and `report`."""
 
-import operator
 import shlex
 import signal
 import subprocess
@@ -9,54 +8,47 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
-from diin_tf.cli.arguments import parse, training_flags
-from diin_tf.cli.training import checked, job_of, program
+from diin_tf.cli.commands import train_command
+from diin_tf.cli.training import job_options
 from diin_tf.errors import Interrupted, UserError, nearest
-from diin_tf.experiments import EXPERIMENTS, STUDIES
+from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, from_config
 from diin_tf.report.phenomena import read_annotations
 from diin_tf.runs.folder import RunFolder
-from diin_tf.training.data import describe_files
 from diin_tf.training.job import Job
+from diin_tf.training.planning import plan_job
 from preprocessing.progress import log
-
-
-class _Planned(NamedTuple):
-    job: Job
-    command: list[str]
 
 
 def _items(values: list[str] | None) -> list[str]:
     return list(dict.fromkeys(item for value in values or [] for item in value.split(",") if item))
 
 
-def _experiments(names: list[str]) -> Iterator[tuple[str, ...]]:
-    """The words after `train` that name each experiment."""
+def _experiments(names: list[str]) -> Iterator[Experiment]:
     for name in _items(names):
         if name in STUDIES:
-            yield from ((experiment.name,) for experiment in STUDIES[name])
+            yield from STUDIES[name]
         elif name in EXPERIMENTS:
-            yield (name,)
+            yield EXPERIMENTS[name]
         elif name.endswith(".json"):
-            yield ("--config", name)
+            yield from_config(Path(name))
         else:
             guess = nearest(name, [*STUDIES, *EXPERIMENTS])
             raise UserError(f"no study or experiment is named {name!r}; the nearest is {guess!r}")
 
 
-def _plan(arguments: Namespace) -> list[_Planned]:
-    """A whole table for one seed comes before the next seed. Each command is checked first."""
-    seeds = [["--seed", seed] for seed in _items(arguments.seeds)] or [[]]
-    limits = [[] if n == "all" else ["--limit", n] for n in _items(arguments.limits)] or [[]]
+def _plan(arguments: Namespace) -> list[Job]:
+    """A whole table for one seed comes before the next seed. Every job is checked first."""
+    options = job_options(arguments)
+    rows = [plan_job(e, run_dir=None, **options) for e in _experiments(arguments.names)]
+    seeds = [{"seed": seed} for seed in _items(arguments.seeds)] or [{}]
+    limits = [{} if n == "all" else {"limit": n} for n in _items(arguments.limits)] or [{}]
     plan = {}
-    for seed, limit, experiment in product(seeds, limits, _experiments(arguments.names)):
-        words = ["train", *experiment, *training_flags(arguments), *seed, *limit]
-        job = job_of(parse(words))
+    for seed, limit, row in product(seeds, limits, rows):
+        job = replace(row, changes={**row.changes, **seed, **limit})
         size = f"-limit-{job.settings.limit}" if job.settings.limit else ""
         folder = arguments.run_dir / job.experiment.name / f"seed-{job.settings.seed}{size}"
-        command = [*program(), *words, "--run-dir", str(folder)]
-        plan[folder] = _Planned(checked(replace(job, run_dir=folder)), command)
+        plan[folder] = replace(job, folder=folder)
     return list(plan.values())
 
 
@@ -65,11 +57,11 @@ def _is_finished(job: Job) -> bool:
     if (results := run.results()) is None:
         return False
     steps = job.settings.steps
-    if steps != run.settings.steps and not (steps and steps <= results["step"]):
+    if steps != run.settings.steps and not (steps and steps <= results.step):
         return False
-    files = describe_files(job, job.files(with_vectors=False))
-    tests = ([file["digest"] for file in of["test"]] for of in (files, run.record["files"]))
-    return operator.eq(*tests) and not run.differences(job, files)
+    files = job.describe(job.files(with_vectors=False))
+    is_tested = all(file.digest in run.record.digests("test") for file in files["test"])
+    return is_tested and not job.differences(run, files)
 
 
 def _run(command: list[str]) -> int:
@@ -94,21 +86,21 @@ def study(arguments: Namespace) -> int:
     if arguments.annotations:
         read_annotations(arguments.annotations)  # a wrong folder should not show only after days
     plan = _plan(arguments)
-    unfinished = [planned for planned in plan if not _is_finished(planned.job)]
+    unfinished = [job for job in plan if not _is_finished(job)]
     if arguments.print_commands:
-        for planned in unfinished:
-            print(shlex.join(planned.command))
+        for job in unfinished:
+            print(shlex.join(train_command(job, arguments.imports)))
         return 0
 
     log.info(f"{len(plan) - len(unfinished)} of {len(plan)} runs are finished")
     failed = []
-    for number, (job, command) in enumerate(unfinished, 1):
-        log.info(f"\nRun {number} of {len(unfinished)}: {job.run_dir}")
-        if status := _run(command):
+    for number, job in enumerate(unfinished, 1):
+        log.info(f"Run {number} of {len(unfinished)}: {job.run_dir}")
+        if status := _run(train_command(job, arguments.imports)):
             log.warning(f"{job.run_dir} failed with status {status}; the study goes on")
             failed.append(job.run_dir)
     notes = [f"{folder} failed, and is left out." for folder in failed]
-    if runs := [RunFolder(job.run_dir) for job, _ in plan if job.run_dir not in failed]:
+    if runs := [RunFolder(job.run_dir) for job in plan if job.run_dir not in failed]:
         name = "+".join(Path(item).stem for item in _items(arguments.names))[:100]
         _write(runs, arguments.out or arguments.run_dir / f"report-{name}", arguments, notes)
     else:

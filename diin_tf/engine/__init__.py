@@ -1,1 +1,1 @@
-"""Runs a model on TensorFlow: groups of pairs, the training step, optimisers and devices."""
+"""Runs a model on TensorFlow: micro-batches, the training step, optimisers and devices."""

@@ -1,7 +1,6 @@
-"""The devices and workers that a run uses, and the defaults that suit them."""
+"""The devices and workers that a run uses."""
 
 import json
-import math
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -10,30 +9,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.engine.groups import Batch, Grouping, as_inputs, grouped_logits, input_signature
-from diin_tf.engine.process import groups_side_by_side
+from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
+from diin_tf.engine.process import warn_of_unused_gpu
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
-
-_GPU_GROUP_FACTOR = 10
-_GPU_SHAPES_PER_AXIS = 4
-
-
-def grouping_for(settings: Settings, on_gpu: bool) -> Grouping:
-    """The settings' choices, with those left open made for the device."""
-    if settings.tuned_for == "gpu" or (settings.tuned_for == "auto" and on_gpu):
-        size = settings.cpu_group_size * _GPU_GROUP_FACTOR
-        round_to, side_by_side = math.ceil(settings.length / _GPU_SHAPES_PER_AXIS), 1
-    else:
-        size, round_to, side_by_side = settings.cpu_group_size, 1, groups_side_by_side()
-    return Grouping(
-        size=settings.group_size or size,
-        fold=settings.fold,
-        round_to=settings.round_to or round_to,
-        xla=settings.xla,
-        side_by_side=side_by_side,
-    )
 
 
 class Cluster:
@@ -42,6 +21,7 @@ class Cluster:
     def __init__(self, strategy: tf.distribute.Strategy | None = None) -> None:
         self.strategy = strategy or tf.distribute.get_strategy()
         self.devices = strategy.extended.worker_devices if strategy else _default_devices()[:1]
+        self.on_gpu = "GPU" in self.devices[0]
         self.is_distributed = strategy is not None
         self.replicas = self.strategy.num_replicas_in_sync
         self.workers = self.replicas // len(self.devices)
@@ -55,40 +35,32 @@ class Cluster:
 
     @classmethod
     def find(cls, devices: Sequence[str] | None = None) -> "Cluster":
-        """The workers of `TF_CONFIG`, else the given devices, else all GPUs, else the CPU."""
+        """The given devices, else all GPUs, else the CPU; on each worker of `TF_CONFIG`."""
+        names = None if devices is None else [_short_name(device) for device in devices]
         if os.environ.get("TF_CONFIG"):
-            return cls(_multi_worker_strategy())
-        defaults = _default_devices()
-        names = defaults if devices is None else [_short(device) for device in devices]
-        present = [_short(device.name) for device in tf.config.list_logical_devices()]
-        if not names or len(set(names).intersection(present)) < len(names):
-            raise UserError(
-                f"cannot use the devices {', '.join(names)}; this machine has {', '.join(present)}"
-            )
-        return cls(None if names == defaults[:1] else _mirrored(*names))
+            return cls(_multi_worker_strategy(names))
+        if names is None:
+            names = _default_devices()
+        _check_present(names, [_short_name(d.name) for d in tf.config.list_logical_devices()])
+        if names == _default_devices()[:1]:
+            return cls()
+        return cls(_mirrored_strategy(*names))
 
     def describe(self) -> str:
-        names = ", ".join(map(_short, self.devices))
+        names = ", ".join(map(_short_name, self.devices))
         return names if self.workers == 1 else f"{names} on each of {self.workers} workers"
 
-    def grouping(self, settings: Settings) -> Grouping:
-        return grouping_for(settings, on_gpu="GPU" in self.devices[0])
-
     def own_shares(self, items: np.ndarray) -> list[np.ndarray]:
-        """Deals items out to all replicas, and keeps the shares of this worker's."""
+        """Divides the items among all replicas, and returns the shares of this worker's."""
         own = range(self.first_replica, self.first_replica + len(self.devices))
         return [items[replica :: self.replicas] for replica in own]
 
-    def run(self, function: Callable[..., Any], shares: Sequence[Batch], *arguments: Any) -> Any:
-        """Inside a `tf.function`: calls `function` on each replica, with its share."""
+    def run(self, function: Callable[[Batch], Any], shares: Sequence[Batch]) -> Sequence[Any]:
+        """Inside a `tf.function`: calls `function` on each local replica, with its share."""
         batch = self.strategy.experimental_distribute_values_from_function(
             lambda context: shares[context.replica_id_in_sync_group - self.first_replica]
         )
-        return self.strategy.run(function, (batch, *arguments))
-
-    def signature(self, model: PairClassifier, labelled: bool) -> list[dict[str, tf.TensorSpec]]:
-        """Describes the shares of all this worker's replicas."""
-        return [input_signature(model, labelled) for _ in self.devices]
+        return self.strategy.experimental_local_results(self.strategy.run(function, (batch,)))
 
     def sum_over_workers(self, array: np.ndarray) -> np.ndarray:
         """Every worker must call this at the same point, with an array of the same shape."""
@@ -103,42 +75,66 @@ class Cluster:
         return self.sum_over_workers(array if self.is_chief else np.zeros_like(array))
 
     def classifier(
-        self, model: PairClassifier, settings: Settings
+        self, model: PairClassifier, batching: MicroBatching
     ) -> Callable[[Sequence[Batch]], list[np.ndarray]]:
         """A function from this worker's shares of some pairs to their probabilities."""
-        grouping = self.grouping(settings)
 
         def on_replica(batch: Batch) -> tf.Tensor:
-            return tf.nn.softmax(grouped_logits(model, grouping)(batch))
+            return tf.nn.softmax(batch_logits(model, batching)(batch))
 
-        @tf.function(input_signature=[self.signature(model, labelled=False)], autograph=False)
+        @tf.function(
+            input_signature=[[batching.signature() for _ in self.devices]], autograph=False
+        )
         def on_worker(shares: Sequence[Batch]) -> Sequence[tf.Tensor]:
-            return self.strategy.experimental_local_results(self.run(on_replica, shares))
+            return self.run(on_replica, shares)
 
-        return lambda shares: [p.numpy() for p in on_worker(as_inputs(shares, model.input_shapes))]
+        return lambda shares: [p.numpy() for p in on_worker(list(map(batching.convert, shares)))]
 
 
 @cache
-def _mirrored(*devices: str) -> tf.distribute.Strategy:
-    """A second strategy on the same devices would reuse the keys of the first one's sums."""
+def _mirrored_strategy(*devices: str) -> tf.distribute.Strategy:
+    """Kept, since a second strategy on the same devices would reuse the first's collective keys."""
     return tf.distribute.MirroredStrategy(list(devices))
 
 
-def _short(device: str) -> str:
+def _short_name(device: str) -> str:
     """GPU:0, from any spelling: gpu:0, /gpu:0, /job:worker/device:GPU:0, or GPU."""
-    kind, _, number = device.split("/")[-1].removeprefix("device:").partition(":")
+    kind, _, number = device.split("/")[-1].split("device:")[-1].partition(":")
     return f"{kind.upper()}:{number or 0}"
 
 
+def _check_present(names: list[str], present: list[str]) -> None:
+    if not names or len(set(names).intersection(present)) < len(names):
+        raise UserError(
+            f"cannot use the devices {', '.join(names)}; this machine has {', '.join(present)}"
+        )
+
+
 def _default_devices() -> list[str]:
+    if not tf.config.list_physical_devices("GPU"):
+        warn_of_unused_gpu()
     found = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
-    return [_short(device.name) for device in found]
+    return [_short_name(device.name) for device in found]
 
 
-def _multi_worker_strategy() -> tf.distribute.Strategy:
+def _multi_worker_strategy(names: list[str] | None) -> tf.distribute.Strategy:
+    """A worker uses all GPUs that TensorFlow sees, or else one CPU device."""
+    gpus = {_short_name(gpu.name): gpu for gpu in tf.config.list_physical_devices("GPU")}
+    if not gpus:
+        warn_of_unused_gpu()
+    if names is not None:
+        _check_present(names, ["CPU:0", *gpus])
+        if "CPU:0" in names and len(names) > 1:
+            raise UserError("under TF_CONFIG, devices must be either GPUs or CPU:0")
+        gpus = {name: gpu for name, gpu in gpus.items() if name in names}
+        tf.config.set_visible_devices(list(gpus.values()), "GPU")
+    kinds = tf.distribute.experimental.CommunicationImplementation
+    options = tf.distribute.experimental.CommunicationOptions(
+        implementation=kinds.NCCL if gpus else kinds.AUTO
+    )
     try:
         if not {"cluster", "task"} <= set(json.loads(os.environ["TF_CONFIG"])):
             raise ValueError('it needs "cluster" and "task"')
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        return tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"TF_CONFIG does not describe a cluster: {error}") from error

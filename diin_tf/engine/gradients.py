@@ -1,11 +1,11 @@
-"""The cross-entropy and its gradient, summed over the groups of a batch."""
+"""The cross-entropy and its gradient, summed over the micro-batches of a batch."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
 
-from diin_tf.engine.groups import Batch, Grouping, input_signature
+from diin_tf.engine.micro_batches import Batch, MicroBatching
 from keras_models import PairClassifier
 from keras_models.layers import Noise
 
@@ -13,11 +13,15 @@ Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 
 
 class Sums(NamedTuple):
-    """Sums over pairs. A table's gradient lists each lookup as a row of its own."""
+    """Sums over pairs. An embedding table's gradient is sparse, with a row for each lookup."""
 
     cross_entropy: tf.Tensor
     correct: tf.Tensor
     gradients: list[Gradient]
+
+
+def is_sparse(gradient: Gradient) -> bool:
+    return isinstance(gradient, tf.IndexedSlices)
 
 
 def cross_entropy(logits: tf.Tensor, labels: tf.Tensor, log_offset: float) -> tf.Tensor:
@@ -28,82 +32,87 @@ def cross_entropy(logits: tf.Tensor, labels: tf.Tensor, log_offset: float) -> tf
     return -tf.math.log(tf.exp(log_p) + log_offset) if log_offset else -log_p
 
 
-def grouped_sums(
-    model: PairClassifier, grouping: Grouping, log_offset: float
+def batch_sums(
+    model: PairClassifier, batching: MicroBatching, log_offset: float
 ) -> Callable[[Batch, tf.Tensor, tf.Tensor], Sums]:
-    """A function of a batch with `label`, the step, and a seed for dropout (two integers)."""
+    """A function of a batch with `label`, the step, and the dropout seed (two integers)."""
     weights = [weight.value for weight in model.trainable_weights]
     dtype = model.variable_dtype
 
-    def of_group(group: Batch, step: tf.Tensor, seed: tf.Tensor) -> Sums:
-        labels = group["label"]
+    def micro_batch_sums(micro_batch: Batch, step: tf.Tensor, seed: tf.Tensor) -> list[Gradient]:
+        labels = micro_batch["label"]
         with tf.GradientTape() as tape:
-            inputs = {name: group[name] for name in model.input_shapes}
+            inputs = {name: micro_batch[name] for name in batching.inputs}
             logits = model(inputs, training=True, noise=Noise(step, seed))
             loss = tf.reduce_sum(cross_entropy(logits, labels, log_offset))
         is_correct = tf.argmax(logits, axis=-1, output_type=tf.int32) == labels
-        return Sums(loss, tf.reduce_sum(tf.cast(is_correct, dtype)), tape.gradient(loss, weights))
+        gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
+        return [loss, tf.reduce_sum(tf.cast(is_correct, dtype)), *gradients]
 
-    def of_batch(batch: Batch, step: tf.Tensor, seed: tf.Tensor) -> Sums:
+    def sums(batch: Batch, step: tf.Tensor, seed: tf.Tensor) -> Sums:
         # Traced here, so that each replica's function reads that replica's weights.
-        traced = tf.function(of_group, jit_compile=grouping.xla, autograph=False)
+        traced = tf.function(micro_batch_sums, jit_compile=batching.xla, autograph=False)
         function = traced.get_concrete_function(
-            input_signature(model, labelled=True),
+            batching.signature(labelled=True),
             tf.TensorSpec([], step.dtype),
             tf.TensorSpec([2], seed.dtype),
         )
-        order, count = grouping.order(batch), grouping.count(batch)
+        order, count = batching.order(batch), batching.count(batch)
+        shapes = [(), (), *(weight.shape for weight in weights)]
+        sparse = [i for i, output in enumerate(function.structured_outputs) if is_sparse(output)]
+        dense = [i for i in range(len(shapes)) if i not in sparse]
+        add_dense = compiled_if(batching.xla, _add)
 
-        def add_group(index: tf.Tensor, totals: list[Any]) -> tuple[tf.Tensor, list[Any]]:
-            group_seed = tf.random.experimental.stateless_fold_in(seed, index, alg="philox")
-            sums = function(grouping.group(batch, order, index), step, group_seed)
-            parts = [sums.cross_entropy, sums.correct, *sums.gradients]
-            return index + 1, [_add(t, part, index) for t, part in zip(totals, parts, strict=True)]
+        def add_next(index: tf.Tensor, totals: list[tf.Tensor], rows: list[_Rows]) -> Any:
+            own_seed = tf.random.experimental.stateless_fold_in(seed, index, alg="philox")
+            parts = function(batching.take(batch, order, index), step, own_seed)
+            rows = [r.written(index + 1, parts[i]) for r, i in zip(rows, sparse, strict=True)]
+            return index + 1, add_dense(totals, [parts[i] for i in dense]), rows
 
-        totals = [tf.zeros([], dtype), tf.zeros([], dtype)] + [
-            _no_rows(weight, count) if isinstance(like, tf.IndexedSlices) else _zeros(weight)
-            for weight, like in zip(weights, function.structured_outputs.gradients, strict=True)
-        ]
-        _, totals = tf.while_loop(
-            lambda index, _: index < count,
-            add_group,
-            (0, totals),
-            parallel_iterations=grouping.side_by_side,
+        _, totals, rows = tf.while_loop(
+            lambda index, *_: index < count,
+            add_next,
+            (
+                0,
+                [tf.zeros(shapes[i], dtype) for i in dense],
+                [_Rows.empty(shapes[i], dtype, count) for i in sparse],
+            ),
+            parallel_iterations=batching.parallel,
         )
-        return Sums(totals[0], totals[1], [_joined(total) for total in totals[2:]])
+        results = dict(zip(dense + sparse, [*totals, *(r.joined() for r in rows)], strict=True))
+        loss, correct, *gradients = (results[i] for i in range(len(shapes)))
+        return Sums(loss, correct, gradients)
 
-    return of_batch
+    return sums
+
+
+def compiled_if(xla: bool, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Under XLA, work on a hundred weights is one launch instead of hundreds."""
+    return tf.function(function, jit_compile=True, autograph=False) if xla else function
+
+
+def _add(totals: list[tf.Tensor], parts: list[tf.Tensor]) -> list[tf.Tensor]:
+    return [tf.ensure_shape(t + part, t.shape) for t, part in zip(totals, parts, strict=True)]
 
 
 class _Rows(NamedTuple):
-    """A table's gradient while it is collected: an entry for each group, after an empty one."""
+    """A sparse gradient while it is collected: an empty entry, then one for each micro-batch."""
 
     values: tf.TensorArray
     indices: tf.TensorArray
 
+    @classmethod
+    def empty(cls, table_shape: Any, dtype: str, micro_batches: tf.Tensor) -> "_Rows":
+        def array(row: tuple[int, ...], dtype: str) -> tf.TensorArray:
+            options = {"infer_shape": False, "element_shape": (None, *row)}
+            entries = tf.TensorArray(dtype, micro_batches + 1, **options)
+            return entries.write(0, tf.zeros((0, *row), dtype))
 
-def _zeros(weight: tf.Variable) -> tf.Tensor:
-    return tf.zeros(weight.shape, weight.dtype)
+        return cls(array(tuple(table_shape[1:]), dtype), array((), "int32"))
 
+    def written(self, entry: tf.Tensor, part: tf.IndexedSlices) -> "_Rows":
+        indices = self.indices.write(entry, tf.cast(part.indices, tf.int32))
+        return _Rows(self.values.write(entry, part.values), indices)
 
-def _no_rows(table: tf.Variable, groups: tf.Tensor) -> _Rows:
-    def starting_with(empty: tf.Tensor) -> tf.TensorArray:
-        shape = (None, *empty.shape[1:])
-        array = tf.TensorArray(empty.dtype, groups + 1, infer_shape=False, element_shape=shape)
-        return array.write(0, empty)
-
-    values = tf.zeros((0, table.shape[1]), table.dtype)
-    return _Rows(starting_with(values), starting_with(tf.zeros([0], tf.int32)))
-
-
-def _add(total: tf.Tensor | _Rows, part: Gradient, group: tf.Tensor) -> tf.Tensor | _Rows:
-    if isinstance(total, _Rows):
-        values = total.values.write(group + 1, part.values)
-        return _Rows(values, total.indices.write(group + 1, part.indices))
-    return tf.ensure_shape(total + part, total.shape)
-
-
-def _joined(total: tf.Tensor | _Rows) -> Gradient:
-    if isinstance(total, _Rows):
-        return tf.IndexedSlices(total.values.concat(), total.indices.concat())
-    return total
+    def joined(self) -> tf.IndexedSlices:
+        return tf.IndexedSlices(self.values.concat(), self.indices.concat())

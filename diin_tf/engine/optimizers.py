@@ -73,7 +73,7 @@ def update(
     rate: tf.Tensor,
     constants: Constants,
 ) -> None:
-    """Moves one weight. A table moves only in the gradient's rows, which must be distinct."""
+    """Updates one weight. A sparse gradient updates only its rows, which must be distinct."""
     rate = tf.cast(rate, weight.dtype)
     if isinstance(gradient, tf.IndexedSlices):
         rows = gradient.indices

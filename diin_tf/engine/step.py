@@ -1,24 +1,31 @@
-"""One training step: sum the gradients over groups and replicas, add the penalties, clip, apply."""
+"""One training step: sum the gradients over all replicas, add the penalties, clip, and update."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
-from diin_tf.engine.gradients import Gradient, grouped_sums
-from diin_tf.engine.groups import Batch, as_inputs
+from diin_tf.engine.gradients import Gradient, batch_sums, compiled_if, is_sparse
+from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
+
+Gradients = dict[int, Gradient]  # by the weight's index among the trainable ones
+
+_RESULTS = ("loss", "cross_entropy", "l2", "difference", "pairs", "correct", "gradient_norm")
 
 
 class TrainingStep:
     """Owns the optimiser's state. The model must have been built in the cluster's scope."""
 
-    def __init__(self, model: PairClassifier, settings: Settings, cluster: Cluster) -> None:
-        self.model, self.settings, self.cluster = model, settings, cluster
+    def __init__(
+        self, model: PairClassifier, settings: Settings, cluster: Cluster, batching: MicroBatching
+    ) -> None:
+        self.model, self.settings, self.cluster, self.batching = model, settings, cluster, batching
         self.weights = [weight.value for weight in model.trainable_weights]
         self.rule = optimizers.RULES[settings.optimizer]
         with cluster.strategy.scope():
@@ -26,14 +33,14 @@ class TrainingStep:
                 [_filled_like(weight, value) for value in self.rule.initial_accumulators]
                 for weight in self.weights
             ]
-        self._sums = grouped_sums(model, cluster.grouping(settings), settings.log_offset)
+        self._sums = batch_sums(model, batching, settings.log_offset)
         signature = [
-            cluster.signature(model, labelled=True),
+            [batching.signature(labelled=True) for _ in cluster.devices],
             tf.TensorSpec([], tf.int32),
             tf.TensorSpec([2], model.variable_dtype),
         ]
-        self._with_rule, self._with_sgd = (
-            tf.function(partial(self._distributed, rule), signature, autograph=False)
+        self.graph, self._graph_with_sgd = (
+            tf.function(partial(self._on_worker, rule), signature, autograph=False)
             for rule in (self.rule, optimizers.RULES["sgd"])
         )
 
@@ -46,105 +53,126 @@ class TrainingStep:
         """
         rate = schedules.learning_rate(self.settings, step, use_sgd)
         l2_coefficient = schedules.l2_coefficient(self.settings, step)
-        numbers = np.array([rate, l2_coefficient], self.model.variable_dtype)
-        run = self._with_sgd if use_sgd else self._with_rule
-        results = run(as_inputs(shares, [*self.model.input_shapes, "label"]), step, numbers)
-        return {name: float(value) for name, value in results.items()} | {
+        scheduled = np.array([rate, l2_coefficient], self.model.variable_dtype)
+        inputs = [self.batching.convert(share, labelled=True) for share in shares]
+        results = (self._graph_with_sgd if use_sgd else self.graph)(inputs, step, scheduled)
+        return dict(zip(_RESULTS, results.numpy().tolist(), strict=True)) | {
             "learning_rate": rate,
             "l2_coefficient": l2_coefficient,
             "keep_rate": self.model.dropout.keep_rate_at(step),
         }
 
-    def _distributed(
-        self, rule: optimizers.Rule, shares: Sequence[Batch], step: tf.Tensor, numbers: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
-        strategy = self.cluster.strategy
-        rate, l2_coefficient = tf.unstack(numbers)
-        results, gradients = self.cluster.run(self._clipped, shares, step, l2_coefficient)
-        update = partial(
-            optimizers.update,
-            rule=rule,
-            rate=rate,
-            constants=optimizers.Constants(self.settings.rho, self.settings.epsilon, step + 1),
-        )
-        for weight, gradient, state in zip(self.weights, gradients, self.accumulators, strict=True):
-            strategy.extended.update(weight, update, (gradient, state), group=False)
-        return strategy.experimental_local_results(results)[0]
+    def _on_worker(
+        self, rule: optimizers.Rule, shares: Sequence[Batch], step: tf.Tensor, scheduled: tf.Tensor
+    ) -> tf.Tensor:
+        def on_replica(batch: Batch) -> tf.Tensor:
+            rate, l2_coefficient = tf.unstack(scheduled)
+            results, gradients = self.gradients(batch, step, l2_coefficient)
+            results["gradient_norm"] = self._update(rule, gradients, rate, step)
+            return tf.stack([results[name] for name in _RESULTS])  # one copy from the device
 
-    def _clipped(
-        self, batch: Batch, step: tf.Tensor, l2_coefficient: tf.Tensor
-    ) -> tuple[dict[str, tf.Tensor], list[Gradient]]:
-        results, gradients = self.gradients(batch, step, l2_coefficient)
-        merged = [_merged(gradient) for gradient in gradients]
-        norm = tf.linalg.global_norm(gradients if self.rule.clips_unmerged else merged)
-        if self.settings.clip_norm:
-            scale = self.settings.clip_norm / tf.maximum(norm, self.settings.clip_norm)
-            merged = [tf.math.scalar_mul(scale, gradient) for gradient in merged]
-        return results | {"gradient_norm": norm}, merged
+        return self.cluster.run(on_replica, shares)[0]
 
     def gradients(
         self, batch: Batch, step: tf.Tensor, l2_coefficient: tf.Tensor
-    ) -> tuple[dict[str, tf.Tensor], list[Gradient]]:
+    ) -> tuple[dict[str, tf.Tensor], Gradients]:
         """The whole batch's losses and unclipped gradients, from one replica's share of it."""
-        replica = tf.distribute.get_replica_context()
+        replica = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32)
         seed = tf.stack([self.settings.seed, step])
-        seed = tf.random.experimental.stateless_fold_in(
-            seed, tf.cast(replica.replica_id_in_sync_group, tf.int32), alg="philox"
-        )
+        seed = tf.random.experimental.stateless_fold_in(seed, replica, alg="philox")
         sums = self._sums(batch, step, seed)
         own_pairs = tf.cast(tf.size(batch["label"]), sums.correct.dtype)
-        pairs, correct, cross_entropy, *gradients = _over_replicas(
+        pairs, correct, cross_entropy, *gradients = _sum_over_replicas(
             [own_pairs, sums.correct, sums.cross_entropy, *sums.gradients]
         )
-        gradients = [tf.math.scalar_mul(1 / pairs, gradient) for gradient in gradients]
-
-        with tf.GradientTape() as tape:
-            l2, difference = self._penalties(l2_coefficient)
-            penalty = l2 + difference
-        for index, of_penalty in enumerate(tape.gradient(penalty, self.weights)):
-            if of_penalty is not None:
-                gradients[index] += of_penalty
+        dense, sparse = _dense_and_sparse(dict(enumerate(gradients)))
+        add_penalties = compiled_if(self.batching.xla, self._mean_with_penalties)
+        l2, difference, dense = add_penalties(dense, pairs, l2_coefficient)
         results = {
-            "loss": cross_entropy / pairs + penalty,
+            "loss": cross_entropy / pairs + (l2 + difference),
             "cross_entropy": cross_entropy / pairs,
             "l2": l2,
             "difference": difference,
             "pairs": pairs,
             "correct": correct,
         }
-        return results, gradients
+        return results, dense | _scaled(sparse, 1 / pairs)
 
-    def _penalties(self, l2_coefficient: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        zero = tf.zeros_like(l2_coefficient)
+    def _mean_with_penalties(
+        self, summed: Gradients, pairs: tf.Tensor, l2_coefficient: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor, Gradients]:
         kernels = self.model.l2_kernels if self.settings.l2 else []
-        squares = sum((tf.nn.l2_loss(kernel.value) for kernel in kernels), zero)
         tied = self.model.tied_kernels if self.settings.difference_penalty else []
-        differences = sum((tf.nn.l2_loss(p.value - h.value) for p, h in tied), zero)
-        return l2_coefficient * squares, self.settings.difference_penalty * differences
+        zero = tf.zeros_like(l2_coefficient)
+        with tf.GradientTape() as tape:
+            l2 = l2_coefficient * sum((tf.nn.l2_loss(kernel.value) for kernel in kernels), zero)
+            differences = sum((tf.nn.l2_loss(p.value - h.value) for p, h in tied), zero)
+            difference = self.settings.difference_penalty * differences
+            penalty = l2 + difference
+        gradients = _scaled(summed, 1 / pairs)
+        for index, extra in tape.gradient(penalty, {i: self.weights[i] for i in summed}).items():
+            if extra is not None:
+                gradients[index] += extra
+        return l2, difference, gradients
+
+    def _update(
+        self, rule: optimizers.Rule, gradients: Gradients, rate: tf.Tensor, step: tf.Tensor
+    ) -> tf.Tensor:
+        """Clips and applies the gradients, and returns their norm before clipping."""
+        clip_norm = self.settings.clip_norm
+
+        def apply(gradients: Gradients, norm: tf.Tensor, rate: tf.Tensor, step: tf.Tensor) -> None:
+            constants = optimizers.Constants(self.settings.rho, self.settings.epsilon, step + 1)
+            if clip_norm:
+                gradients = _scaled(gradients, clip_norm / tf.maximum(norm, clip_norm))
+            for i, gradient in gradients.items():
+                state = self.accumulators[i]
+                optimizers.update(self.weights[i], gradient, state, rule, rate, constants)
+
+        def apply_dense(dense: Gradients, sparse_norms: list[tf.Tensor], *scalars: Any) -> Any:
+            norm = tf.linalg.global_norm([*dense.values(), *sparse_norms])
+            apply(dense, norm, *scalars)
+            return norm
+
+        # The number of a table's rows changes with each batch, so they stay out of XLA.
+        dense, sparse = _dense_and_sparse(gradients)
+        merged = {index: _merged_rows(gradient) for index, gradient in sparse.items()}
+        norms = [
+            tf.norm(g.values) for g in (sparse if self.rule.clips_unmerged else merged).values()
+        ]
+        norm = compiled_if(self.batching.xla, apply_dense)(dense, norms, rate, step)
+        apply(merged, norm, rate, step)
+        return norm
 
 
 def _filled_like(weight: tf.Variable, value: float) -> tf.Variable:
     return tf.Variable(tf.fill(weight.shape, tf.constant(value, weight.dtype)), trainable=False)
 
 
-def _over_replicas(parts: list[Gradient]) -> list[Gradient]:
-    """Sums tensors, and joins the rows of tables."""
+def _dense_and_sparse(gradients: Gradients) -> tuple[Gradients, Gradients]:
+    sparse = {index: gradient for index, gradient in gradients.items() if is_sparse(gradient)}
+    return {index: g for index, g in gradients.items() if index not in sparse}, sparse
+
+
+def _scaled(gradients: Gradients, factor: tf.Tensor) -> Gradients:
+    return {index: tf.math.scalar_mul(factor, gradient) for index, gradient in gradients.items()}
+
+
+def _sum_over_replicas(parts: list[Gradient]) -> list[Gradient]:
+    """Sums dense tensors, and joins the rows of sparse ones."""
     replica = tf.distribute.get_replica_context()
     if replica.num_replicas_in_sync == 1:
         return parts
-    dense = [part for part in parts if not isinstance(part, tf.IndexedSlices)]
-    summed = iter(replica.all_reduce("SUM", dense))
-    return [
-        tf.IndexedSlices(*replica.all_gather([part.values, part.indices], axis=0))
-        if isinstance(part, tf.IndexedSlices)
-        else next(summed)
-        for part in parts
-    ]
+
+    def joined(part: tf.IndexedSlices) -> tf.IndexedSlices:
+        indices = tf.cast(part.indices, tf.int64)  # int32 stays on the host, out of NCCL's reach
+        return tf.IndexedSlices(*replica.all_gather([part.values, indices], axis=0))
+
+    summed = iter(replica.all_reduce("SUM", [part for part in parts if not is_sparse(part)]))
+    return [joined(part) if is_sparse(part) else next(summed) for part in parts]
 
 
-def _merged(gradient: Gradient) -> Gradient:
-    if not isinstance(gradient, tf.IndexedSlices):
-        return gradient
+def _merged_rows(gradient: tf.IndexedSlices) -> tf.IndexedSlices:
     rows, positions = tf.unique(gradient.indices)
     values = tf.math.unsorted_segment_sum(gradient.values, positions, tf.size(rows))
     return tf.IndexedSlices(values, rows)

@@ -14,6 +14,8 @@ _FAMILIES = (diin, gru, cafe)
 
 EXPERIMENTS: dict[str, Experiment] = {e.name: e for f in _FAMILIES for e in f.EXPERIMENTS}
 STUDIES: dict[str, list[Experiment]] = {k: v for f in _FAMILIES for k, v in f.STUDIES.items()}
+SETTINGS_CLASSES: dict[str, type[Settings]] = {c.model: c for c in Settings.__subclasses__()}
+USER_MODELS: dict[str, type] = {}  # classes that `register` added, by name
 
 
 def find(name: str) -> Experiment:
@@ -23,12 +25,23 @@ def find(name: str) -> Experiment:
     return EXPERIMENTS[name]
 
 
-def stored_settings(model: str, values: Mapping[str, Any]) -> Settings:
-    """Settings as a run folder keeps them. One that it lacks takes its plain default."""
-    classes = {subclass.model: subclass for subclass in Settings.__subclasses__()}
-    if model not in classes:
-        raise UserError(f"this release has no model {model!r}; upgrade diin-tf")
-    return classes[model]().changed(values)
+def stored_settings(model: str, values: Mapping[str, Any], path: Path) -> Settings:
+    """Settings as the file at `path` keeps them. One that is newer takes its plain default."""
+    if model not in SETTINGS_CLASSES:
+        raise UserError(
+            f"{path} is of the model {model}, which is not registered. If it is your own, import"
+            " the file that defines it, with --import FILE or from Python; else upgrade diin-tf"
+        )
+    try:
+        return SETTINGS_CLASSES[model]().changed(values)
+    except UserError as error:
+        raise UserError(f"{path} is damaged: {error}") from None
+
+
+def check_name(name: str, place: str = "") -> None:
+    """A new experiment's name becomes that of a folder."""
+    if name in EXPERIMENTS or not name.replace("-", "").replace("_", "").isalnum():
+        raise UserError(f"{place}the name {name!r} must be new, and only letters, digits, - and _")
 
 
 def from_config(path: Path) -> Experiment:
@@ -41,7 +54,6 @@ def from_config(path: Path) -> Experiment:
     if not isinstance(config, dict) or {key: type(v) for key, v in config.items()} != kinds:
         raise UserError(f'{path} must hold just "name", "base" and an object of "changes"')
     name = config["name"]
-    if name in EXPERIMENTS or not name.replace("-", "").replace("_", "").isalnum():
-        raise UserError(f"{path}: the name {name!r} must be new, and only letters, digits, - and _")
+    check_name(name, f"{path}: ")
     change = ", ".join(f"{key}={value}" for key, value in config["changes"].items())
     return Experiment(name, find(config["base"]), change, str(path), config["changes"])

@@ -3,24 +3,42 @@
 from typing import Any
 
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, Share, setting
+from diin_tf.experiments.settings import Count, CountOrZero, Settings, Share, argument, ignored_if
 
 
 class DIINSettings(Settings):
     model = "DIIN"
+    model_module = "diin"
 
-    char_width: Count = setting(8, "Width of a character's embedding")
-    char_filters: Count = setting(100, "Width of the character feature")
-    char_kernel_size: Count = setting(5, "Window of the character convolution")
-    autoencoder: bool = setting(False, "Compress one-hot trigrams with a frozen autoencoder")
-    highway_layers: CountOrZero = setting(2, "Highway layers")
-    attention: bool = setting(True, "Self-attention; without it there is no fuse gate either")
-    fuse_gate: bool = setting(True, "The fuse gate")
-    dense_blocks: CountOrZero = setting(3, "DenseNet blocks; with 0, the maximum over time")
-    layers_per_block: Count = setting(8, "Convolutions in a block")
-    growth_rate: Count = setting(20, "Channels that each convolution adds")
-    scale_down_ratio: Share = setting(0.3, "Share of channels that enter the DenseNet")
-    transition_ratio: Share = setting(0.5, "Share of channels that a transition keeps")
+    char_width: Count = argument("Width of a character's embedding")
+    char_filters: Count = argument("Width of the character feature")
+    char_kernel_size: Count = argument("Window of the character convolution")
+    autoencoder: bool = argument("Compress one-hot trigrams with a frozen autoencoder")
+    highway_layers: CountOrZero = argument("Highway layers")
+    attention: bool = argument("Self-attention; without it there is no fuse gate either")
+    fuse_gate: bool = argument("The fuse gate")
+    dense_blocks: CountOrZero = argument("DenseNet blocks; with 0, the maximum over time")
+    layers_per_block: Count = argument("Convolutions in a block")
+    growth_rate: Count = argument("Channels that each convolution adds")
+    scale_down_ratio: Share = argument("Share of channels that enter the DenseNet")
+    transition_ratio: Share = argument("Share of channels that a transition keeps")
+
+    @property
+    def has_tied_kernels(self) -> bool:
+        return self.attention
+
+    def ignored(self) -> dict[str, str]:
+        shared = super().ignored()
+        densenet = "layers_per_block growth_rate scale_down_ratio transition_ratio"
+        return shared | ignored_if(
+            (
+                "chars_per_word" in shared,
+                shared.get("chars_per_word", ""),
+                "char_width char_filters char_kernel_size",
+            ),
+            (not self.attention, "attention=false", "fuse_gate"),
+            (not self.dense_blocks, "dense_blocks=0", densenet),
+        )
 
 
 _URAY = "Uray (2018), Table 4.1"
@@ -39,6 +57,7 @@ diin = Experiment(
         "difference_penalty": 1e-3,
         "patience": 35_000,
         "cpu_group_size": 4,
+        "xla_on_gpu": True,
     },
     on_multinli_dev(77.90, 77.03),
 )

@@ -1,12 +1,17 @@
 """The settings that all models share. Each model family adds those of its network."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from diin_tf.errors import UserError, nearest
+from diin_tf.experiments.constructors import constructor_defaults
 from preprocessing.reading.labels import NLI_LABELS, checked_labels
+from preprocessing.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from preprocessing.featurisers import Featuriser
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 CountOrZero = Annotated[int, Field(ge=0, lt=2**31)]
@@ -20,36 +25,57 @@ def setting(default: Any, meaning: str, resumable: bool = False) -> Any:
     return Field(default, description=meaning, json_schema_extra={"resumable": resumable})
 
 
+def ignored_if(*rules: tuple[bool, str, str]) -> dict[str, str]:
+    """Each rule is a condition, how to put it to the user, and the settings that it disables."""
+    return {name: reason for holds, reason, names in rules if holds for name in names.split()}
+
+
+def argument(meaning: str) -> Any:
+    """A setting whose default is that of the network's constructor."""
+    return Field(description=meaning)
+
+
 class Settings(BaseModel):
-    """A subclass names a class of `keras_models`, and its new fields are that class's arguments."""
+    """A subclass belongs to one model class, and its new fields are that class's arguments."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-    model: ClassVar[str]
+    model: ClassVar[str]  # the class's name
+    model_module: ClassVar[str | None] = None  # for one of ours, its module in `keras_models`
 
     # Data
-    corpus: Literal["multinli", "snli", "synthetic"] = setting("multinli", "Used without --train")
+    corpus: Literal["multinli", "snli", "synthetic"] = setting(
+        "multinli", "The corpus to use without --train"
+    )
     vectors: Literal["glove.840B", "glove.42B", "synthetic", "none"] = setting(
-        "glove.840B", "Used without --vectors; with none, all word vectors start at random"
+        "glove.840B", "The vectors to use without --vectors; none starts them at random"
     )
     labels: tuple[str, ...] = setting(NLI_LABELS, "The classes, in the order of numeric labels")
     limit: Count | None = setting(None, "Train on a seeded sample of this many pairs")
-    holdout: Annotated[float, Field(gt=0, lt=1)] = setting(0.1, "Share held out without --dev")
-    holdout_seed: CountOrZero = setting(0, "Seeds that part, which all seeds of a run thus share")
-    mix: Annotated[float, Field(ge=0, le=1)] = setting(0.0, "Share of SNLI or --mix in each epoch")
+    holdout: Annotated[float, Field(gt=0, lt=1)] = setting(
+        0.1, "Share of pairs held out without --dev"
+    )
+    holdout_seed: CountOrZero = setting(
+        0, "Seed of the held-out split. It is separate from --seed, so all seeds use the same split"
+    )
+    mix: Annotated[float, Field(ge=0, le=1)] = setting(
+        0.0, "Share of SNLI, or of --mix, that is added to each epoch"
+    )
     drop_unknown: bool = setting(False, "Do not train on pairs with a word that has no vector")
 
     # Features
     tokenizer: Literal["treebank", "alphanumeric", "characters"] = setting(
-        "treebank", "How a sentence is cut into positions"
+        "treebank", "How a sentence is cut into tokens"
     )
     ignore_parses: bool = setting(False, "Work from the raw text even where parses exist")
-    length: Annotated[int, Field(ge=3, le=2000)] = setting(48, "Positions kept of a sentence")
+    length: Annotated[int, Field(ge=3, le=2000)] = setting(48, "Tokens kept of a sentence")
     alphabet: Literal["full", "alphanumeric"] = setting("full", "53 or 36 one-hot characters")
     chars: bool = setting(True, "Feature: the characters of each word (treebank only)")
     chars_per_word: Count = setting(16, "Characters kept of a word")
     tags: bool = setting(True, "Feature: part of speech (treebank only)")
     exact_match: bool = setting(True, "Feature: a match in the other sentence (treebank only)")
-    extra_words: CountOrZero = setting(100_000, "First words of the vectors file to add")
+    extra_words: CountOrZero = setting(
+        100_000, "The vocabulary also takes so many first words of the vectors file"
+    )
     word_width: Count = setting(300, "Width of word vectors, if no file gives it")
     train_words: bool = setting(True, "Train the word vectors")
     missing_vectors: Literal["random", "unknown"] = setting(
@@ -62,7 +88,7 @@ class Settings(BaseModel):
     optimizer: Literal["adadelta", "adadelta-tf1", "rmsprop", "adam", "sgd"] = setting(
         "adadelta", "The update rule"
     )
-    learning_rate: Positive = setting(0.5, "The optimiser's rate")
+    learning_rate: Positive = setting(0.5, "The learning rate")
     rho: Annotated[float, Field(ge=0, lt=1)] = setting(0.95, "Decay in Adadelta and RMSProp")
     epsilon: Positive = setting(1e-8, "The optimiser's ε")
     warmup_steps: CountOrZero = setting(0, "The rate rises linearly over these steps")
@@ -70,12 +96,14 @@ class Settings(BaseModel):
     sgd_after: Count | None = setting(None, "Switch to SGD after so many steps without gain")
     sgd_learning_rate: Positive = setting(3e-4, "The rate after that switch")
     clip_norm: Positive | None = setting(None, "Clip gradients to this global norm")
-    keep_rate: Share = setting(1.0, "Dropout keeps this share at first")
-    keep_decay: Share = setting(1.0, "The keep rate shrinks by this factor ...")
-    keep_decay_steps: Count = setting(10_000, "... over this many steps")
+    keep_rate: Share = setting(1.0, "Dropout's keep rate at the first step")
+    keep_decay: Share = setting(1.0, "Factor on the keep rate for each keep_decay_steps")
+    keep_decay_steps: Count = setting(10_000, "Steps over which keep_decay applies once")
     l2: Weight = setting(0.0, "L2 coefficient")
     l2_full_step: Count | None = setting(None, "L2 rises along a sigmoid until this step")
-    difference_penalty: Weight = setting(0.0, "Draws the two sentences' encoders together")
+    difference_penalty: Weight = setting(
+        0.0, "L2 on the differences between the two sentences' encoders"
+    )
     log_offset: Weight = setting(0.0, "The loss is −log(p + log_offset)")
     precision: Literal["float32", "bfloat16"] = setting("float32", "bfloat16 is mixed precision")
     fold: bool = setting(True, "Skip repeated padding; false gives each cell its own dropout")
@@ -84,7 +112,9 @@ class Settings(BaseModel):
     steps: Count | None = setting(None, "The step to stop at; overrides max_epochs", True)
     max_epochs: Count | None = setting(None, "The epoch to stop at")
     patience: Count | None = setting(None, "Stop so many steps after the best score")
-    patience_epochs: Count = setting(10, "Or so many epochs after it, if that is sooner")
+    patience_epochs: Count = setting(
+        10, "Stop so many epochs after the best score, if that is sooner"
+    )
 
     # Intervals and devices
     eval_every: Count | None = setting(1000, "Steps between evaluations; at most an epoch", True)
@@ -93,22 +123,35 @@ class Settings(BaseModel):
     checkpoint_minutes: Positive = setting(10.0, "Most minutes between checkpoints", True)
     devices: tuple[str, ...] | None = setting(None, "Such as GPU:0,GPU:1; by default all", True)
     tuned_for: Literal["auto", "cpu", "gpu"] = setting(
-        "auto", "Group as for a cpu or a gpu; auto goes by the device", True
+        "auto", "Choose micro-batches for a cpu or a gpu; auto goes by the device", True
     )
-    cpu_group_size: Count = setting(7, "Default group size on a CPU; a GPU takes 10 times it", True)
-    group_size: Count | None = setting(None, "Pairs that run together, on any device", True)
-    round_to: Count | None = setting(None, "Round a group's length up to a multiple of it", True)
-    xla: bool = setting(False, "Compile each group's work with XLA", True)
+    cpu_group_size: Count = setting(
+        7, "Pairs in a micro-batch on a CPU; a GPU takes 10 times it", True
+    )
+    group_size: Count | None = setting(None, "Pairs in a micro-batch, on any device", True)
+    round_to: Count | None = setting(
+        None, "Round a micro-batch's lengths up to a multiple of this", True
+    )
+    xla: bool = setting(False, "Compile the step with XLA, on any device", True)
+    xla_on_gpu: bool = setting(False, "Compile the step with XLA on a GPU", True)
+    tf32: bool = setting(False, "Let a GPU multiply in TF32: faster, but to 3 digits", True)
 
-    @field_validator("labels", "devices", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _split_lists(cls, value: Any) -> Any:
+    def _fill_in_arguments(cls, values: dict[str, Any]) -> dict[str, Any]:
+        defaults = constructor_defaults(cls.model_module) if cls.model_module else {}
+        own = cls.model_fields.keys() - Settings.model_fields.keys()
+        return {name: value for name, value in defaults.items() if name in own} | values
+
+    @field_validator("devices", mode="before")
+    @classmethod
+    def _split_devices(cls, value: Any) -> Any:
         return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
-    @field_validator("labels")
+    @field_validator("labels", mode="before")
     @classmethod
-    def _check_labels(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
-        return checked_labels(labels)
+    def _check_labels(cls, labels: Any) -> Any:
+        return checked_labels(labels) if isinstance(labels, Iterable) else labels
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A checked copy. Values may be text, as typed after `--set`."""
@@ -130,9 +173,45 @@ class Settings(BaseModel):
     def for_inference(self) -> Self:
         """Without the choices that were made for the training machine."""
         choices = {"tuned_for": "auto", "group_size": None, "round_to": None, "xla": False}
-        return self.changed(choices | {"fold": True})
+        return self.changed(choices | {"xla_on_gpu": False, "fold": True})
+
+    def featuriser_class(self) -> "type[Featuriser]":
+        from preprocessing.featurisers import FEATURISERS  # not needed to list the experiments
+
+        return FEATURISERS[self.tokenizer]
+
+    def featuriser(self, vocabulary: Vocabulary | None = None) -> "Featuriser":
+        kind = self.featuriser_class()
+        options = {name: getattr(self, name) for name in kind.option_names()}
+        return kind(vocabulary=vocabulary or Vocabulary(), **options)
+
+    def ignored(self) -> dict[str, str]:
+        """The settings that have no effect beside the others, each with the reason."""
+        kind = self.featuriser_class()
+        options = "ignore_parses alphabet chars chars_per_word tags exact_match".split()
+        words = "vectors extra_words word_width train_words missing_vectors drop_unknown"
+        unread = [name for name in options if name not in kind.option_names()]
+        return ignored_if(
+            (not self.chars, "chars=false", "chars_per_word"),
+            (True, f"tokenizer={self.tokenizer}", " ".join(unread)),
+            (not kind.has_words, f"tokenizer={self.tokenizer}", words),
+            (self.optimizer in ("adam", "sgd"), f"optimizer={self.optimizer}", "rho"),
+            (self.optimizer == "sgd", "optimizer=sgd", "epsilon"),
+            (self.sgd_after is None, "sgd_after=none", "sgd_learning_rate"),
+            (self.keep_decay == 1, "keep_decay=1", "keep_decay_steps"),
+            (not self.l2, "l2=0", "l2_full_step"),
+            (self.steps is not None, f"steps={self.steps}", "max_epochs"),
+            (self.group_size is not None, f"group_size={self.group_size}", "cpu_group_size"),
+            (not self.fold, "fold=false", "round_to"),
+            (not self.has_tied_kernels, "a model without twin encoders", "difference_penalty"),
+        )
+
+    @property
+    def has_tied_kernels(self) -> bool:
+        return self.model_module is None  # a user's model may have some
 
     def network(self) -> dict[str, Any]:
+        """The arguments that are particular to the model's class."""
         return self.model_dump(exclude=set(Settings.model_fields))
 
     def fixed(self) -> dict[str, Any]:

@@ -1,44 +1,82 @@
 """Writes a run's best model as a SavedModel that needs nothing of this project."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
-from diin_tf.engine.devices import grouping_for
-from diin_tf.engine.groups import grouped_logits
+from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
-from diin_tf.export import serving
-from diin_tf.runs.folder import FORMAT_VERSION, RunFolder, write_json
+from diin_tf.export import RECORD, VOCABULARY
+from diin_tf.export.twins import twin_class
+from diin_tf.export.twins.base import TEXT_SIGNATURE
+from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
-from diin_tf.training.job import features_of
+from diin_tf.runs.protection import check_output
+from diin_tf.runs.record import FORMAT_VERSION, ModelRecord
+from keras_models import PairClassifier
+from preprocessing import nltk_data
+from preprocessing.featurisers import Featuriser
 
 
-def export(run: RunFolder, folder: Path) -> None:
-    settings, vocabulary = run.settings.for_inference(), run.vocabulary()
+def export_run(run: RunFolder, folder: Path, data_dir: Path) -> None:
+    featuriser = run.settings.featuriser(run.vocabulary())
+    nltk_data.require(featuriser.nltk_resources, data_dir)
+    export_model(load_best_model(run, featuriser), featuriser, run, folder)
+
+
+def export_model(
+    model: PairClassifier, featuriser: Featuriser, run: RunFolder, folder: Path
+) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder")
-    features, model = features_of(settings), load_best_model(run)
-    logits = grouped_logits(model, grouping_for(settings, on_gpu=False))
-
-    root = tf.Module()
-    root.model_weights = [weight.value for weight in model.weights]
-    root.featuriser = serving.GraphFeaturiser(features, vocabulary)
-
-    @tf.function(autograph=False)
-    def serve(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        probabilities = tf.nn.softmax(logits(root.featuriser(inputs)))
-        label = tf.gather(settings.labels, tf.argmax(probabilities, axis=1))
-        return {"probabilities": probabilities, "label": label}
-
-    function = serve.get_concrete_function(**serving.signature(features))
+    check_output(folder)
+    root, signatures = _graph(model, featuriser, run)
+    record = ModelRecord(
+        format_version=FORMAT_VERSION,
+        vocabulary_digest=featuriser.vocabulary.digest,
+        **run.record.model_dump(include={"experiment", "model", "settings"}),
+    )
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # A server that watches the folder must never see half an export.
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
         partial = Path(scratch, "export")
-        tf.saved_model.save(root, str(partial), {"serving_default": function})
-        described = {key: run.record[key] for key in ("experiment", "model", "settings")}
-        write_json(partial / serving.RECORD, {"format_version": FORMAT_VERSION, **described})
-        vocabulary.save(partial / serving.VOCABULARY)
+        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+        try:
+            tf.saved_model.save(root, str(partial), signatures, options)
+        except tf.errors.OpError as error:
+            raise UserError(f"cannot write {folder}: {error.message.rpartition(';')[2]}") from error
+        record.save(partial / RECORD)
+        featuriser.vocabulary.save(partial / VOCABULARY)
         partial.replace(folder)
+
+
+def _graph(
+    model: PairClassifier, featuriser: Featuriser, run: RunFolder
+) -> tuple[tf.Module, dict[str, Any]]:
+    settings = run.settings.for_inference()
+    batching = MicroBatching.choose(featuriser.inputs, settings, on_gpu=False)
+    model.choose_kernels(on_gpu=False, xla=False)
+    root = tf.Module()
+    root.model_weights = [weight.value for weight in model.weights]
+    if model.word_table is not None:
+        root.word_vectors = model.word_table.embeddings.value
+    root.featuriser = twin = twin_class(featuriser)(featuriser)
+
+    @tf.function(input_signature=[batching.signature()], autograph=False)
+    def classify(batch: Batch) -> dict[str, tf.Tensor]:
+        probabilities = tf.nn.softmax(batch_logits(model, batching)(batch))
+        label = tf.gather(settings.labels, tf.argmax(probabilities, axis=1))
+        return {"probabilities": probabilities, "label": label}
+
+    def signature(featurise: Callable[[Batch], Batch], specs: dict[str, tf.TensorSpec]) -> Any:
+        function = tf.function(lambda **inputs: classify(featurise(inputs)), autograph=False)
+        return function.get_concrete_function(**specs)
+
+    default = text = signature(twin.from_text, TEXT_SIGNATURE)
+    if twin.request_signature != TEXT_SIGNATURE:
+        default = signature(twin.from_request, twin.request_signature)
+    return root, {"serving_default": default, "text": text}

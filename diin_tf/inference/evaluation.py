@@ -1,4 +1,4 @@
-"""Accuracy, by genre and as a confusion matrix, counted as the pairs stream by."""
+"""Scores a model on one file, as its pairs stream by."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,32 +6,30 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from diin_tf.inference.outputs import prediction
+from diin_tf.inference.evidence import LongPremise
+from diin_tf.inference.scores import Tally
 from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.labels import NOT_ENTAILED, UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
 
 if TYPE_CHECKING:
-    from diin_tf.inference.predictor import Predictor
+    from diin_tf.inference.predictor import Predictor, Scored
 
-
-def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """A row for each gold label, a column for each predicted one."""
-    matrix = np.zeros((classes, classes), int)
-    np.add.at(matrix, (gold, predicted), 1)
-    return matrix
+_TWO_WAY_LABELS = ("entailment", "not_entailment")
+_ALL_KNOWN = True  # the group of the pairs whose words all have vectors; other groups are genres
 
 
 class Evaluation:
-    """Of one file. Go through `mistakes` to the end; then `summary` is complete."""
+    """Go through `mistakes` to the end; then `summary` is complete.
 
-    def __init__(self, predictor: "Predictor", file: PairFile) -> None:
-        self.predictor, self.file = predictor, file
-        self._confusion = np.zeros((len(predictor.labels),) * 2, int)
+    Any row may show that a file is two-way, so both readings are counted until it ends.
+    """
+
+    def __init__(self, predictor: "Predictor", file: PairFile, long_premise: LongPremise) -> None:
+        self.predictor, self.file, self.long_premise = predictor, file, long_premise
+        self._tally, self._two_way_tally = Tally(predictor.labels), Tally(_TWO_WAY_LABELS)
         self._counts: Counter[str] = Counter()
-        self._genre_pairs: Counter[str] = Counter()
-        self._genre_correct: Counter[str] = Counter()
 
     def _labelled(self) -> Iterator[Pair]:
         for pair in progress_bar(f"Scoring {self.file.source.name}", self.file):
@@ -42,39 +40,62 @@ class Evaluation:
 
     def mistakes(self) -> Iterator[dict[str, Any]]:
         labels = self.predictor.labels
-        for pairs, probabilities, features in self.predictor.score(self._labelled()):
-            predicted = probabilities.argmax(axis=1)
-            is_correct = predicted == features["label"]
-            self._confusion += confusion_matrix(features["label"], predicted, len(labels))
-            for name in ("cropped", "tokens", "unknown_tokens", "all_known"):
-                self._counts[name] += int(features[name].sum())
-            self._counts["known_correct"] += int(is_correct[features["all_known"]].sum())
-            for pair, correct, row in zip(pairs, is_correct.tolist(), probabilities, strict=True):
-                self._genre_pairs[pair.genre] += 1
-                self._genre_correct[pair.genre] += correct
-                if not correct:
-                    about = {"file": str(self.file.source), **pair.fields()}
-                    yield about | {"gold_label": labels[pair.label], **prediction(labels, row)}
-        if not self._confusion.any():
+        for block in self.predictor.score(self._labelled(), self.long_premise):
+            is_correct = self._count(block)
+            for pair, right, result in zip(
+                block.pairs, is_correct, block.results(labels), strict=True
+            ):
+                if not right:
+                    gold = _TWO_WAY_LABELS[1] if pair.label == NOT_ENTAILED else labels[pair.label]
+                    yield {
+                        "file": str(self.file.source),
+                        **pair.fields(),
+                        "gold_label": gold,
+                        **result,
+                    }
+        if not self._counts["pairs"]:
             raise self.file.no_labels_error()
 
+    def _count(self, block: "Scored") -> np.ndarray:
+        """Returns which answers are right."""
+        features, probabilities = block.features, block.probabilities
+        self._counts["pairs"] += len(block.pairs)
+        for name in ("cropped", "tokens", "unknown_tokens"):
+            self._counts[name] += int(features[name].sum())
+
+        def add(tally: Tally, gold: np.ndarray, said: np.ndarray, shares: np.ndarray) -> np.ndarray:
+            is_correct, known = gold == said, features["all_known"]
+            tally.add(gold, said, shares)
+            tally.add_groups([pair.genre for pair in block.pairs], is_correct)
+            tally.add_groups([_ALL_KNOWN] * known.sum(), is_correct[known])
+            return is_correct
+
+        gold, predicted = features["label"], probabilities.argmax(axis=1)
+        entailment = self._tally.positive
+        entailed = probabilities[:, entailment]
+        is_right_two_way = add(
+            self._two_way_tally,
+            (gold != entailment).astype(int),
+            (predicted != entailment).astype(int),
+            np.column_stack([entailed, 1 - entailed]),
+        )
+        if self.file.is_two_way:
+            return is_right_two_way
+        return add(self._tally, gold, predicted, probabilities)
+
     def summary(self) -> dict[str, Any]:
-        counts, pairs = self._counts, int(self._confusion.sum())
+        counts = self._counts
+        tally = self._two_way_tally if self.file.is_two_way else self._tally
+        groups = tally.groups()
+        known_words = groups.pop(_ALL_KNOWN, None)
         summary = {
             "file": str(self.file.source),
-            "accuracy": int(self._confusion.trace()) / pairs,
-            "pairs": pairs,
+            **tally.scores(),
             "skipped": counts["skipped"],
             "cropped": counts["cropped"],
             "unknown_token_share": counts["unknown_tokens"] / max(counts["tokens"], 1),
-            "genres": {
-                genre: {"accuracy": self._genre_correct[genre] / size, "pairs": size}
-                for genre, size in sorted(self._genre_pairs.items())
-                if genre
-            },
-            "labels": list(self.predictor.labels),
-            "confusion": self._confusion.tolist(),
+            "genres": {genre: groups[genre] for genre in sorted(groups) if genre},
         }
-        if self.predictor.settings.drop_unknown and (known := counts["all_known"]):
-            summary["known_words"] = {"accuracy": counts["known_correct"] / known, "pairs": known}
+        if self.predictor.settings.drop_unknown and known_words:
+            summary["known_words"] = known_words
         return summary

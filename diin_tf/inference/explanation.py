@@ -1,42 +1,82 @@
-"""A picture of how a model came to one decision."""
+"""How a model came to one decision, as numbers and as a picture."""
 
+import io
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import tensorflow as tf
+from matplotlib.figure import Figure
 
-from diin_tf.engine.groups import as_inputs
 from diin_tf.errors import UserError
 from diin_tf.inference.outputs import prediction
-from diin_tf.inference.predictor import Predictor, RunPredictor
 from diin_tf.report import figures
+from diin_tf.runs.protection import check_output
 from preprocessing.files import replacing
 from preprocessing.reading.pairs import Pair
+
+if TYPE_CHECKING:
+    from diin_tf.inference.run_predictor import RunPredictor
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`scores[i, j]` is the part of premise token i and hypothesis token j in the decision.
+
+    A positive score speaks for `label`. `tokens` and `attention` are by side.
+    """
+
+    label: str
+    probabilities: dict[str, float]
+    cropped: bool
+    tokens: dict[str, list[str]]
+    scores: np.ndarray = field(repr=False)
+    attention: dict[str, np.ndarray] = field(repr=False)
+
+    def figure(self) -> Figure:
+        title = f"{self.label} ({self.probabilities[self.label]:.0%})"
+        return figures.explanation(
+            {"interaction": self.scores, **self.attention}, self.tokens, title
+        )
+
+    def save(self, path: str | Path) -> None:
+        path = Path(path)
+        if path.suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise UserError(f"an explanation is saved as .png, .pdf or .svg, not as {path}")
+        check_output(path)
+        with replacing(path) as partial:
+            self.figure().savefig(partial, dpi=150)
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.figure().savefig(picture, format="png", dpi=90)
+        return picture.getvalue()
+
+
+def explain(predictor: "RunPredictor", pair: Pair) -> Explanation:
+    featuriser = predictor.featuriser
+    features = featuriser([pair])
+    inputs = predictor.inputs(features)
+    maps = {name: m[0].numpy() for name, m in predictor.model.explain(inputs, _gradient).items()}
+    if not maps:
+        raise UserError("this model scores no pairs of words to explain; DIIN's DenseNet does")
+    tokens = {s: list(t[: featuriser.length]) for s, (t,) in featuriser.tokenize([pair]).items()}
+    if not all(tokens.values()):
+        raise UserError("an explanation needs two sentences that are not empty")
+    sizes = {side: len(words) for side, words in tokens.items()}
+    return Explanation(
+        **prediction(predictor.labels, tf.nn.softmax(predictor.model(inputs))[0].numpy()),
+        cropped=bool(features["cropped"][0]),
+        tokens=tokens,
+        scores=maps.pop("interaction")[: sizes["premise"], : sizes["hypothesis"]],
+        attention={side: values[: sizes[side], : sizes[side]] for side, values in maps.items()},
+    )
 
 
 def _gradient(function: Callable[[tf.Tensor], tf.Tensor], x: tf.Tensor) -> tf.Tensor:
     with tf.GradientTape() as tape:
         tape.watch(x)
         y = function(x)
-    return tape.gradient(y, x)
-
-
-def explain(predictor: Predictor, pair: Pair, path: Path) -> None:
-    if not isinstance(predictor, RunPredictor):
-        raise UserError("--explain needs a single run folder")
-    if path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise UserError(f"--explain writes a .png, .pdf or .svg file, not {path}")
-    model, features = predictor.model, predictor.featuriser.features
-    scored = next(predictor.score([pair]))
-    inputs = as_inputs([scored.features], model.input_shapes)[0]
-    maps = model.explain(tf.nest.map_structure(tf.constant, inputs), _gradient)
-    if not maps:
-        raise UserError("--explain needs a DIIN run with a DenseNet; this model has no word pairs")
-    tokens = {side: parts["tokens"][: features.length] for side, parts in features.analyse(pair)}
-    if not all(tokens.values()):
-        raise UserError("--explain needs two sentences that are not empty")
-    verdict = prediction(predictor.labels, scored.probabilities[0])
-    title = f"{verdict['label']} ({verdict['probabilities'][verdict['label']]:.0%})"
-    figure = figures.explanation({name: m[0].numpy() for name, m in maps.items()}, tokens, title)
-    with replacing(path) as partial:
-        figure.savefig(partial, dpi=150)
+    return tf.convert_to_tensor(tape.gradient(y, x))

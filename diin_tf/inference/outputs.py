@@ -5,7 +5,10 @@ import html
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TextIO, TypedDict
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NotRequired, TextIO, TypedDict
+
+from preprocessing.progress import printable
 
 if TYPE_CHECKING:
     import numpy as np
@@ -18,14 +21,19 @@ class Prediction(TypedDict):
     probabilities: dict[str, float]
 
 
+class Result(Prediction):
+    cropped: bool
+    evidence: NotRequired[str]
+
+
 def prediction(labels: Sequence[str], probabilities: "np.ndarray") -> Prediction:
     by_label = dict(zip(labels, probabilities.tolist(), strict=True))
     return {"label": labels[int(probabilities.argmax())], "probabilities": by_label}
 
 
 def as_markdown(text: str, special: str) -> str:
-    """One line of plain text. Each dialect shows the backslash before all but its `special`."""
-    one_line = html.escape(" ".join(text.split()), quote=False)
+    """One line of plain text. Markdown's dialects differ in which characters are `special`."""
+    one_line = html.escape(printable(" ".join(text.split())), quote=False)
     return re.sub(f"([{re.escape(special)}])", r"\\\1", one_line)
 
 
@@ -39,21 +47,35 @@ def write_table(out: TextIO, rows: Iterable[Sequence[Any]], delimiter: str = ","
     plain = csv.writer(out, delimiter=delimiter, lineterminator="\n")
     # Python before 3.13 does not quote a lone carriage return by itself.
     quoted = csv.writer(out, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    is_terminal = out.isatty()
     for row in rows:
         writer = quoted if any("\r" in str(cell) for cell in row) else plain
-        writer.writerow([_as_text(cell) for cell in row])
+        cells = [_as_text(cell) for cell in row]
+        writer.writerow([printable(str(cell)) for cell in cells] if is_terminal else cells)
+
+
+def _extras(row: Mapping[str, Any]) -> list[str]:
+    """These follow the probabilities, so that the earlier columns keep their places."""
+    return ["cropped", "evidence"] if "evidence" in row else ["cropped"]
 
 
 def write_jsonl(out: TextIO, rows: Rows, columns: Sequence[str]) -> None:
     for row in rows:
-        out.write(json.dumps({name: row[name] for name in (*columns, "probabilities")}) + "\n")
+        names = (*columns, "probabilities", *_extras(row))
+        out.write(json.dumps({name: row[name] for name in names}) + "\n")
 
 
 def write_csv(
     out: TextIO, rows: Rows, columns: Sequence[str], labels: Sequence[str], delimiter: str = ","
 ) -> None:
-    write_table(out, [[*columns, *(f"p_{label}" for label in labels)]], delimiter)
-    cells = ([*(row[name] for name in columns), *row["probabilities"].values()] for row in rows)
+    rows = iter(rows)
+    first = next(rows, {})
+    extras = _extras(first)
+    write_table(out, [[*columns, *(f"p_{label}" for label in labels), *extras]], delimiter)
+    cells = (
+        [*(row[name] for name in columns), *row["probabilities"].values(), *map(row.get, extras)]
+        for row in (chain([first], rows) if first else ())
+    )
     write_table(out, cells, delimiter)
 
 

@@ -1,132 +1,157 @@
-"""Probabilities for any pairs: from a run, an export, or several of them together."""
+"""What `diin_tf.load` returns: a trained model that answers raw text."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
-from diin_tf.engine.devices import Cluster, grouping_for
+from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
-from diin_tf.experiments import stored_settings
 from diin_tf.experiments.settings import Settings
-from diin_tf.export import serving
-from diin_tf.inference.outputs import Prediction, prediction
-from diin_tf.runs.folder import RunFolder, read_record
-from diin_tf.runs.models import load_best_model
-from diin_tf.training.job import features_of
-from preprocessing import nltk_data
-from preprocessing.features import Arrays, Featuriser
+from diin_tf.inference.evaluation import Evaluation
+from diin_tf.inference.evidence import LongPremise, with_evidence
+from diin_tf.inference.outputs import Result, prediction
+from preprocessing.featurisers import Arrays, Featuriser
+from preprocessing.progress import progress_bar, show_progress
+from preprocessing.reading.labels import checked_labels
+from preprocessing.reading.memory import MemorySource, as_source
+from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.pairs import Pair, in_blocks
-from preprocessing.vocabulary import Vocabulary
 
-TextPairs = Iterable[Sequence[str]]
+if TYPE_CHECKING:
+    from diin_tf.inference.explanation import Explanation
+
+Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 
 
 class Scored(NamedTuple):
     pairs: list[Pair]
     probabilities: np.ndarray  # (pairs, labels)
     features: Arrays
+    evidence: list[str] | None  # the part of each premise that was judged, if they were split
+
+    def results(self, labels: Sequence[str]) -> Iterator[Result]:
+        for index, row in enumerate(self.probabilities):
+            result = Result(
+                **prediction(labels, row), cropped=bool(self.features["cropped"][index])
+            )
+            if self.evidence is not None:
+                result["evidence"] = self.evidence[index]
+            yield result
 
 
 class Predictor:
-    """A trained model, ready for raw text."""
+    """A trained model, ready for raw text. Several threads may use it at once.
+
+    Wherever it takes pairs, they may be a path, tuples of two or three, dicts, a frame or a
+    dataset. `columns`, `labels`, `label_map` and `where` say how to read them, as the command
+    line's options of those names do.
+    """
 
     def __init__(self, settings: Settings, featuriser: Featuriser) -> None:
         self.labels = settings.labels
         self.settings = settings
         self.featuriser = featuriser
 
-    def predict(self, pairs: TextPairs) -> list[Prediction]:
-        """For each (premise, hypothesis): its `label`, and `probabilities` by label."""
-        blocks = self.score(_as_pairs(pairs))
-        return [prediction(self.labels, row) for block in blocks for row in block.probabilities]
+    def predict(
+        self, pairs: Pairs, *, long_premise: LongPremise = "crop", **reading: Any
+    ) -> list[Result]:
+        """For each pair: its `label`, `probabilities` by label, and whether it was `cropped`.
 
-    def request(self, pairs: TextPairs) -> dict[str, list[Any]]:
-        """The inputs of this model's export for each (premise, hypothesis), ready for JSON."""
-        return serving.request(self.featuriser.features, list(_as_pairs(pairs)))
+        With `long_premise="split"`, the hypothesis is judged against the most relevant sentence
+        of the premise, which the result gives as `evidence`.
+        """
+        blocks = self.score(
+            progress_bar("Predicting", self._unlabelled(pairs, reading)), long_premise
+        )
+        return [result for block in blocks for result in block.results(self.labels)]
 
-    def score(self, pairs: Iterable[Pair]) -> Iterator[Scored]:
-        """In blocks, so that memory does not grow with the number of pairs."""
-        for block in in_blocks(pairs, grouping_for(self.settings, on_gpu=False).window):
-            features = self.featuriser(block)
-            yield Scored(block, self._probabilities(block, features), features)
+    def evaluate(
+        self, pairs: Pairs, *, long_premise: LongPremise = "crop", **reading: Any
+    ) -> dict[str, Any]:
+        """The scores on labelled pairs, as `diin evaluate --json` prints them."""
+        show_progress()
+        evaluation = Evaluation(self, self.read(pairs, reading, two_way=True), long_premise)
+        for _ in evaluation.mistakes():
+            pass
+        return evaluation.summary()
 
-    def _probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
+    def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
+        """The inputs of the export's `serving_default` for these pairs, ready for JSON."""
+        from diin_tf.export.twins import twin_class
+
+        read = list(self._unlabelled(pairs, reading))
+        return twin_class(self.featuriser).request(self.featuriser, read)
+
+    def explain(self, premise: str, hypothesis: str) -> "Explanation":
+        """Each pair of tokens' part in the decision. It draws itself in a notebook."""
+        raise self._needs_a_run("explain")
+
+    @property
+    def network(self) -> Any:
+        """The Keras model, compiled for `fit`. `predict` follows any change of its weights."""
+        raise self._needs_a_run("network")
+
+    def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
+        """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order."""
+        from diin_tf.inference.dataset import keras_dataset
+
+        return keras_dataset(self.read(pairs, reading), self.featuriser, batch_size)
+
+    def encode(self, sentences: Iterable[str], side: str = "premise") -> np.ndarray:
+        """(sentences, width), from a model that encodes each sentence alone."""
+        raise self._needs_a_run("encode")
+
+    def export(self, folder: str | Path) -> None:
+        """Writes a SavedModel, as `diin export` does, with the network's present weights."""
+        raise self._needs_a_run("export")
+
+    def read(self, pairs: Pairs, choices: Mapping[str, Any], **fixed: Any) -> PairFile:
+        """`labels` among the choices says only how the pairs number the model's labels."""
+        choices = {name: value for name, value in choices.items() if value is not None}
+        if unknown := choices.keys() - {"labels", "columns", "label_map", "where"}:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        order = checked_labels(choices.pop("labels")) if "labels" in choices else None
+        return PairFile(as_source(pairs, "pairs"), Reading(self.labels, order, **choices, **fixed))
+
+    def _unlabelled(self, pairs: Pairs, choices: Mapping[str, Any]) -> Iterable[Pair]:
+        file = self.read(pairs, choices, use_labels=False)
+        is_empty = isinstance(file.source, MemorySource) and not file.source.items
+        return () if is_empty else file
+
+    def score(self, pairs: Iterable[Pair], long_premise: LongPremise = "crop") -> Iterator[Scored]:
+        """In blocks, so that memory does not grow. The next is featurised while one is scored."""
+        if long_premise not in ("crop", "split"):
+            raise UserError(f"long_premise is crop or split, not {long_premise!r}")
+        size = MicroBatching.choose(self.featuriser.inputs, self.settings, on_gpu=False).window
+
+        def scored(block: list[Pair], judged: list[Pair], features: Arrays) -> Scored:
+            evidence = [pair.premise.text for pair in judged] if long_premise == "split" else None
+            return Scored(block, self.probabilities(judged, features), features, evidence)
+
+        running: Future[Scored] | None = None
+        with ThreadPoolExecutor(1) as worker:
+            for block in in_blocks(pairs, size):
+                judged = block
+                if long_premise == "split":
+                    judged = [with_evidence(p, self.featuriser, self.word_vectors) for p in block]
+                earlier, running = (
+                    running,
+                    worker.submit(scored, block, judged, self.featuriser(judged)),
+                )
+                if earlier:
+                    yield earlier.result()
+            if running:
+                yield running.result()
+
+    def probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
         raise NotImplementedError
 
+    def word_vectors(self, ids: Sequence[int]) -> np.ndarray | None:
+        """These rows of the word table, if there is one."""
+        return None
 
-class RunPredictor(Predictor):
-    def __init__(self, run: RunFolder, data_dir: Path, ignore_parses: bool) -> None:
-        settings = run.settings.for_inference()
-        super().__init__(settings, _featuriser(settings, run.vocabulary(), data_dir, ignore_parses))
-        self.model = load_best_model(run)
-        self._classify = Cluster().classifier(self.model, settings)
-
-    def _probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        return self._classify([features])[0]
-
-
-class ExportPredictor(Predictor):
-    def __init__(self, folder: Path, data_dir: Path, ignore_parses: bool) -> None:
-        record = read_record(folder / serving.RECORD)
-        settings = stored_settings(record["model"], record["settings"]).for_inference()
-        vocabulary = Vocabulary.load(folder / serving.VOCABULARY)
-        super().__init__(settings, _featuriser(settings, vocabulary, data_dir, ignore_parses))
-        self._saved_model = tf.saved_model.load(str(folder))
-
-    def _probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        inputs = serving.request(self.featuriser.features, pairs)
-        serve = self._saved_model.signatures["serving_default"]
-        return serve(**{k: tf.constant(v) for k, v in inputs.items()})["probabilities"].numpy()
-
-
-class Ensemble(Predictor):
-    """Averages its members' probabilities. Counts of cropping and unknown words are the first's."""
-
-    def __init__(self, members: Sequence[Predictor]) -> None:
-        super().__init__(members[0].settings, members[0].featuriser)
-        if any(set(member.labels) != set(self.labels) for member in members):
-            found = " and ".join(",".join(member.labels) for member in members)
-            raise UserError(f"the runs of an ensemble need the same labels, not {found}")
-        self.members = members
-
-    def request(self, pairs: TextPairs) -> dict[str, list[Any]]:
-        raise UserError("an ensemble has no export; build a request with one of its runs")
-
-    def _probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        each = []
-        for index, member in enumerate(self.members):
-            own = member._probabilities(pairs, member.featuriser(pairs) if index else features)
-            each.append(own[:, [member.labels.index(label) for label in self.labels]])
-        return np.mean(each, axis=0)
-
-
-def open_predictor(path: str | Path, data_dir: Path, ignore_parses: bool = False) -> Predictor:
-    """`path` is a run, an export, or several joined by commas."""
-    folder = Path(os.path.expanduser(path))
-    if "," in str(path) and not folder.exists():
-        parts = filter(None, str(path).split(","))
-        return Ensemble([open_predictor(part, data_dir, ignore_parses) for part in parts])
-    if (folder / serving.RECORD).is_file():
-        return ExportPredictor(folder, data_dir, ignore_parses)
-    return RunPredictor(RunFolder(folder), data_dir, ignore_parses)
-
-
-def _featuriser(
-    settings: Settings, vocabulary: Vocabulary, data_dir: Path, ignore_parses: bool
-) -> Featuriser:
-    features = features_of(settings)
-    nltk_data.require(features.nltk_resources, data_dir)
-    ignore_parses |= features.ignore_parses
-    return Featuriser(replace(features, ignore_parses=ignore_parses), vocabulary)
-
-
-def _as_pairs(pairs: TextPairs) -> Iterator[Pair]:
-    for pair in pairs:
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            raise UserError(f"expected a list of (premise, hypothesis), but one is {pair!r:.80}")
-        yield Pair.of_text(*pair)
+    def _needs_a_run(self, what: str) -> UserError:
+        return UserError(f"{what} needs a single run folder, not an export or an ensemble")

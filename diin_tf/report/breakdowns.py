@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from diin_tf.inference.scores import confusion_matrix
 from diin_tf.report import figures, phenomena, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.phenomena import Groups
@@ -38,10 +39,10 @@ def _file_name(kind: str, data_set: str) -> str:
 
 
 def _by_group(
-    kind: str, title: str, text: str, sets: DataSets, of: Mapping[str, Groups]
+    kind: str, title: str, text: str, sets: DataSets, groupings: Mapping[str, Groups]
 ) -> Section:
     pictures, rows = {}, []
-    for name, groups in of.items():
+    for name, groups in groupings.items():
         if not groups:
             continue
         estimates = {
@@ -49,18 +50,21 @@ def _by_group(
             for variant, scores in sets[name].items()
         }
         sizes = {group: len(at) for group, at in groups.items()}
-        pictures[_file_name(kind, name)] = figures.by_group(name, sizes, estimates)
+        any_scores = next(iter(sets[name].values()))
+        majority = {group: any_scores.majority(at) for group, at in groups.items()}
+        pictures[_file_name(kind, name)] = figures.by_group(name, sizes, estimates, majority)
         rows += [
             {"Data": name, "Group": group, "Pairs": size, "Experiment": variant}
             | dict(
-                zip(("Accuracy", "95% low", "95% high"), map(Percent, of_it[group]), strict=True)
+                zip(("Accuracy", "95% low", "95% high"), map(Percent, found[group]), strict=True)
             )
+            | {"Majority": Percent(majority[group])}
             for group, size in sizes.items()
-            for variant, of_it in estimates.items()
+            for variant, found in estimates.items()
         ]
     if not rows:
         return Section(title, "These pairs have no such groups.")
-    text += " Bars are 95% intervals, and each group's size is in brackets."
+    text += " Bars are 95% intervals, dashes the majority baseline, and brackets the group's size."
     return Section(title, text, pictures, [Table(kind, rows, is_detail=True)])
 
 
@@ -102,14 +106,13 @@ def lengths_section(sets: DataSets) -> Section:
 
 def confusion_section(sets: DataSets) -> Section:
     pictures, rows = {}, []
-    for name, of_variants in sets.items():
-        gold = np.array([pair["gold_label"] for pair in _pairs(sets, name)])
-        labels = list({k: 0 for s in of_variants.values() for k in s.rows[0]["probabilities"]})
+    for name, by_variant in sets.items():
+        labels = list({k: 0 for s in by_variant.values() for k in s.rows[0]["probabilities"]})
+        number = np.vectorize({label: index for index, label in enumerate(labels)}.get)
+        gold = number([pair["gold_label"] for pair in _pairs(sets, name)])
         matrices = {
-            variant: np.array(
-                [[((gold == g) & (s.predicted == p)).sum(1).mean() for p in labels] for g in labels]
-            )
-            for variant, s in of_variants.items()
+            variant: confusion_matrix(gold, number(s.predicted), len(labels)) / len(s.predicted)
+            for variant, s in by_variant.items()
         }
         pictures[_file_name("confusion", name)] = figures.confusion(matrices, labels, name)
         rows += [
@@ -117,6 +120,7 @@ def confusion_section(sets: DataSets) -> Section:
             | {"Pairs": round(float(count), 2)}
             for variant, matrix in matrices.items()
             for (g, p), count in np.ndenumerate(matrix)
+            if count or len(labels) <= figures.MOST_LABELS_WITH_COUNTS
         ]
     text = "Numbers of pairs, as the mean over seeds."
     return Section("Confusion matrices", text, pictures, [Table("confusion", rows, True)])
@@ -124,8 +128,8 @@ def confusion_section(sets: DataSets) -> Section:
 
 def mistakes_section(sets: DataSets) -> Section:
     rows = []
-    for name, of_variants in sets.items():
-        for variant, scores in of_variants.items():
+    for name, by_variant in sets.items():
+        for variant, scores in by_variant.items():
             wrong = [row for row in scores.rows if row["label"] != row["gold_label"]]
             wrong.sort(key=lambda row: -row["probabilities"][row["label"]])
             rows += [

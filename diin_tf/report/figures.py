@@ -11,10 +11,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from preprocessing.progress import printable
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker.
 _COLOURS = ["#000000", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C"]
 _MARKERS = "osD^vPX*h"
 _WIDTH = 9.0
+_BASELINE_STYLE: dict[str, Any] = {"color": "#8C8C8C", "linestyle": "--", "linewidth": 1}
+# Matplotlib takes milliseconds for each piece of text, and more would not be legible.
+MOST_LABELS_WITH_COUNTS = 12
+_MOST_NAMED_LABELS = 30
 
 # A character that the font lacks is drawn as a box, which says enough.
 warnings.filterwarnings("ignore", "Glyph .* missing from")
@@ -29,11 +35,12 @@ class Estimate(NamedTuple):
 class Curve(NamedTuple):
     x: Sequence[float]
     y: Sequence[float]
+    majority: float | None = None  # in percent
 
 
 def _text(text: str) -> str:
     """Matplotlib reads what stands between dollar signs as mathematics."""
-    return text.replace("$", r"\$")
+    return "\n".join(map(printable, text.split("\n"))).replace("$", r"\$")
 
 
 def _style(index: int) -> dict[str, Any]:
@@ -71,7 +78,9 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], x_label: str, sizes: bool 
         for name, curve in lines.items():
             style = _style(names.index(name))
             every = max(1, len(curve.x) // 10)
-            (handles[name],) = panel.plot(*curve, **style, markersize=5, markevery=every, lw=1.3)
+            (handles[name],) = panel.plot(curve.x, curve.y, **style, ms=5, markevery=every, lw=1.3)
+        for majority in {curve.majority for curve in lines.values() if curve.majority}:
+            panel.axhline(majority / 100, **_BASELINE_STYLE)
         _accuracy_axis(panel)
         panel.set(title=_text(title), xlabel=x_label)
         panel.title.set_fontsize(10)
@@ -86,19 +95,24 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], x_label: str, sizes: bool 
 
 
 def by_group(
-    title: str, sizes: Mapping[str, int], estimates: Mapping[str, Mapping[str, Estimate]]
+    title: str,
+    sizes: Mapping[str, int],
+    estimates: Mapping[str, Mapping[str, Estimate]],
+    majority: Mapping[str, float],
 ) -> Figure:
     """For each group of pairs, each experiment's accuracy with its interval."""
     figure, (panel,) = _panels(1, _WIDTH + 2 * (len(sizes) > 8), 3.8)
     handles = []
-    for index, of_groups in enumerate(estimates.values()):
+    for index, by_name in enumerate(estimates.values()):
         offset = 0.8 * ((index + 0.5) / len(estimates) - 0.5)
-        accuracy, low, high = np.array([of_groups[group] for group in sizes]).T
+        accuracy, low, high = np.array([by_name[group] for group in sizes]).T
         errors = np.maximum([accuracy - low, high - accuracy], 0)
         x = np.arange(len(sizes)) + offset
         handles.append(
             panel.errorbar(x, accuracy, errors, ls="", ms=4.5, elinewidth=0.9, **_style(index))
         )
+    middles = np.arange(len(sizes))
+    panel.hlines([majority[g] for g in sizes], middles - 0.4, middles + 0.4, **_BASELINE_STYLE)
     for band in range(0, len(sizes), 2):
         panel.axvspan(band - 0.5, band + 0.5, color="#f4f4f4", zorder=0, lw=0)
     names = [textwrap.fill(g.replace("/", "/ "), 11, max_lines=3) for g in sizes]
@@ -113,15 +127,16 @@ def by_group(
 def confusion(matrices: Mapping[str, np.ndarray], labels: Sequence[str], data: str) -> Figure:
     """Counts, shaded by their share of the gold label's row."""
     columns = min(len(matrices), 4)
-    rows, side = math.ceil(len(matrices) / columns), max(2.4, 0.45 * len(labels))
+    rows, side = math.ceil(len(matrices) / columns), min(max(2.4, 0.45 * len(labels)), 6)
     figure = Figure((side * columns + 1.1, side * rows + 1), layout="constrained")
     figure.suptitle(_text(data))
-    names = [_text(label) for label in labels]
+    names = [_text(label) for label in labels] if len(labels) <= _MOST_NAMED_LABELS else []
+    has_counts = len(labels) <= MOST_LABELS_WITH_COUNTS
     for index, (title, matrix) in enumerate(matrices.items()):
         panel = figure.add_subplot(rows, columns, index + 1)
         shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
         panel.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        for (gold, predicted), count in np.ndenumerate(matrix):
+        for (gold, predicted), count in np.ndenumerate(matrix if has_counts else []):
             colour = "white" if shares[gold, predicted] > 0.55 else "black"
             panel.text(predicted, gold, f"{count:,.0f}", ha="center", va="center", color=colour)
         is_lowest, is_first = index + columns >= len(matrices), index % columns == 0

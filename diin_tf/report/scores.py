@@ -6,36 +6,38 @@ from typing import Any
 
 import numpy as np
 
+from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
 from diin_tf.report import figures, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.figures import Curve
-from diin_tf.report.variants import Scores, Variant, base_of
+from diin_tf.report.variants import Departure, Scores, Variant, base_of
 from diin_tf.runs.folder import RunFolder
 
-# The official splits, known by a word of the file's name and their number of labelled pairs.
-_SPLITS = {
-    ("snli", "dev"): 9842,
-    ("snli", "test"): 9824,
-    ("multinli", "dev_matched"): 9815,
-    ("multinli", "dev_mismatched"): 9832,
-}
 _TRAINING = "training (running mean)"
 
 
-def _published(variant: Variant, name: str, pairs: int) -> Percent | None:
-    if (experiment := EXPERIMENTS.get(variant.experiment)) is None:
+def _published(variant: Variant, split: str | None) -> Percent | None:
+    """The paper's score on a split such as `snli/test`."""
+    if (experiment := EXPERIMENTS.get(variant.experiment)) is None or split is None:
         return None
-    for split, score in experiment.published.items():
-        is_official = split in name and _SPLITS.get((experiment.settings.corpus, split)) == pairs
-        is_whole_corpus = not {"train files", "limit"} & set(variant.departures)
-        if is_official or (split == "train" and name == _TRAINING and is_whole_corpus):
-            return Percent(score / 100)
-    return None
+    corpus, name = split.split("/")
+    score = experiment.published.get(name) if corpus == experiment.settings.corpus else None
+    return None if score is None else Percent(score / 100)
 
 
 def _evaluations(run: RunFolder) -> dict[int, dict[str, Any]]:
-    return {line["step"]: line for line in run.metrics() if "dev_accuracy" in line}
+    found = {line["step"]: line for line in run.metrics() if "dev_accuracy" in line}
+    results = run.results()
+    if results and not {results.best_step, results.step} <= found.keys():
+        raise UserError(f"{run.metrics_path} is damaged: it lacks the run's last evaluations")
+    return found
+
+
+def _majority(variant: Variant, data_set: str) -> Percent | None:
+    is_training = data_set == _TRAINING
+    share = variant.record.train_majority if is_training else variant.scores[data_set].majority()
+    return None if share is None else Percent(share)
 
 
 def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None) -> dict[str, Any]:
@@ -48,11 +50,12 @@ def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None
         "Pairs": len(scores.rows),
         "Seeds": len(variant.runs),
         "Accuracy": Percent(ours.accuracy),
+        "Majority": _majority(variant, name),
         "SD": None if spread is None else Percent(spread),
         "95% low": Percent(ours.low),
         "95% high": Percent(ours.high),
         "Known words": None if scores.known_words is None else Percent(scores.known_words),
-        "Published": _published(variant, name, len(scores.rows)),
+        "Published": _published(variant, scores.official),
         "As published": "yes" if is_published and not variant.departures else "no",
         "Base": None,
         "Gain": None,
@@ -65,15 +68,19 @@ def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None
 
 
 def _training_row(variant: Variant, like: dict[str, Any]) -> dict[str, Any]:
-    best = [_evaluations(run)[(run.results() or {})["best_step"]] for run in variant.runs]
+    seeds = zip(variant.runs, variant.results, strict=True)
+    best = [_evaluations(run)[results.best_step] for run, results in seeds]
+    is_whole_corpus = not {"train files", "limit"} & set(variant.departures)
+    split = f"{variant.runs[0].settings.corpus}/train" if is_whole_corpus else None
     accuracies = [line["train_accuracy"] for line in best]
     return dict.fromkeys(like) | {
         "Data": _TRAINING,
         **{column: like[column] for column in ("Experiment", "Seeds", "As published")},
-        "Pairs": variant.record["train_pairs"],
+        "Pairs": variant.record.train_pairs,
         "Accuracy": Percent(float(np.mean(accuracies))),
+        "Majority": _majority(variant, _TRAINING),
         "SD": Percent(float(np.std(accuracies, ddof=1))) if len(best) > 1 else None,
-        "Published": _published(variant, _TRAINING, 0),
+        "Published": _published(variant, split),
     }
 
 
@@ -91,7 +98,9 @@ def scores_section(variants: Sequence[Variant]) -> Section:
     rows.sort(key=lambda row: order.index(row["Data"]))
     text = (
         "Accuracy in percent, of each run's best model, as the mean over seeds with its standard"
-        " deviation (SD). The interval (Wilson's) and the paired test against the base (McNemar's"
+        " deviation (SD). Seeds is their number. Majority is the accuracy of always giving the"
+        " commonest label."
+        " The interval (Wilson's) and the paired test against the base (McNemar's"
         " exact test, or with several seeds a t-test on each pair's mean) cover the choice of test"
         " pairs, not of seeds. Published scores are the papers', after full training on the full"
         " corpus, and stand only beside the same split. A run that is not as published is no"
@@ -107,17 +116,22 @@ def runs_section(variants: Sequence[Variant]) -> Section:
         if all(other.departures.get(key) == text for other in variants)
     }
 
-    def row(name: str, differences: dict[str, str], variant: Variant | None) -> dict[str, Any]:
+    def row(
+        name: str, differences: dict[str, Departure], variant: Variant | None
+    ) -> dict[str, Any]:
         runs = variant.runs if variant else []
         return {
             "Experiment": name,
-            "Seeds": ", ".join(str(run.settings.seed) for run in runs),
-            "Steps": ", ".join(str((run.results() or {})["step"]) for run in runs),
-            "Training pairs": variant.record["train_pairs"] if variant else None,
-            "Parameters": variant.record["parameters"] if variant else None,
-            "Differences from the published experiment": "; ".join(differences.values())
+            "Seeds": len(runs) or None,
+            "Steps": ", ".join(str(results.step) for results in variant.results) if variant else "",
+            "Training pairs": variant.record.train_pairs if variant else None,
+            "Parameters": variant.record.parameters if variant else None,
+            "Differences from the published experiment": "; ".join(
+                d.text for d in differences.values()
+            )
             or ("as above" if shared else "none"),
             "Folders": ", ".join(str(run.path) for run in runs),
+            "Trained as": variant.experiment if variant else None,
         }
 
     rows = [row("all", shared, None)] if shared else []
@@ -141,19 +155,21 @@ def epochs_section(variants: Sequence[Variant]) -> Section:
         )
         names = [_TRAINING, *(name for name, s in variant.scores.items() if s.role == "dev")]
         for name, means in zip(names, accuracies.mean(axis=0).T, strict=False):
-            panels[name][variant.name] = Curve(epochs, means)
+            majority = _majority(variant, name)
+            panels[name][variant.name] = Curve(epochs, means, majority)
             rows += [
                 {
                     "Data": name,
                     "Experiment": variant.name,
                     "Epoch": round(x, 3),
                     "Accuracy": Percent(y),
+                    "Majority": majority,
                 }
                 for x, y in zip(epochs, means, strict=True)
             ]
     text = (
         "The mean over seeds, as far as all of them ran. Training accuracy is the epoch's running"
-        " mean, with dropout on."
+        " mean, with dropout on. A dashed line is the majority baseline."
     )
     figure = figures.curves(panels, "Epoch")
     return Section("Accuracy by epoch", text, {"epochs": figure}, [Table("epochs", rows, True)])
@@ -177,17 +193,18 @@ def sizes_section(variants: Sequence[Variant]) -> Section:
     rows = []
     for series in all_series:
         largest = series[-1]
-        is_alone = sum(other[0].experiment == largest.experiment for other in all_series) == 1
-        line = largest.experiment if is_alone else largest.name
+        line = largest.name.removesuffix(f" (limit={largest.runs[0].settings.limit})")
         for name in largest.scores:
             points = [
-                (variant.record["train_pairs"], variant.scores[name].correct.mean())
+                (variant.record.train_pairs, variant.scores[name].correct.mean())
                 for variant in series
                 if name in variant.scores
             ]
-            panels[name][line] = Curve(*zip(*points, strict=True))
+            majority = _majority(largest, name)
+            panels[name][line] = Curve([x for x, _ in points], [y for _, y in points], majority)
             rows += [
                 {"Data": name, "Experiment": line, "Training pairs": x, "Accuracy": Percent(y)}
+                | {"Majority": majority}
                 for x, y in points
             ]
     text = "The mean over seeds. The other figures show each experiment at its largest size."

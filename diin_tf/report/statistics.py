@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import stats
 
+from diin_tf.inference.scores import wilson_interval
 from diin_tf.report.figures import Estimate
 
 
 def estimate(correct: np.ndarray) -> Estimate:
     """The mean accuracy, and Wilson's 95% interval for a sample of that many pairs."""
     accuracy, pairs = float(correct.mean()), correct.shape[1]
-    interval = stats.binomtest(round(accuracy * pairs), pairs).proportion_ci(method="wilson")
-    return Estimate(accuracy, float(interval.low), float(interval.high))
+    return Estimate(accuracy, *wilson_interval(round(accuracy * pairs), pairs))
 
 
 def spread(correct: np.ndarray) -> float | None:

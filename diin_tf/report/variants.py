@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
 from diin_tf.experiments.settings import Settings
+from diin_tf.report.names import run_names
 from diin_tf.runs.folder import RunFolder
-from preprocessing.downloads import ARCHIVES
+from diin_tf.runs.record import Results, RunRecord
 from preprocessing.reading.sources import key_of
 
-_LONGEST_NAME = 48
-_TRAINING_PAIRS = {"snli": 549_367, "multinli": 392_702}
+
+class Departure(NamedTuple):
+    text: str
+    content: tuple[str, ...] = ()  # tells apart files of the same name
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Scores:
     correct: np.ndarray  # (seeds, pairs)
     predicted: np.ndarray  # (seeds, pairs), label names
     known_words: float | None
+    official: str | None
+
+    def majority(self, members: Sequence[int] | None = None) -> float:
+        """The accuracy of always giving the commonest gold label, of all pairs or of some."""
+        rows = self.rows if members is None else [self.rows[index] for index in members]
+        return max(Counter(row["gold_label"] for row in rows).values()) / len(rows)
 
 
 @dataclass(eq=False)
@@ -38,43 +47,42 @@ class Variant:
     scores: dict[str, Scores] = field(default_factory=dict)
 
     @property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> RunRecord:
         return self.runs[0].record
 
     @property
     def experiment(self) -> str:
-        return self.record["experiment"]
+        return self.record.experiment
 
     @cached_property
-    def departures(self) -> dict[str, str]:
+    def results(self) -> list[Results]:
+        return [results for run in self.runs if (results := run.results())]
+
+    @cached_property
+    def departures(self) -> dict[str, Departure]:
         """How it differs from the experiment as published, or from its base if it is a user's."""
-        record = self.record
-        original = EXPERIMENTS.get(self.experiment) or EXPERIMENTS.get(record["base"])
-        ours = _deciding(self.runs[0].settings)
-        theirs = _deciding(original.settings) if original else {}
-        found = {key: f"{key}={value}" for key, value in ours.items() if theirs.get(key) != value}
-        for role, files in record["files"].items():
-            if any(file["given"] for file in files) or (files and self._is_cut_down(role)):
-                names = ", ".join(f"{file['name']} [{file['digest'][:6]}]" for file in files)
-                found[f"{role} files"] = f"{role}: {names}"
-        if record["columns"]:
-            found["columns"] = f"columns: {record['columns']}"
-        if record["init_from"]:
-            found["init_from"] = f"started from {record['init_from']}"
+        record, settings = self.record, self.runs[0].settings
+        original = EXPERIMENTS.get(self.experiment) or EXPERIMENTS.get(record.base or "")
+        ours = _deciding(settings)
+        theirs = _deciding(original.settings if original else type(settings)())
+        found = {k: Departure(f"{k}={v}") for k, v in ours.items() if theirs.get(k) != v}
+        for role, files in record.files.items():
+            if any(file.given or not record.official.get(role, True) for file in files):
+                names = ", ".join(file.name for file in files)
+                found[f"{role} files"] = Departure(f"{role}: {names}", (*record.digests(role),))
+        for name, choice in _reading_choices(record).items():
+            if choice:
+                found[name] = Departure(f"{name}: {choice}")
+        if record.init_from:
+            found["init_from"] = Departure(f"started from {record.init_from}")
         return found
 
-    def _is_cut_down(self, role: str) -> bool:
-        """Whether a file in the data folder is less than the official one whose name it has."""
-        settings, record = self.runs[0].settings, self.record
-        if role == "train" and settings.corpus in _TRAINING_PAIRS:
-            return record["corpus_pairs"] != _TRAINING_PAIRS[settings.corpus]
-        if role == "vectors" and settings.vectors in ARCHIVES:
-            # However it is packed, it cannot be much smaller than the official archive.
-            return record["files"][role][0]["bytes"] < 0.7 * ARCHIVES[settings.vectors].size
-        return False
+    def departures_beside(self, *ignored: str) -> dict[str, Departure]:
+        return {key: found for key, found in self.departures.items() if key not in ignored}
 
-    def departures_beside(self, *ignored: str) -> dict[str, str]:
-        return {key: text for key, text in self.departures.items() if key not in ignored}
+
+def _reading_choices(record: RunRecord) -> dict[str, Any]:
+    return record.model_dump(include={"columns", "label_map", "where"})
 
 
 def _deciding(settings: Settings) -> dict[str, Any]:
@@ -104,11 +112,10 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
         if run.results() is None:
             notes.append(f"{run.path} is unfinished, and is left out.")
             continue
-        data = {role: [f["digest"] for f in files] for role, files in record["files"].items()}
-        start = record["columns"], record["init_from"]
-        group = groups.setdefault(
-            key_of(record["experiment"], _deciding(run.settings), data, start), []
-        )
+        data = {role: record.digests(role) for role in record.files}
+        start = _reading_choices(record), record.init_from
+        key = key_of(record.experiment, _deciding(run.settings), data, start)
+        group = groups.setdefault(key, [])
         if any(other.settings.seed == run.settings.seed for other in group):
             notes.append(f"{run.path} repeats another run's settings and seed, and is left out.")
         else:
@@ -119,53 +126,44 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
         Variant(sorted(group, key=lambda run: run.settings.seed)) for group in groups.values()
     ]
     order = {name: index for index, name in enumerate(EXPERIMENTS)}
-    variants.sort(key=lambda v: (order.get(v.experiment, len(order)), v.record["train_pairs"]))
-    _name(variants)
+    variants.sort(key=lambda v: (order.get(v.experiment, len(order)), v.record.train_pairs))
+    for variant, name in zip(variants, run_names([v.runs for v in variants]), strict=True):
+        variant.name = name
     _read_scores(variants)
     return variants, notes
 
 
-def _name(variants: Sequence[Variant]) -> None:
-    """Variants of one experiment are told apart by their differences, or else by a number."""
-    numbers: Counter[str] = Counter()
-    for variant in variants:
-        numbers[variant.experiment] += 1
-        siblings = [other for other in variants if other.experiment == variant.experiment]
-        own = [
-            text
-            for key, text in variant.departures.items()
-            if any(other.departures.get(key) != text for other in siblings)
-        ]
-        name = f"{variant.experiment} ({', '.join(own)})" if own else variant.experiment
-        if len(name) > _LONGEST_NAME or any(other.name == name for other in siblings):
-            name = f"{variant.experiment} #{numbers[variant.experiment]}"
-        variant.name = name
-
-
 def _read_scores(variants: Sequence[Variant]) -> None:
     """A data set is known by its pairs, so that only the same pairs are ever compared."""
-    names: dict[str, str] = {}
+    found = []
+    first_seen: dict[str, tuple[str, str]] = {}  # by content: its name, and in which variant
     for variant in variants:
-        results = [(run.results() or {})["scores"] for run in variant.runs]
-        for position, (name, score) in enumerate(results[0].items()):
-            # Seeds may have read the same content under other file names.
-            own = [list(of_run.items())[position] for of_run in results]
-            seeds = [run.predictions(n) for run, (n, _) in zip(variant.runs, own, strict=True)]
-            rows = seeds[0]
-            content = key_of(
-                [(row["premise"], row["hypothesis"], row["gold_label"]) for row in rows]
-            )
-            if content not in names:
-                names[content] = f"{name} [{content[:6]}]" if name in names.values() else name
-            predicted = np.array([[row["label"] for row in seed] for seed in seeds])
-            known = [s["known_words"]["accuracy"] for _, s in own if "known_words" in s]
-            variant.scores[names[content]] = Scores(
-                score["role"],
-                rows,
-                predicted == np.array([row["gold_label"] for row in rows]),
-                predicted,
-                float(np.mean(known)) if known else None,
-            )
+        for position, name in enumerate(variant.results[0].scores):
+            scores = _scores_at(variant, position)
+            pairs = [(row["premise"], row["hypothesis"], row["gold_label"]) for row in scores.rows]
+            first_seen.setdefault(content := key_of(pairs), (name, variant.name))
+            found.append((variant, content, scores))
+    uses = Counter(name for name, _ in first_seen.values())
+    for variant, content, scores in found:
+        name, owner = first_seen[content]
+        variant.scores[name if uses[name] == 1 else f"{name} of {owner}"] = scores
+
+
+def _scores_at(variant: Variant, position: int) -> Scores:
+    """By position, since the seeds may have read the same content under other file names."""
+    names, scores = zip(*(list(r.scores.items())[position] for r in variant.results), strict=True)
+    count = scores[0].pairs
+    seeds = [run.predictions(name, count) for run, name in zip(variant.runs, names, strict=True)]
+    predicted = np.array([[row["label"] for row in seed] for seed in seeds])
+    known = [score.known_words.accuracy for score in scores if score.known_words]
+    return Scores(
+        scores[0].role,
+        seeds[0],
+        predicted == np.array([row["gold_label"] for row in seeds[0]]),
+        predicted,
+        float(np.mean(known)) if known else None,
+        scores[0].official,
+    )
 
 
 def base_of(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
@@ -174,11 +172,11 @@ def base_of(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
     def distance(other: Variant) -> int:
         return len(variant.departures.items() ^ other.departures.items())
 
-    def training_data(of: Variant) -> tuple[Any, ...]:
-        return [file["digest"] for file in of.record["files"]["train"]], of.runs[0].settings.limit
+    def training_data(other: Variant) -> tuple[Any, ...]:
+        return other.record.digests("train"), other.runs[0].settings.limit
 
     alike = [v for v in variants if v is not variant and training_data(v) == training_data(variant)]
-    bases = [other for other in alike if other.experiment == variant.record["base"]]
+    bases = [other for other in alike if other.experiment == variant.record.base]
     plainer = [
         other
         for other in alike

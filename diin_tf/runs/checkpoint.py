@@ -4,13 +4,16 @@ import json
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 from diin_tf.errors import RunError, UserError
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.models import load_best_weights
+from diin_tf.runs.record import reading
 from keras_models import PairClassifier
+from keras_models.structure import sublayers, weights_by_path
 from preprocessing.files import replacing
 
 
@@ -33,36 +36,69 @@ class Progress:
     metrics_bytes: int = 0
     best_probabilities: list[np.ndarray] = field(default_factory=list)  # for each dev set
 
+    @property
+    def is_at_best(self) -> bool:
+        return self.best_step == self.step > 0
+
 
 class Checkpoint:
+    """Saves and restores the latest weights, and keeps `best.keras` in step with them.
+
+    Frozen weights are stored once: here until there is a best model, and then only there.
+    """
+
     def __init__(
-        self, path: Path, model: PairClassifier, accumulators: Sequence[Sequence[tf.Variable]]
+        self, run: RunFolder, model: PairClassifier, accumulators: Sequence[Sequence[tf.Variable]]
     ) -> None:
-        self.path = path
-        self._variables = {f"weight/{i}": weight.value for i, weight in enumerate(model.weights)}
-        for i, of_weight in enumerate(accumulators):
-            self._variables |= {f"accumulator/{i}/{k}": v for k, v in enumerate(of_weight)}
+        self.run, self.model = run, model
+        weights = weights_by_path(model)
+        paths = {id(weight): path for path, weight in weights.items()}
+        self._variables = {f"weight/{path}": weight.value for path, weight in weights.items()}
+        self._version_1_keys = [f"weight/{index}" for index in range(len(weights))]
+        for index, weight in enumerate(model.trainable_weights):
+            for slot, variable in enumerate(accumulators[index]):
+                self._variables[f"accumulator/{paths[id(weight)]}/{slot}"] = variable
+                self._version_1_keys.append(f"accumulator/{index}/{slot}")
+        frozen_layers = (layer for _, layer in sublayers(model) if not layer.trainable)
+        self._frozen = {f"weight/{paths[id(w)]}" for layer in frozen_layers for w in layer.weights}
 
     def save(self, progress: Progress) -> None:
+        had_best_model = self.run.best_model_path.is_file()
+        self._write(progress, leave_out=self._frozen if had_best_model else set())
+        if progress.is_at_best:
+            self.save_best_model()
+            if self._frozen and not had_best_model:
+                self._write(progress, leave_out=self._frozen)
+
+    def save_best_model(self) -> None:
+        with replacing(self.run.best_model_path) as partial:
+            self.model.save(partial)
+
+    def _write(self, progress: Progress, leave_out: set[str]) -> None:
         state = dict(vars(progress))
         arrays = {f"dev/{i}": array for i, array in enumerate(state.pop("best_probabilities"))}
-        with replacing(self.path) as partial, zipfile.ZipFile(partial, "w") as archive:
-            archive.writestr("progress.json", json.dumps(state))
+        arrays |= {name: x for name, x in self._variables.items() if name not in leave_out}
+        with replacing(self.run.checkpoint_path) as partial, zipfile.ZipFile(partial, "w") as file:
+            file.writestr("progress.json", json.dumps(state))
             # One array at a time, since a word table and its accumulators are large.
-            for name, value in (arrays | self._variables).items():
+            for name, value in arrays.items():
                 array = np.asarray(tf.convert_to_tensor(value))
                 if not np.isfinite(array).all():
                     raise RunError(f"a weight is not finite at step {progress.step}")
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                    np.save(file, array, allow_pickle=False)
+                with file.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
     def restore(self) -> Progress:
-        try:
-            with np.load(self.path, allow_pickle=False) as stored:
-                for name, variable in self._variables.items():
-                    variable.assign(stored[name])
-                count = sum(name.startswith("dev/") for name in stored)
-                dev = [stored[f"dev/{i}"] for i in range(count)]
-                return Progress(**json.loads(stored["progress.json"]), best_probabilities=dev)
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise UserError(f"{self.path} is damaged: {error}") from error
+        path = self.run.checkpoint_path
+        with reading(path), np.load(path, allow_pickle=False) as stored:
+            keys = self._version_1_keys if "weight/0" in stored else list(self._variables)
+            if in_best_model := self._frozen.intersection(keys).difference(stored):
+                if not self.run.best_model_path.is_file():
+                    raise UserError(f"{self.run.best_model_path} is missing; resuming needs it")
+                load_best_weights(self.run, self.model)
+            for key, variable in zip(keys, self._variables.values(), strict=True):
+                if key not in in_best_model:
+                    variable.assign(stored[key])
+            count = sum(name.startswith("dev/") for name in stored)
+            dev = [stored[f"dev/{i}"] for i in range(count)]
+            return Progress(**json.loads(stored["progress.json"]), best_probabilities=dev)

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,33 +11,24 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from diin_tf.errors import UserError
-from diin_tf.experiments import stored_settings
 from diin_tf.experiments.settings import Settings
-from diin_tf.training.job import Job
-from preprocessing.files import replacing
+from diin_tf.runs.record import ModelRecord, Results, RunRecord, reading
+from preprocessing.files import remove_leftovers, replacing
 from preprocessing.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+_PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    """The JSON file that describes a run or an export."""
-    try:
-        record = json.loads(path.read_text(encoding="utf-8"))
-        is_newer = record["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} is damaged: {error}") from None
-    if is_newer:
-        raise UserError(
-            f"{path} has format version {record['format_version']}, newer than the"
-            f" {FORMAT_VERSION} that this release reads; upgrade diin-tf"
-        )
-    return record
+def read_vocabulary(path: Path, record: ModelRecord) -> Vocabulary:
+    with reading(path):
+        vocabulary = Vocabulary.load(path)
+    if record.vocabulary_digest not in (None, vocabulary.digest):
+        raise foreign_vocabulary_error(path)
+    return vocabulary
 
 
-def write_json(path: Path, content: Mapping[str, Any]) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+def foreign_vocabulary_error(path: Path) -> UserError:
+    return UserError(f"{path} does not belong to this model; put back the one that it came with")
 
 
 class RunFolder:
@@ -49,49 +40,77 @@ class RunFolder:
         self.checkpoint_path = path / "checkpoint.npz"
         self.metrics_path = path / "metrics.jsonl"
         self.results_path = path / "results.json"
+        # While a finished run is extended, its results wait here in case the best model stays.
+        self.earlier_results_path = path / "earlier-results.json"
+        self.predictions_path = path / "predictions"
         self.tensorboard_path = path / "tensorboard"
 
+    @property
+    def parts(self) -> list[Path]:
+        """The files and folders that training writes."""
+        return [path for name, path in vars(self).items() if name.endswith("_path")]
+
     @cached_property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> RunRecord:
         if not self.record_path.is_file():
             inside = next(self.path.glob("*/run.json"), None)
             hint = f"; did you mean {inside.parent}?" if inside else ""
             raise UserError(f"{self.path} is not a run folder: it has no run.json{hint}")
-        return read_record(self.record_path)
+        return RunRecord.load(self.record_path)
 
     @cached_property
     def settings(self) -> Settings:
-        return stored_settings(self.record["model"], self.record["settings"])
+        return self.record.checked_settings(self.record_path)
 
     def vocabulary(self) -> Vocabulary:
-        try:
-            return Vocabulary.load(self.vocabulary_path)
-        except (ValueError, TypeError) as error:
-            raise UserError(f"{self.vocabulary_path} is damaged: {error}") from None
+        return read_vocabulary(self.vocabulary_path, self.record)
 
-    def metrics(self) -> list[dict[str, Any]]:
-        with self.metrics_path.open(encoding="utf-8") as lines:
-            return [json.loads(line) for line in lines if line.endswith("\n")]
+    def write_record(self, record: RunRecord) -> None:
+        record.save(self.record_path)
+        self.record, self.settings = record, record.checked_settings(self.record_path)
 
-    def results(self) -> dict[str, Any] | None:
-        """The final scores, or None while the run is unfinished."""
-        return json.loads(self.results_path.read_bytes()) if self.results_path.is_file() else None
-
-    def predictions(self, name: str) -> list[dict[str, Any]]:
-        with gzip.open(self._predictions_path(name), "rt", encoding="utf-8") as lines:
-            return [json.loads(line) for line in lines]
-
-    def write_predictions(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        with replacing(self._predictions_path(name)) as partial, gzip.open(partial, "wt") as file:
-            file.writelines(json.dumps(row) + "\n" for row in rows)
-
-    def _predictions_path(self, name: str) -> Path:
-        return self.path / "predictions" / f"{name}.jsonl.gz"
-
-    def write_record(self, record: Mapping[str, Any], vocabulary: Vocabulary) -> None:
+    def write_vocabulary(self, vocabulary: Vocabulary) -> None:
         with replacing(self.vocabulary_path) as partial:
             vocabulary.save(partial)
-        write_json(self.record_path, {"format_version": FORMAT_VERSION, **record})
+
+    def metrics(self) -> list[dict[str, Any]]:
+        with reading(self.metrics_path), self.metrics_path.open(encoding="utf-8") as lines:
+            return [json.loads(line) for line in lines if line.endswith("\n")]
+
+    def results(self) -> Results | None:
+        """The final scores, or None while the run is unfinished."""
+        return Results.load(self.results_path) if self.results_path.is_file() else None
+
+    def latest_results(self) -> Results | None:
+        """The best model's scores, also while the run is being extended."""
+        path = self.earlier_results_path
+        return self.results() or (Results.load(path) if path.is_file() else None)
+
+    def predictions(self, name: str, pairs: int) -> list[dict[str, Any]]:
+        path = self._predictions_file(name)
+        with reading(path), gzip.open(path, "rt", encoding="utf-8") as lines:
+            rows = [{key: row[key] for key in _PREDICTION_KEYS} for row in map(json.loads, lines)]
+            if len(rows) != pairs:
+                raise ValueError(f"it has {len(rows):,} rows for {pairs:,} pairs")
+        return rows
+
+    def write_predictions(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        with replacing(self._predictions_file(name)) as partial, gzip.open(partial, "wt") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+
+    def remove_predictions(self, keep: Collection[str] = ()) -> None:
+        kept = set(map(self._predictions_file, keep))
+        for path in set(self.predictions_path.glob("*.jsonl.gz")) - kept:
+            path.unlink()
+
+    def remove_results(self) -> None:
+        """Call it before the best model is replaced, so that no other model's results remain."""
+        self.results_path.unlink(missing_ok=True)
+        self.earlier_results_path.unlink(missing_ok=True)
+        self.remove_predictions()
+
+    def _predictions_file(self, name: str) -> Path:
+        return self.predictions_path / f"{name}.jsonl.gz"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -102,22 +121,6 @@ class RunFolder:
         except Timeout:
             raise UserError(f"another process is already training in {self.path}") from None
         with held:
+            for part in self.parts:
+                remove_leftovers(part)
             yield
-
-    def differences(self, job: Job, files: Mapping[str, Any]) -> list[str]:
-        """What keeps this job, with these files, from continuing this run."""
-        settings = job.settings
-        if settings.model != self.settings.model:
-            return [f"the model was {self.settings.model}, now {settings.model}"]
-        before = self.settings.fixed() | {k: self.record[k] for k in ("columns", "init_from")}
-        now = settings.fixed() | {"columns": dict(job.columns)}
-        if job.init_from:
-            now["init_from"] = str(job.init_from)
-        found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
-        for role in ("train", "dev", "mix", *(["vectors"] if files["vectors"] else [])):
-            old, new = self.record["files"][role], files[role]
-            if [file["digest"] for file in old] != [file["digest"] for file in new]:
-                was, is_now = (", ".join(f["name"] for f in side) or "none" for side in (old, new))
-                content = " with other content" if old and new else ""
-                found.append(f"the {role} data was {was}, now {is_now}{content}")
-        return found

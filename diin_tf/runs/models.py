@@ -1,50 +1,95 @@
 """Builds a model from settings, and opens a stored one."""
 
+import json
+import random
+import threading
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import keras
+import numpy as np
 
 import keras_models
 from diin_tf.errors import UserError
+from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
-from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.folder import RunFolder, foreign_vocabulary_error
+from diin_tf.runs.record import reading
 from keras_models import PairClassifier
-from preprocessing.features import Featuriser
+from preprocessing.featurisers import Featuriser
 
 _POLICIES = {"float32": "float32", "bfloat16": "mixed_bfloat16"}
+_GLOBAL_SEEDS = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Keras draws first weights from the process's generators. The caller's state is put back."""
+    with _GLOBAL_SEEDS:
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        keras.utils.set_random_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 def build_model(settings: Settings, featuriser: Featuriser, word_width: int) -> PairClassifier:
-    keras.utils.set_random_seed(settings.seed)
-    try:
-        return getattr(keras_models, settings.model)(
+    model_class = USER_MODELS.get(settings.model) or getattr(keras_models, settings.model)
+    with seeded(settings.seed), _plain_errors():
+        model = model_class(
             classes=len(settings.labels),
             word_width=word_width,
             train_words=settings.train_words,
             keep_rate=settings.keep_rate,
             keep_decay=settings.keep_decay,
             keep_decay_steps=settings.keep_decay_steps,
+            vocabulary_digest=featuriser.vocabulary.digest,
             dtype=_POLICIES[settings.precision],
-            **featuriser.sizes,
+            **featuriser.model_arguments,
             **settings.network(),
         )
-    except ValueError as error:
-        # Keras wraps the message of an error inside a layer in a long report, in bold.
-        cause = str(error).split("\x1b[1m")[-1].split("\x1b[0m")[0]
-        raise UserError(f"these settings give no model: {cause}") from error
+        model.build()
+    model.choose_kernels(on_gpu=False, xla=False)
+    return model
 
 
-def load_best_model(run: RunFolder) -> PairClassifier:
-    """In float32, however it was trained."""
-    path = run.best_model_path
-    if not path.is_file():
-        raise UserError(f"{run.path} has no model yet: one is kept at the first evaluation")
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """With its traceback filtering on, Keras wraps a layer's message in a long report."""
+    was_filtering = keras.config.is_traceback_filtering_enabled()
+    keras.config.disable_traceback_filtering()
     try:
-        model = keras.saving.load_model(path, compile=False)
-    except (ValueError, OSError, zipfile.BadZipFile) as error:
-        raise UserError(f"{path} is damaged: {str(error).splitlines()[0]}") from error
-    if model.compute_dtype == "float32":
-        return model
-    in_float32 = type(model).from_config(model.get_config() | {"dtype": "float32"})
-    in_float32.set_weights(model.get_weights())
-    return in_float32
+        yield
+    except ValueError as error:
+        raise UserError(f"these settings give no model: {error}") from error
+    finally:
+        if was_filtering:
+            keras.config.enable_traceback_filtering()
+
+
+def load_best_model(run: RunFolder, featuriser: Featuriser) -> PairClassifier:
+    """In float32, however it was trained."""
+    if not run.best_model_path.is_file():
+        raise UserError(f"{run.path} has no model yet: one is kept at the first evaluation")
+    settings = run.settings.changed({"precision": "float32"})
+    model = build_model(settings, featuriser, run.record.word_width)
+    load_best_weights(run, model)
+    return model
+
+
+def load_best_weights(run: RunFolder, model: PairClassifier) -> None:
+    path = run.best_model_path
+    with reading(path):
+        with zipfile.ZipFile(path) as archive:
+            stored = json.loads(archive.read("config.json"))["config"]
+        # A model of format version 1 knows only the vocabulary's sizes.
+        for key in ("vocabulary_digest", "word_count", "char_count"):
+            if stored.get(key) not in (None, getattr(model, key)):
+                raise foreign_vocabulary_error(run.vocabulary_path)
+        for key, value in json.loads(json.dumps(model.get_config())).items():
+            if stored.get(key, value) != value and key not in ("name", "dtype", "chars_per_word"):
+                raise UserError(f"{path} does not belong to {run.record_path}: their {key} differs")
+        model.load_weights(path)

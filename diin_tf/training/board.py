@@ -1,15 +1,18 @@
 """A run's TensorBoard events."""
 
 import io
+import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import tensorflow as tf
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.plugins import projector
+from tensorboard.plugins.histogram.summary_v2 import histogram_pb
 from tensorboard.plugins.hparams import api as hparams
 
-from diin_tf.inference.evaluation import confusion_matrix
 from diin_tf.inference.outputs import as_markdown
+from diin_tf.inference.scores import confusion_matrix
 from diin_tf.report import figures
 from diin_tf.runs.folder import RunFolder
 from keras_models import PairClassifier
@@ -36,17 +39,27 @@ class Board:
     def __init__(self, folder: RunFolder, first_step: int) -> None:
         self.path = folder.tensorboard_path
         self.labels = folder.settings.labels
+        self._mark_restart(first_step)
         self._writer = tf.summary.create_file_writer(str(self.path), flush_millis=10_000)
-        settings = {"experiment": folder.record["experiment"], **folder.record["settings"]}
+        settings = {"experiment": folder.record.experiment, **folder.record.settings}
         with self._writer.as_default():
-            # Tells TensorBoard to forget what a killed run logged after its checkpoint.
-            restart = tf.compat.v1.SessionLog(status=tf.compat.v1.SessionLog.START)
-            event = tf.compat.v1.Event(step=first_step + 1, session_log=restart)
-            tf.raw_ops.ImportEvent(writer=self._writer._resource, event=event.SerializeToString())
             hparams.hparams(
                 {k: v if isinstance(v, int | float) else str(v) for k, v in settings.items()},
-                trial_id=f"{settings['experiment']} {folder.path}",  # the column shows its start
+                trial_id=f"{settings['experiment']} {folder.path}",
             )
+
+    def _mark_restart(self, first_step: int) -> None:
+        """Tells TensorBoard to forget what a killed run logged after its checkpoint."""
+        restart = SessionLog(status=SessionLog.START)
+        event = Event(wall_time=time.time(), step=first_step + 1, session_log=restart)
+        # TensorBoard reads files in the order of their names, and this one must come first.
+        self.path.mkdir(exist_ok=True)
+        name = f"events.out.tfevents.{int(time.time())}.-restart"
+        with tf.io.TFRecordWriter(str(self.path / name)) as file:
+            file.write(
+                Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString()
+            )
+            file.write(event.SerializeToString())
 
     def __enter__(self) -> "Board":
         return self
@@ -62,18 +75,23 @@ class Board:
             for name, value in values.items():
                 tf.summary.scalar(_TAGS[name], value)
 
-    def add_evaluation(self, step: int, train: float, best: float, model: PairClassifier) -> None:
+    def add_accuracies(self, step: int, accuracies: Mapping[str, float]) -> None:
         with self._writer.as_default(step):
-            tf.summary.scalar("accuracy/train", train)
-            tf.summary.scalar("accuracy/best_dev", best)
+            for name, accuracy in accuracies.items():
+                tf.summary.scalar(f"accuracy/{name}", accuracy)
+
+    def add_weights(self, step: int, model: PairClassifier) -> None:
+        with self._writer.as_default(step):
             for index, layer in enumerate(model.layers):
                 flat = [weight.numpy().ravel() for weight in layer.trainable_weights]
                 if flat:
                     stride = sum(map(len, flat)) // _HISTOGRAM_SAMPLE | 1
                     sample = np.concatenate([values[::stride] for values in flat])
-                    tf.summary.histogram(f"weights/{index:02}_{type(layer).__name__}", sample)
+                    # In NumPy, since `tf.summary.histogram` traces a graph at every call.
+                    summary = histogram_pb(f"weights/{index:02}_{type(layer).__name__}", sample)
+                    tf.summary.experimental.write_raw_pb(summary.SerializeToString())
 
-    def add_dev_set(self, step: int, name: str, pairs: Selection, scores: np.ndarray) -> None:
+    def add_mistakes(self, step: int, name: str, pairs: Selection, scores: np.ndarray) -> None:
         gold, predicted = pairs.column("label"), scores.argmax(axis=1)
         picture = io.BytesIO()
         matrix = confusion_matrix(gold, predicted, len(self.labels))
@@ -92,7 +110,6 @@ class Board:
             mistakes.append(f"**{verdict}**  \nPremise: {premise}  \nHypothesis: {hypothesis}")
 
         with self._writer.as_default(step):
-            tf.summary.scalar(f"accuracy/{name}", np.mean(gold == predicted))
             tf.summary.image(f"confusion/{name}", tf.io.decode_png(picture.getvalue())[None])
             tf.summary.text(f"mistakes/{name}", "\n\n".join(mistakes) or "None.")
 

@@ -3,24 +3,27 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+
+import numpy as np
 
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
-from diin_tf.training.job import Job, features_of
+from diin_tf.runs.record import PAIR_ROLES
+from diin_tf.training.job import Files, Job
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
-from preprocessing.cache import Survey, Table
-from preprocessing.features import Featuriser
+from preprocessing.cache import Survey
+from preprocessing.featurisers import Featuriser
 from preprocessing.progress import log
-from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
+from preprocessing.stored_pairs import StoredPairs
 from preprocessing.vectors import Vectors
 from preprocessing.vocabulary import Vocabulary
 
 HELD_OUT = "held-out"
 _LOW_COVERAGE = 0.9
 _MANY_DROPPED = 0.1
+_FEW_PAIRS = 10_000
 
 
 @dataclass(frozen=True)
@@ -32,63 +35,48 @@ class Data:
     test: dict[str, Selection]
 
 
-def describe_files(job: Job, files: Mapping[str, list[Source]]) -> dict[str, list[dict[str, Any]]]:
-    """Names each file by its content. Vectors that are gone are left out: a run has its own."""
-    return {
-        role: [
-            {
-                "name": source.name,
-                "digest": source.digest(job.cache.folder, unpacked=role != "vectors"),
-                "bytes": source.path.stat().st_size,
-                "given": role in job.given,
-            }
-            for source in sources
-            if role != "vectors" or source.path.exists()
-        ]
-        for role, sources in files.items()
-    }
-
-
-def prepare(
-    job: Job, files: Mapping[str, list[Source]], known: Vocabulary, extend: bool = True
-) -> Data:
+def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> Data:
     """Builds what the cache lacks. With `extend`, the files' words join the `known` ones."""
-    settings, features, cache = job.settings, features_of(job.settings), job.cache
-    nltk_data.require(features.nltk_resources, job.data_dir)
-    pair_files = {
-        role: [PairFile(source, job.reading(role)) for source in files[role]]
-        for role in ("train", "mix", "dev", "test")
-    }
-    surveys = {role: [cache.survey(f, features) for f in fs] for role, fs in pair_files.items()}
-    vocabulary, vectors = known, None
-    if extend and features.has_words:
+    settings, cache = job.settings, job.cache
+    featuriser = settings.featuriser(known)
+    nltk_data.require(featuriser.nltk_resources, job.data_dir)
+    pair_files = {role: [job.pair_file(role, s) for s in files[role]] for role in PAIR_ROLES}
+    surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
+    vectors = None
+    if extend and featuriser.has_words:
         vocabulary, vectors = _vocabulary(job, files["vectors"], surveys, known)
-    featuriser = Featuriser(features, vocabulary)
+        featuriser = settings.featuriser(vocabulary)
 
-    tables: dict[str, list[Table]] = {role: [] for role in pair_files}
-    for role in pair_files:
+    stored: dict[str, list[StoredPairs]] = {role: [] for role in PAIR_ROLES}
+    for role in PAIR_ROLES:
         for file, survey in zip(pair_files[role], surveys[role], strict=True):
-            tables[role].append(table := cache.table(file, survey, featuriser))
+            stored[role].append(pairs := cache.pairs(file, survey, featuriser))
             log.info(
-                f"{role}: {file.source.name}, {len(table):,} pairs ({survey.unlabelled:,} skipped"
-                f" for want of a label, {table.arrays['cropped'].sum():,} cropped)"
+                f"{role}: {file.source.name}, {len(pairs):,} pairs ({survey.unlabelled:,} skipped"
+                f" as unlabelled, {pairs.arrays['cropped'].sum():,} cropped)"
             )
 
     names: set[str] = set()
     dev, test = (
         {
-            _unique_name(source, names): Selection.all_of([table])
-            for source, table in zip(files[role], tables[role], strict=True)
+            _unique_name(source, names): Selection.all_of([pairs])
+            for source, pairs in zip(files[role], stored[role], strict=True)
         }
         for role in ("dev", "test")
     )
-    train = Selection.all_of(tables["train"])
+    train = Selection.all_of(stored["train"])
+    if len(train) < _FEW_PAIRS and "train" in job.given and not (job.init_from or stored["mix"]):
+        log.warning(
+            f"{len(train):,} pairs are few to train on from scratch; fine-tuning does better:"
+            " diin train --init-from RUN --train FILE, or init_from= in Python"
+        )
     if not dev:
         train, dev[HELD_OUT] = train.split(settings.holdout, settings.holdout_seed)
         log.info(f"No --dev: {len(dev[HELD_OUT]):,} training pairs are held out, by premise")
     train = _without_unknown(train, settings).sample(settings.limit or len(train), settings.seed)
-    mixed_in = Selection.all_of(tables["mix"])
-    if tables["mix"]:
+    _warn_of_empty_classes(train, settings.labels)
+    mixed_in = Selection.all_of(stored["mix"])
+    if stored["mix"]:
         mixed_in = _without_unknown(mixed_in, settings)
     epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed)
     return Data(featuriser, vectors, epochs, dev, test)
@@ -99,8 +87,8 @@ def _vocabulary(
 ) -> tuple[Vocabulary, Vectors | None]:
     counts: Counter[str] = Counter()
     characters: set[str] = set()
-    for role, of_role in surveys.items():
-        for survey in of_role:
+    for role, file_surveys in surveys.items():
+        for survey in file_surveys:
             counts.update(survey.words)
             if role in ("train", "mix"):
                 characters.update(*survey.words)
@@ -110,9 +98,9 @@ def _vocabulary(
     digest = sources[0].digest(job.cache.folder, unpacked=False)
     vectors = job.cache.vectors(sources[0], digest, counts, job.settings.extra_words)
     covered = [counts[word] for word in vectors.words if word in counts]
-    of_words, of_tokens = len(covered) / max(len(counts), 1), sum(covered) / max(counts.total(), 1)
-    log.info(f"vectors: {sources[0].name} has {of_words:.1%} of words, {of_tokens:.1%} of tokens")
-    if of_tokens < _LOW_COVERAGE:
+    words, tokens = len(covered) / max(len(counts), 1), sum(covered) / max(counts.total(), 1)
+    log.info(f"vectors: {sources[0].name} has {words:.1%} of words, {tokens:.1%} of tokens")
+    if tokens < _LOW_COVERAGE:
         log.warning("the vectors' coverage is low; are they for this language and letter case?")
     others = counts if job.settings.missing_vectors == "random" else ()
     return known.extended(vectors.words, others, characters), vectors
@@ -132,6 +120,16 @@ def _without_unknown(pairs: Selection, settings: Settings) -> Selection:
     else:
         log.info(message)
     return kept
+
+
+def _warn_of_empty_classes(train: Selection, labels: tuple[str, ...]) -> None:
+    counts = np.bincount(train.column("label"), minlength=len(labels))
+    if empty := [label for label, count in zip(labels, counts, strict=True) if not count]:
+        names = ", ".join(empty[:5]) + (f" or {len(empty) - 5} more" if empty[5:] else "")
+        log.warning(
+            f"no training pair is labelled {names}, so the model cannot learn that; if your task"
+            " has other classes, name them with --labels"
+        )
 
 
 def _unique_name(source: Source, taken: set[str]) -> str:

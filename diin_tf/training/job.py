@@ -1,53 +1,76 @@
-"""All that one training is asked to do."""
+"""All that one training is asked to do. The command line and `diin_tf.train` both make one."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment
 from diin_tf.experiments.settings import Settings
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.record import ROLES, DataFile
 from preprocessing import downloads
 from preprocessing.cache import Cache
-from preprocessing.features import FeatureSet
-from preprocessing.reading.pair_file import Reading
+from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.sources import Source
 from preprocessing.synthetic import synthetic_file
 
-ROLES = ("train", "dev", "test", "mix", "vectors")
+_MIX_SHARE = 0.15
 
-
-def features_of(settings: Settings) -> FeatureSet:
-    if settings.tokenizer != "treebank":
-        return FeatureSet(settings.tokenizer, settings.length, alphabet=settings.alphabet)
-    return FeatureSet(
-        settings.tokenizer,
-        settings.length,
-        settings.ignore_parses,
-        settings.chars_per_word if settings.chars else 0,
-        settings.tags,
-        settings.exact_match,
-    )
+Files = Mapping[str, list[Source]]  # by role
+Described = dict[str, list[DataFile]]
 
 
 @dataclass(frozen=True)
 class Job:
     experiment: Experiment
-    settings: Settings
-    run_dir: Path
-    data_dir: Path
-    given: Mapping[str, list[Source]] = field(default_factory=dict)  # the user's files, by role
-    columns: Mapping[str, str] = field(default_factory=dict)
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to the experiment's settings
+    given: Files = field(default_factory=dict)  # the user's files
+    folder: Path | None = None
+    data_dir: Path = field(default_factory=downloads.data_folder)
     init_from: Path | None = None
+    # How the user's files are read:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    where: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)  # by role
+
+    @property
+    def settings(self) -> Settings:
+        settings = self.experiment.settings
+        mix = {"mix": _MIX_SHARE} if "mix" in self.given and not settings.mix else {}
+        return settings.changed({**mix, **self.changes})
+
+    @property
+    def run_dir(self) -> Path:
+        default = Path("runs", self.experiment.name, f"seed-{self.settings.seed}")
+        return Path(os.path.expanduser(self.folder or default))
 
     @property
     def cache(self) -> Cache:
         return Cache(self.data_dir / "cache")
 
-    def reading(self, role: str) -> Reading:
-        """The user's column names are about the user's files."""
-        return Reading(self.settings.labels, columns=self.columns if role in self.given else {})
+    def check_files_exist(self) -> None:
+        """Finds a mistyped name before anything slow begins. Resuming needs no vectors."""
+        resumes = RunFolder(self.run_dir).checkpoint_path.is_file()
+        for role, sources in self.given.items():
+            for source in sources:
+                if not (source.exists() or source.is_stdin or (role == "vectors" and resumes)):
+                    raise UserError(f"--{role}: there is no file {source}")
 
-    def files(self, with_vectors: bool = True) -> dict[str, list[Source]]:
+    def pair_file(self, role: str, source: Source) -> PairFile:
+        """The user's choices apply to the user's files alone."""
+        reading = self._reading(role) if role in self.given else Reading(self.settings.labels)
+        return PairFile(source, reading)
+
+    def _reading(self, role: str) -> Reading:
+        where = self.where.get(role, {})
+        labels = self.settings.labels
+        stated_order = labels if "labels" in self.changes else None
+        return Reading(labels, stated_order, self.columns, self.label_map, where)
+
+    def files(self, with_vectors: bool = True) -> Files:
         """The files of each role: the user's, or else the paper's, downloaded if need be."""
         defaults = {
             role: self._defaults(role)
@@ -58,13 +81,13 @@ class Job:
         downloads.fetch_missing([(downloads.ARCHIVES[a], s) for a, s in needed], self.data_dir)
         found = {role: [self._local(*item) for item in items] for role, items in defaults.items()}
         files = {"vectors": [], **found, **self.given}
-        return files if features_of(self.settings).has_words else files | {"vectors": []}
+        return files if self.settings.featuriser_class().has_words else files | {"vectors": []}
 
     def _defaults(self, role: str) -> list[tuple[str, str]]:
-        """Pairs of an archive's name and a split."""
+        """Each default file's archive and split."""
         settings = self.settings
         if role == "vectors":
-            is_wanted = settings.vectors != "none" and features_of(settings).has_words
+            is_wanted = settings.vectors != "none" and settings.featuriser_class().has_words
             return [(settings.vectors, role)] if is_wanted else []
         if role == "mix":
             return [("snli", "train")] if settings.mix else []
@@ -81,3 +104,43 @@ class Job:
         source = downloads.find_local(downloads.ARCHIVES[archive], split, self.data_dir)
         assert source is not None
         return source
+
+    def describe(self, files: Files) -> Described:
+        """Names each file by its content. Vectors that are gone are left out: a run has its own."""
+        return {
+            role: [
+                DataFile(
+                    name=source.name,
+                    digest=source.digest(self.cache.folder, unpacked=role != "vectors"),
+                    bytes=source.size,
+                    given=role in self.given,
+                )
+                for source in sources
+                if role != "vectors" or source.exists()
+            ]
+            for role, sources in files.items()
+        }
+
+    def differences(self, run: RunFolder, files: Described) -> list[str]:
+        """What keeps this job, with these files, from continuing that run."""
+        settings, record = self.settings, run.record
+        if settings.model != record.model:
+            return [f"the model was {record.model}, now {settings.model}"]
+        before = record.model_dump() | run.settings.fixed()
+        now = settings.fixed() | self.reading_choices()
+        if self.init_from:
+            now["init_from"] = str(self.init_from)
+        found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
+        for role in ("train", "dev", "mix", *(["vectors"] if files["vectors"] else [])):
+            old, new = record.files[role], files[role]
+            if record.digests(role) != [file.digest for file in new]:
+                was, is_now = (", ".join(f.name for f in side) or "none" for side in (old, new))
+                content = " with other content" if old and new else ""
+                found.append(f"the {role} data was {was}, now {is_now}{content}")
+        return found
+
+    def reading_choices(self) -> dict[str, Any]:
+        """As the run's record keeps them."""
+        train, dev = self._reading("train"), self._reading("dev")
+        where = {role: dict(r.where) for role, r in (("train", train), ("dev", dev)) if r.where}
+        return {"columns": dict(train.columns), "label_map": dict(train.label_map), "where": where}

@@ -1,8 +1,9 @@
-"""What a run tells of itself: on the terminal, in `metrics.jsonl` and in TensorBoard."""
+"""A run's progress and metrics: on the terminal, in `metrics.jsonl` and in TensorBoard."""
 
 import json
 import math
 import os
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
@@ -14,10 +15,12 @@ from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training.board import Board
 from diin_tf.training.data import Data
+from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
-from preprocessing.progress import log, logging_above_bars, progress_bar
+from preprocessing.progress import log, progress_bar
 
 _STEPS_TO_TIME = 5
+_SECONDS_BETWEEN_PICTURES = 10
 
 
 class Silent:
@@ -42,19 +45,18 @@ class Silent:
     def log_embeddings(self, model: PairClassifier) -> None: ...
 
     def flush(self) -> int:
-        """Puts all lines so far on the disk, and returns the size of `metrics.jsonl`."""
+        """Writes all lines so far to the disk, and returns the size of `metrics.jsonl`."""
         return 0
 
 
 class Monitor(Silent):
-    def __init__(
-        self, folder: RunFolder, data: Data, progress: Progress, last_step: float, patience: float
-    ) -> None:
+    def __init__(self, folder: RunFolder, data: Data, progress: Progress, limits: Limits) -> None:
         self.folder, self.data = folder, data
-        self.last_step, self.patience = last_step, patience
+        self.last_step, self.patience = limits.last_step, limits.patience
         self._first_step = progress.step
         self._kept_bytes = progress.metrics_bytes
         self._step_seconds: list[float] = []
+        self._drawn_at = -math.inf
 
     def __enter__(self) -> None:
         with ExitStack() as stack:
@@ -62,7 +64,6 @@ class Monitor(Silent):
             # Lines after the checkpoint are about to be written again.
             self._metrics.truncate(min(self._kept_bytes, self._metrics.tell()))
             self._board = stack.enter_context(Board(self.folder, self._first_step))
-            stack.enter_context(logging_above_bars())
             total = None if math.isinf(self.last_step) else self.last_step
             bar = progress_bar("Training", total=total, initial=self._first_step, unit=" steps")
             self._bar = stack.enter_context(bar)
@@ -76,9 +77,9 @@ class Monitor(Silent):
         if step - self._first_step <= 1 + _STEPS_TO_TIME:
             self._step_seconds.append(seconds)
         if step - self._first_step == 1 + _STEPS_TO_TIME:
-            self._tell_duration(step, float(np.median(self._step_seconds[1:])))
+            self._log_expected_duration(step, float(np.median(self._step_seconds[1:])))
 
-    def _tell_duration(self, step: int, step_seconds: float) -> None:
+    def _log_expected_duration(self, step: int, step_seconds: float) -> None:
         def duration(steps: float) -> str:
             unit = "step" if steps == 1 else "steps"
             return f"{steps:,.0f} {unit} ({tqdm.format_interval(steps * step_seconds)})"
@@ -111,15 +112,21 @@ class Monitor(Silent):
         on_train = progress.epoch_correct / progress.epoch_pairs
         line = {"step": step, "epoch": epoch, "train_accuracy": on_train, "dev_accuracy": accuracy}
         self._write(line)
-        self._board.add_evaluation(step, on_train, progress.best_accuracy, model)
-        for name, pairs in self.data.dev.items():
-            self._board.add_dev_set(step, name, pairs, probabilities[name])
+        self._board.add_accuracies(
+            step, {**accuracy, "train": on_train, "best_dev": progress.best_accuracy}
+        )
+        # On a small corpus, drawing would take longer than the epoch.
+        if progress.is_at_best or time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
+            self._board.add_weights(step, model)
+            for name, pairs in self.data.dev.items():
+                self._board.add_mistakes(step, name, pairs, probabilities[name])
+            self._drawn_at = time.monotonic()
         scores = ", ".join(f"{name} {value:.2%}" for name, value in accuracy.items())
         best = " (best)" if progress.best_step == step else ""
         log.info(f"step {step:,}, epoch {epoch:.2f}: train {on_train:.2%}, {scores}{best}")
 
     def log_embeddings(self, model: PairClassifier) -> None:
-        if model.word_table is not None:
+        if model.word_table is not None and self.data.featuriser.vocabulary.words:
             words = self.data.featuriser.vocabulary.words
             self._board.add_embeddings(words, model.word_table.embeddings.numpy()[-len(words) :])
 

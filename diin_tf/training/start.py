@@ -1,35 +1,43 @@
-"""Starts a run, or takes it up where its folder stands."""
+"""A run from start to finish: setting it up or resuming it, the loop, and the final scores."""
 
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from diin_tf.engine.devices import Cluster
+from diin_tf.engine.micro_batches import MicroBatching
+from diin_tf.engine.process import using_tf32
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.models import build_model
+from diin_tf.runs.models import build_model, load_best_weights
+from diin_tf.runs.protection import check_run_folder
+from diin_tf.runs.record import FORMAT_VERSION, Results, RunRecord
 from diin_tf.training import weights
-from diin_tf.training.data import Data, describe_files, prepare
-from diin_tf.training.job import Job
-from diin_tf.training.loop import Training
+from diin_tf.training.data import Data, prepare
+from diin_tf.training.job import Described, Job
+from diin_tf.training.loop import Training, run_loop
+from diin_tf.training.monitor import Monitor, Silent
+from diin_tf.training.results import write_results
+from diin_tf.training.scoring import Scorer
+from diin_tf.training.signals import StopRequests
+from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
 from preprocessing.progress import log
 from preprocessing.vocabulary import Vocabulary
 
 
-def train(job: Job) -> dict[str, Any] | None:
+def train(job: Job) -> Results | None:
     """Returns the final results; on a worker other than the chief, None."""
-    cluster = Cluster.find(job.settings.devices)
-    run = RunFolder(job.run_dir)
+    cluster, run = Cluster.find(job.settings.devices), RunFolder(job.run_dir)
     try:
-        with run.locked() if cluster.is_chief else nullcontext():
-            results = _set_up(job, run, cluster).run()
+        with run.locked() if cluster.is_chief else nullcontext(), using_tf32(job.settings.tf32):
+            results = _train(job, run, cluster)
         cluster.sum_over_workers(np.zeros(1))  # no worker leaves while another is still busy
     except tf.errors.OpError as error:
         cause = " ".join(error.message.split())[-200:]
@@ -42,76 +50,146 @@ def train(job: Job) -> dict[str, Any] | None:
         raise RunError(
             f"another worker has stopped or cannot be reached ({cause}); {advice}"
         ) from error
-    return results if cluster.is_chief else None
+    return results
 
 
-def _set_up(job: Job, run: RunFolder, cluster: Cluster) -> Training:
-    settings = job.settings
-    resumes = run.checkpoint_path.is_file()
-    if not resumes and run.best_model_path.exists():
-        raise UserError(f"{run.path} holds a model but no checkpoint; choose another --run-dir")
-    if not resumes and run.metrics_path.exists() and not run.record_path.exists():
-        raise UserError(f"{run.path} holds another program's metrics.jsonl")
-    files = job.files(with_vectors=not resumes)
-    described = describe_files(job, files)
+def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
+    settings, resumes = job.settings, run.checkpoint_path.is_file()
+    if cluster.is_chief:
+        check_run_folder(run, (source for sources in job.given.values() for source in sources))
+    data, model, record, described = (_reopen if resumes else _start)(job, run, cluster)
+
+    batching = MicroBatching.choose(data.featuriser.inputs, settings, cluster.on_gpu)
+    model.choose_kernels(cluster.on_gpu, batching.xla)
+    step = TrainingStep(model, settings, cluster, batching)
+    checkpoint = Checkpoint(run, model, step.accumulators)
+    progress = checkpoint.restore() if resumes else Progress()
+    _check_workers_agree(run, progress, cluster)
+    limits = Limits(settings, data.epochs.steps)
+    limits.renew_patience_if_extended(progress)
 
     if resumes:
-        if differences := run.differences(job, described):
-            raise UserError(
-                f"{run.path} holds another run: {'; '.join(differences)}. To start afresh, choose"
-                " another --run-dir"
-            )
-        data = prepare(job, files, run.vocabulary(), extend=False)
-        record = run.record | {"files": run.record["files"] | {"test": described["test"]}}
-    else:
-        parent = weights.parent_run(job)
-        data = prepare(job, files, parent.vocabulary() if parent else Vocabulary())
-        record = _new_record(job, data, parent) | {"files": described}
-
-    with cluster.strategy.scope():
-        model = build_model(settings, data.featuriser, record["word_width"])
-    step = TrainingStep(model, settings, cluster)
-    checkpoint = Checkpoint(run.checkpoint_path, model, step.accumulators)
-    if resumes:
-        progress = checkpoint.restore()
         log.info(f"Resuming {run.path} at step {progress.step:,}")
-    else:
-        progress = Progress()
-        record["pretraining"] = weights.initialise(model, data, settings, parent, cluster)
-        data = replace(data, vectors=None)  # the model has its own copy now
-    steps = cluster.sum_over_workers(np.array([progress.step, progress.step**2]))
-    if steps[0] ** 2 != cluster.workers * steps[1]:
-        raise UserError(f"the workers' checkpoints differ; all must see the same {run.path}")
-
-    training = Training(RunFolder(run.path), job, data, cluster, step, checkpoint, progress)
-    if training.is_over:
+    if limits.is_over(progress):
         log.info("This run has ended; a larger --steps extends it")
     else:  # the record tells how the run was trained, not what it was last asked
-        record |= {"settings": settings.model_dump(mode="json"), "parameters": _parameters(model)}
+        record.settings = settings.model_dump(mode="json")
     log.info(
-        f"Training {job.experiment.name} on {cluster.describe()}: {record['parameters']:,}"
+        f"Training {job.experiment.name} on {cluster.describe()}: {record.parameters:,}"
         f" parameters beside the embedding tables, {len(data.epochs.train):,} training pairs"
     )
-    if cluster.is_chief:
-        run.write_record(record, data.featuriser.vocabulary)
-    return training
+
+    stop_requests = StopRequests(cluster)
+    score = Scorer(model, batching, cluster, stop_requests.raise_if_any)
+    monitor = Monitor(run, data, progress, limits) if cluster.is_chief else Silent()
+    training = Training(data, step, score, checkpoint, limits, monitor, stop_requests)
+    try:
+        if cluster.is_chief:
+            _open_run_folder(training, record, progress)
+        with monitor, stop_requests:
+            run_loop(training, progress)
+            return _finish(training, progress, described)
+    except (OSError, RunError) as error:
+        cause = getattr(error, "strerror", None) or error
+        place = f"cannot write to {run.path}: " if isinstance(error, OSError) else ""
+        raise RunError(f"{place}{cause}. {_recovery_hint(run)}") from error
 
 
-def _new_record(job: Job, data: Data, parent: RunFolder | None) -> dict[str, Any]:
-    width = parent.record["word_width"] if parent else job.settings.word_width
-    return {
-        "experiment": job.experiment.name,
-        "base": job.experiment.base_name,
-        "model": job.settings.model,
-        "word_width": data.vectors.matrix.shape[1] if data.vectors else width,
-        "corpus_pairs": sum(map(len, data.epochs.train.tables)),
-        "train_pairs": len(data.epochs.train),
-        "steps_per_epoch": data.epochs.steps,
-        "columns": dict(job.columns),
-        "init_from": str(job.init_from) if job.init_from else None,
-    }
+class _Prepared(NamedTuple):
+    data: Data
+    model: PairClassifier
+    record: RunRecord
+    files: Described
 
 
-def _parameters(model: PairClassifier) -> int:
+def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
+    settings, parent = job.settings, weights.parent_run(job)
+    files = job.files()
+    described = job.describe(files)
+    data = prepare(job, files, parent.vocabulary() if parent else Vocabulary())
+    word_width = parent.record.word_width if parent else settings.word_width
+    if data.vectors:
+        word_width = data.vectors.matrix.shape[1]
+    with cluster.strategy.scope():
+        model = build_model(settings, data.featuriser, word_width)
+    record = RunRecord(
+        format_version=FORMAT_VERSION,
+        experiment=job.experiment.name,
+        base=job.experiment.base_name,
+        model=settings.model,
+        settings=settings.model_dump(mode="json"),
+        vocabulary_digest=data.featuriser.vocabulary.digest,
+        word_width=word_width,
+        corpus_pairs=sum(map(len, data.epochs.train.files)),
+        train_pairs=len(data.epochs.train),
+        train_majority=data.epochs.train.majority(),
+        steps_per_epoch=data.epochs.steps,
+        parameters=_count_parameters(model),
+        pretraining=weights.initialise(model, data, settings, parent, cluster),
+        init_from=str(job.init_from) if job.init_from else None,
+        files=described,
+        **job.reading_choices(),
+    )
+    # The model has its own copy of the vectors now.
+    return _Prepared(replace(data, vectors=None), model, record, described)
+
+
+def _reopen(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
+    files = job.files(with_vectors=False)
+    described = job.describe(files)
+    if differences := job.differences(run, described):
+        raise UserError(
+            f"{run.path} holds another run: {'; '.join(differences)}. To start afresh, choose"
+            " another --run-dir"
+        )
+    data = prepare(job, files, run.vocabulary(), extend=False)
+    with cluster.strategy.scope():
+        model = build_model(job.settings, data.featuriser, run.record.word_width)
+    if run.record.vocabulary_digest is None and run.best_model_path.is_file():
+        load_best_weights(run, model)  # checks a version 1 run's vocabulary before it is recorded
+    upgrade = {"format_version": FORMAT_VERSION, "vocabulary_digest": model.vocabulary_digest}
+    return _Prepared(data, model, run.record.model_copy(update=upgrade), described)
+
+
+def _check_workers_agree(run: RunFolder, progress: Progress, cluster: Cluster) -> None:
+    total, squares = cluster.sum_over_workers(np.array([progress.step, progress.step**2]))
+    if total**2 != cluster.workers * squares:  # the steps' variance is not zero
+        raise UserError(f"the workers' checkpoints differ; all must see the same {run.path}")
+
+
+def _open_run_folder(training: Training, record: RunRecord, progress: Progress) -> None:
+    run = training.checkpoint.run
+    results = run.latest_results()
+    run.write_record(record)
+    run.write_vocabulary(training.data.featuriser.vocabulary)
+    if progress.is_at_best and (results is None or results.best_step != progress.best_step):
+        training.checkpoint.save_best_model()  # the run may have died just before it did so
+    if run.results_path.is_file() and not training.limits.is_over(progress):
+        run.results_path.replace(run.earlier_results_path)
+
+
+def _finish(training: Training, progress: Progress, described: Described) -> Results | None:
+    """Scores the test sets with the best model, and writes the results."""
+    data, run = training.data, training.checkpoint.run
+    model, cluster = training.step.model, training.step.cluster
+    if not progress.is_at_best:
+        if cluster.is_chief:
+            load_best_weights(run, model)
+        model.set_weights([cluster.from_chief(array) for array in model.get_weights()])
+    probabilities = dict(zip(data.dev, progress.best_probabilities, strict=True))
+    probabilities |= {name: training.score(name, pairs) for name, pairs in data.test.items()}
+    if not cluster.is_chief:
+        return None
+    training.monitor.log_embeddings(model)
+    return write_results(run, data, described["test"], progress, probabilities)
+
+
+def _recovery_hint(run: RunFolder) -> str:
+    if run.checkpoint_path.is_file():
+        return "The last good checkpoint is whole."
+    return "There is no checkpoint yet."
+
+
+def _count_parameters(model: PairClassifier) -> int:
     tables = (layer for layer in model.layers if isinstance(layer, keras.layers.Embedding))
     return model.count_params() - sum(table.count_params() for table in tables)

@@ -1,7 +1,5 @@
 """A new run's first weights: word vectors, an earlier run's weights, and any pretrained part."""
 
-from dataclasses import replace
-
 import keras
 import numpy as np
 
@@ -9,9 +7,9 @@ from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.models import build_model, load_best_model
+from diin_tf.runs.models import build_model, load_best_model, seeded
 from diin_tf.training.data import Data
-from diin_tf.training.job import Job, features_of
+from diin_tf.training.job import Job
 from keras_models import PairClassifier
 from preprocessing.progress import log
 from preprocessing.vocabulary import PADDING, UNKNOWN
@@ -26,13 +24,14 @@ def parent_run(job: Job) -> RunFolder | None:
         return None
     parent = RunFolder(job.init_from)
     theirs, ours = (
-        {"model": s.model} | s.network() | vars(replace(features_of(s), ignore_parses=False))
+        {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
+        | {"ignore_parses": None}
         for s in (parent.settings, job.settings)
     )
     if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:
         raise UserError(
             f"--init-from needs the same network, but {parent.path} is a run of"
-            f" {parent.record['experiment']} with {', '.join(differences)}"
+            f" {parent.record.experiment} with {', '.join(differences)}"
         )
     return parent
 
@@ -57,7 +56,8 @@ def initialise(
         local.set_weights(model.get_weights())
     sample = data.epochs.train.sample(_PRETRAINING_PAIRS, settings.seed)
     starts = range(0, len(sample), _PRETRAINING_BLOCK)
-    report = local.pretrain(sample[start : start + _PRETRAINING_BLOCK].read() for start in starts)
+    with seeded(settings.seed):
+        report = local.pretrain(sample[at : at + _PRETRAINING_BLOCK].read() for at in starts)
     if report and local is not model:
         model.set_weights([cluster.from_chief(array) for array in local.get_weights()])
     for name, value in report.items():
@@ -80,7 +80,7 @@ def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> 
 
 def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> None:
     """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
-    trained = load_best_model(parent)
+    trained = load_best_model(parent, parent.settings.featuriser(parent.vocabulary()))
     if trained.word_table is not None and trained.word_width != model.word_width:
         raise UserError(
             f"{parent.path} has word vectors of width {trained.word_width}, not {model.word_width}"
@@ -90,7 +90,7 @@ def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> No
         arrays = old_layer.get_weights()
         if isinstance(layer, keras.layers.Embedding):
             arrays = [np.concatenate([arrays[0], layer.get_weights()[0][len(arrays[0]) :]])]
-        elif layer is model.classifier:
+        elif layer is getattr(model, "classifier", None):
             if set(old_labels) != set(settings.labels):
                 log.info(f"The labels differ from those of {parent.path}: the classifier is new")
                 continue

@@ -1,3 +1,4 @@
+from copy import copy
 from typing import Any
 
 import keras
@@ -6,7 +7,7 @@ from keras import ops
 from keras_models.tensors import Tensor, register
 
 
-class Noise(keras.random.SeedGenerator):
+class Noise:
     """Fixes the dropout of one forward pass: the training step, and two integers as the seed.
 
     It holds no variable, so passes can run side by side, and a resumed run draws the same masks.
@@ -17,10 +18,26 @@ class Noise(keras.random.SeedGenerator):
         self._seed = seed
         self._draws = 0
 
-    def next(self, ordered: bool = True) -> Tensor:
+    def next(self) -> Tensor:
+        """The seed of the next dropout mask."""
         self._draws += 1
         offset = ops.convert_to_tensor([self._draws << 20, 0], self._seed.dtype)
         return ops.bitwise_xor(self._seed, offset)
+
+
+class _Seeds(keras.random.SeedGenerator):
+    """Keras's random functions take no tensor as their seed, but they do take a generator."""
+
+    fixed: Tensor = None
+
+    def fixed_at(self, seed: Tensor) -> "_Seeds":
+        """A generator that gives this seed, and leaves the state alone."""
+        other = copy(self)
+        other.fixed = seed
+        return other
+
+    def next(self, ordered: bool = True) -> Tensor:
+        return super().next(ordered) if self.fixed is None else self.fixed
 
 
 @register
@@ -43,7 +60,7 @@ class DecayingDropout(keras.layers.Layer):
         self.keep_rate = keep_rate
         self.decay_rate = decay_rate
         self.decay_steps = decay_steps
-        self.seeds = keras.random.SeedGenerator(seed)
+        self.seeds = _Seeds(seed)
         self.supports_masking = True
         self.built = True
 
@@ -51,7 +68,7 @@ class DecayingDropout(keras.layers.Layer):
         return self.keep_rate * self.decay_rate ** (step / self.decay_steps)
 
     def noise_for(self, training: bool | None, noise: Noise | None) -> Noise | None:
-        """The noise of a pass: none outside training, else the given one or the next own one."""
+        """None outside training. In training, `noise`, or else one from the layer's own seeds."""
         if not training:
             return None
         if noise is None:
@@ -64,5 +81,6 @@ class DecayingDropout(keras.layers.Layer):
         if noise is None or self.keep_rate == self.decay_rate == 1:
             return x
         keep_rate = self.keep_rate_at(ops.cast(noise.step, "float32"))
-        kept = keras.random.uniform(ops.shape(x), dtype="float32", seed=noise) < keep_rate
+        seed = self.seeds.fixed_at(noise.next())
+        kept = keras.random.uniform(ops.shape(x), dtype="float32", seed=seed) < keep_rate
         return x * (ops.cast(kept, x.dtype) * ops.cast(1 / keep_rate, x.dtype))

@@ -1,3 +1,4 @@
+import inspect
 from typing import Any
 
 import keras
@@ -15,8 +16,15 @@ class FastTimeDistributed(keras.layers.TimeDistributed):
     """A drop-in for `TimeDistributed` that runs all time steps as one batch, not one by one."""
 
     def call(self, inputs: Tensor, training: bool | None = None, mask: Tensor = None) -> Tensor:
-        outputs = self.layer(ops.reshape(inputs, (-1, *inputs.shape[2:])), training=training)
-        return ops.reshape(outputs, (*ops.shape(inputs)[:2], *outputs.shape[1:]))
+        options = {"training": training}
+        if mask is not None and "mask" in inspect.signature(self.layer.call).parameters:
+            options["mask"] = _merge_batch_and_time(mask)
+        outputs = self.layer(_merge_batch_and_time(inputs), **options)
+        return ops.reshape(outputs, (*ops.shape(inputs)[:2], *ops.shape(outputs)[1:]))
+
+
+def _merge_batch_and_time(x: Tensor) -> Tensor:
+    return ops.reshape(x, (-1, *ops.shape(x)[2:]))
 
 
 @register
@@ -47,7 +55,7 @@ class FastGRU(keras.layers.GRU):
         # On a masked step u is exactly 1, which keeps the state.
         products = ops.where(is_real, products, ops.cast(_SATURATING, products.dtype))
         states = self.states_from(products, keras.tree.flatten(initial_state)[0])
-        # There Keras gives zeros, or else the last output: zeros before the first one.
+        # On a masked step Keras outputs zeros, or repeats the last output if there was one.
         shown = ops.cast(is_real, states.dtype)
         if not self.zero_output_for_mask:
             shown = ops.minimum(ops.cumsum(shown, 0), 1)

@@ -44,29 +44,31 @@ def _states(products: Tensor, start: Tensor, gates_kernel: Tensor, candidate_ker
 
     _, steps = ops.scan(forward, _Forward(start, start, start, start), products)
 
-    def gradients(of_states: Tensor) -> tuple[Tensor, ...]:
+    def gradients(grad_states: Tensor) -> tuple[Tensor, ...]:
         before = ops.concatenate([start[None], steps.state[:-1]])
         gates_back, candidate_back = ops.transpose(gates_kernel), ops.transpose(candidate_kernel)
 
         def backward(later: _Backward, time: Tensor) -> tuple[_Backward, _Backward]:
             h, u, r, c = (array[time] for array in (before, *steps[1:]))
-            of_state = later.state + of_states[time]
-            of_new = of_state * (1 - u)
-            of_candidate = of_new * (1 - c * c)
-            through_reset = ops.matmul(of_candidate, candidate_back) * r
-            of_gates = ops.concatenate([of_new * u * (h - c), through_reset * (1 - r) * h], axis=1)
-            of_h = of_state * u + through_reset + ops.matmul(of_gates, gates_back)
-            return (_Backward(of_h, of_gates, of_candidate),) * 2
+            grad_state = later.state + grad_states[time]
+            grad_mixed_in = grad_state * (1 - u)
+            grad_candidate = grad_mixed_in * (1 - c * c)
+            through_reset = ops.matmul(grad_candidate, candidate_back) * r
+            grad_gates = ops.concatenate(
+                [grad_mixed_in * u * (h - c), through_reset * (1 - r) * h], axis=1
+            )
+            grad_before = grad_state * u + through_reset + ops.matmul(grad_gates, gates_back)
+            return (_Backward(grad_before, grad_gates, grad_candidate),) * 2
 
         zeros = ops.zeros_like(start)
         nothing = _Backward(zeros, ops.concatenate([zeros, zeros], axis=1), zeros)
         times = ops.arange(ops.shape(products)[0], dtype="int32")
-        first, of = ops.scan(backward, nothing, times, reverse=True)
+        first, grad = ops.scan(backward, nothing, times, reverse=True)
         return (
-            ops.concatenate([of.gates, of.candidate], axis=-1),
+            ops.concatenate([grad.gates, grad.candidate], axis=-1),
             first.state,
-            ops.matmul(ops.transpose(as_rows(before)), as_rows(of.gates)),
-            ops.matmul(ops.transpose(as_rows(steps.reset * before)), as_rows(of.candidate)),
+            ops.matmul(ops.transpose(as_rows(before)), as_rows(grad.gates)),
+            ops.matmul(ops.transpose(as_rows(steps.reset * before)), as_rows(grad.candidate)),
         )
 
     return steps.state, gradients

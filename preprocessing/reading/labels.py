@@ -1,7 +1,7 @@
 """Label names, and the ways in which files spell them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from preprocessing.errors import InputError
 from preprocessing.reading.columns import plain
@@ -21,8 +21,10 @@ _USUAL_NAMES = {plain(name): names[0] for names in _SYNONYMS for name in names}
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?(?:e\+?0+)?")  # NumPy saves 1 as 1.0e+00
 
 
-def checked_labels(labels: Sequence[str]) -> tuple[str, ...]:
-    names = tuple(label.strip() for label in labels)
+def checked_labels(labels: Iterable[object] | str) -> tuple[str, ...]:
+    """From a list, or from names joined by commas."""
+    items = labels.split(",") if isinstance(labels, str) else labels
+    names = tuple(str(label).strip() for label in items)
     if len(names) < 2 or not all(names) or len({name.casefold() for name in names}) < len(names):
         raise InputError("labels are two or more different names, joined by commas")
     return names

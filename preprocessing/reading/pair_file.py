@@ -36,6 +36,7 @@ class PairFile:
         self.layout = ""
         self.columns: dict[str, str] = {}
         self.warnings: list[str] = []
+        self.is_quiet = False
         self._options = OptionNames(python=source.is_in_memory)
         if not reading.use_labels:
             reading = replace(reading, numeric_order=None, label_map={})
@@ -49,7 +50,7 @@ class PairFile:
         return self._labels.is_two_way
 
     def __iter__(self) -> Iterator[Pair]:
-        scan = Scan(self.source, self.reading, self._warn, self._is_label)
+        scan = Scan(self.source, self.reading, self.warn, self._is_label)
         rows = selected_rows(scan, rows_of(scan))
         sample = list(islice(rows, _SAMPLE_ROWS if self.reading.use_labels else 1))
         if not sample:
@@ -72,7 +73,7 @@ class PairFile:
         for number, row in chain(sample, rows):
             yield self._pair(number, row, columns_of(row.names))
         if doubt := self._labels.doubt():
-            self._warn(f"{self.source}: {doubt}")
+            self.warn(f"{self.source}: {doubt}")
 
     def no_labels_error(self) -> InputError:
         option = self._options.column("label", self._unchosen_label_column or "NAME")
@@ -80,10 +81,11 @@ class PairFile:
         hint = "" if is_found else f"; name its label column with {option}"
         return InputError(f"{self.source} holds no labelled pairs{hint}")
 
-    def _warn(self, message: str) -> None:
+    def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
-            log.warning(message)
+            if not self.is_quiet:
+                log.warning(message)
 
     def _is_label(self, text: str) -> bool:
         return self._labels.find(text) not in (None, UNLABELLED)
@@ -118,7 +120,7 @@ class PairFile:
             else:
                 continue
             self._unchosen_label_column = other
-            self._warn(
+            self.warn(
                 f"{self.source}: the column {other!r} holds label names, but {problem};"
                 f" to use it, give {self._options.column('label', other)}"
             )

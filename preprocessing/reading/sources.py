@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from preprocessing.errors import InputError
-from preprocessing.files import cached
+from preprocessing.files import CacheWriteError, cached
 
 LINE_LIMIT = 1_000_000
 NOT_UTF8 = 'this is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel)'
@@ -135,11 +135,14 @@ class Source:
         entry = cache_dir / f"digest-{key}.json"
         if not entry.exists() and cache_dir.exists() and not os.access(cache_dir, os.W_OK):
             return compute()
-        return cached(
-            entry,
-            lambda path: path.write_text(json.dumps(compute())),
-            lambda path: json.loads(path.read_text()),
-        )
+        try:
+            return cached(
+                cache_dir / f"digest-{key}.json",
+                lambda path: path.write_text(json.dumps(compute())),
+                lambda path: json.loads(path.read_text()),
+            )
+        except CacheWriteError:  # a read-only cache may still hold all else for this file
+            return compute()
 
 
 def as_text(file: IO[bytes]) -> IO[str]:

@@ -1,7 +1,8 @@
+"""Where the real data is, for benchmarks and tests."""
+
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-STORED = ROOT / "tests" / "stored"
 SHARED = ROOT.parent / "shared"
 DATA = SHARED / "data"
 VECTORS = DATA / "glove.840B.300d.subset.txt.gz"

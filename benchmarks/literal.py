@@ -23,7 +23,10 @@ def _embed(model, batch, side, drop):
         parts.append(tf.one_hot(batch[f"{side}_tags"] - 1, model.tag_count, dtype=dtype))
     if f"{side}_match" in model.input_shapes:
         parts.append(tf.cast(batch[f"{side}_match"], dtype)[..., None])
-    if f"{side}_one_hot" in model.input_shapes:
+    if f"{side}_letters" in batch:
+        letters = tf.cast(batch[f"{side}_letters"], tf.int32)
+        parts.append(tf.one_hot(letters - 1, model.alphabet_size, dtype=dtype))
+    elif f"{side}_one_hot" in model.input_shapes:
         parts.append(tf.cast(batch[f"{side}_one_hot"], dtype))
     x = tf.concat(parts, axis=-1)
     if model.autoencoder is not None:

@@ -1,0 +1,46 @@
+"""Narrow models and random batches, for benchmarks and tests."""
+
+import numpy as np
+
+from diin_tf.experiments import find
+from preprocessing.featurisers import ArraySpec
+from preprocessing.reading.columns import SENTENCES
+
+_NARROW = {
+    "DIIN": "char_filters=4 layers_per_block=1 growth_rate=3",
+    "GRUEncoders": "hidden_width=8 dense_width=8",
+    "CAFE": "hidden_width=8 prediction_width=8 char_filters=4 tag_width=3",
+}
+
+
+def narrow(name):
+    """Words for `--set` that make an experiment small."""
+    settings = find(name).settings
+    length = 40 if settings.tokenizer == "characters" else 12
+    words = [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
+    return [word for word in words if word.partition("=")[0] not in settings.ignored()]
+
+
+def inputs_of(model):
+    """What a featuriser would declare for a model that was built without one."""
+    specs = {f"{side}_length": ArraySpec((), np.int32) for side in SENTENCES}
+    for side in SENTENCES:
+        for name, rest in model.features:
+            specs[f"{side}_{name}"] = ArraySpec((model.length, *rest), np.int32, (side,))
+    return specs
+
+
+def random_batch(model, lengths, random):
+    """Fully padded inputs of `model` with the given (premise, hypothesis) lengths."""
+    lengths = np.array(lengths, "int32").reshape(-1, 2)
+    batch = {"label": random.integers(model.classes, size=len(lengths))}
+    tables = {"words": model.word_table, "chars": model.char_table}
+    limits = {name: table.input_dim for name, table in tables.items() if table is not None}
+    limits |= {"tags": model.tag_count + 1, "match": 2, "one_hot": 2}
+    for side, counts in zip(SENTENCES, lengths.T, strict=True):
+        batch[f"{side}_length"] = counts
+        is_real = np.arange(model.length) < counts[:, None]
+        for name, rest in model.features:
+            values = random.integers(limits[name], size=(*is_real.shape, *rest))
+            batch[f"{side}_{name}"] = values * (is_real[..., None] if rest else is_real)
+    return {name: array.astype("int32") for name, array in batch.items()}

@@ -1,0 +1,97 @@
+"""`diin_tf.load` and `diin_tf.train`."""
+
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from diin_tf.engine.process import start_tensorflow
+from diin_tf.errors import Interrupted, UserError
+from diin_tf.experiments import find
+from diin_tf.training.planning import PathName, plan_job
+from preprocessing.downloads import data_folder
+from preprocessing.progress import log, show_progress
+
+if TYPE_CHECKING:
+    from diin_tf.inference.predictor import Predictor
+
+Where = Mapping[str, Any]  # a column, and the value or values that a row must have there
+
+
+def load(path: str | Path, *, data_dir: str | Path | None = None) -> "Predictor":
+    """Opens a run folder or an export, or several joined by commas as an ensemble."""
+    from diin_tf.inference.opening import open_predictor  # imports TensorFlow
+
+    return open_predictor(path, data_folder(data_dir))
+
+
+def train(
+    name: str | None = None,
+    *,
+    train: Any = None,
+    dev: Any = None,
+    test: Any = None,
+    mix: Any = None,
+    vectors: PathName | None = None,
+    init_from: "PathName | Predictor | None" = None,
+    run_dir: PathName | None = None,
+    settings: Mapping[str, Any] | None = None,
+    labels: Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    label_map: Mapping[Any, str] | None = None,
+    where: Where | None = None,
+    dev_where: Where | None = None,
+    test_where: Where | None = None,
+    data_dir: PathName | None = None,
+) -> "Predictor":
+    """Trains, as `diin train` does, and returns the best model. The same call resumes a run.
+
+        model = diin_tf.train("diin-quick", train=frame, dev="dev.csv", settings={"steps": 500})
+        tuned = diin_tf.train(init_from=model, train=other_frame, run_dir="runs/tuned")
+
+    Args:
+        name: An experiment. Without one, `init_from` is fine-tuned by a short recipe.
+        train, dev, test, mix: Pairs: a path, a list of paths, tuples, dicts, a frame or a dataset.
+        vectors: A file of word vectors, or "none". By default the experiment's GloVe.
+        init_from: The run to start from, as its folder or as `train` or `load` returned it.
+        run_dir: By default `runs/NAME/seed-N`.
+        settings: Any of the keys that `diin list NAME` shows.
+        labels: Your task's classes, in the order of their numbers.
+        columns: The column of a `premise`, `hypothesis`, `label` or `id`, where it is not found.
+        label_map: Other names of the classes.
+        where, dev_where, test_where: Which rows of `train`, `dev` and `test` to read.
+        data_dir: For downloads and caches.
+    """
+    show_progress()
+    filters = {"train": where, "dev": dev_where, "test": test_where}
+    job = plan_job(
+        None if name is None else find(name),
+        changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),
+        files={"train": train, "dev": dev, "test": test, "mix": mix, "vectors": vectors},
+        run_dir=run_dir,
+        init_from=_run_folder(init_from),
+        data_dir=data_dir,
+        columns=columns or {},
+        label_map=label_map or {},
+        where={role: conditions or {} for role, conditions in filters.items()},
+    )
+    start_tensorflow()
+    from diin_tf.training import start
+
+    try:
+        start.train(job)
+    except Interrupted as interruption:
+        log.warning(str(interruption))
+        if interruption.signal_number == signal.SIGINT:
+            raise KeyboardInterrupt from None
+        raise SystemExit(128 + interruption.signal_number) from None
+    return load(job.run_dir, data_dir=job.data_dir)
+
+
+def _run_folder(model: Any) -> PathName | None:
+    if model is None or isinstance(model, str | os.PathLike):
+        return model
+    if not hasattr(model, "run"):
+        raise UserError("init_from needs a single run folder, not an export or an ensemble")
+    return model.run.path

@@ -1,0 +1,78 @@
+"""`predict` and `export`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from diin_tf.cli.reading_options import reading_choices
+from diin_tf.engine.process import start_tensorflow, without_optional_imports
+from diin_tf.errors import UserError
+from diin_tf.inference.outputs import PREDICTION_FORMATS
+from diin_tf.runs.folder import RunFolder
+from preprocessing.downloads import data_folder
+from preprocessing.progress import log, progress_bar
+from preprocessing.reading.pair_file import PairFile, Reading
+from preprocessing.reading.pairs import Pair
+from preprocessing.reading.sources import Source
+
+if TYPE_CHECKING:
+    from diin_tf.inference.predictor import Predictor
+
+_FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eagerly
+
+
+def open_model(arguments: Namespace, eager: bool = False) -> "Predictor":
+    start_tensorflow(is_own_process=True)
+    from diin_tf.inference.opening import open_predictor
+
+    data_dir = data_folder(arguments.data_dir)
+    with without_optional_imports():
+        return open_predictor(arguments.run, data_dir, arguments.ignore_parses, eager)
+
+
+def predict(arguments: Namespace) -> None:
+    pairs = iter(_pairs(arguments))
+    first = list(islice(pairs, _FEW_PAIRS + 1))  # a file that cannot be read fails at once
+    predictor = open_model(arguments, eager=len(first) <= _FEW_PAIRS)
+    rows = _predictions(predictor, chain(first, pairs), arguments)
+    first_row = next(rows)  # no header is printed before an error
+    if arguments.explain:
+        judged = first_row.get("evidence", arguments.premise)
+        predictor.explain(judged, arguments.hypothesis).save(arguments.explain)
+    PREDICTION_FORMATS[arguments.format](sys.stdout, chain([first_row], rows), predictor.labels)
+
+
+def _pairs(arguments: Namespace) -> Iterable[Pair]:
+    texts = [text for text in (arguments.premise, arguments.hypothesis) if text is not None]
+    if len(texts) == 1 or (texts and arguments.file) or (arguments.explain and not texts):
+        raise UserError("give a FILE, or both --premise and --hypothesis (which --explain needs)")
+    if texts:
+        return [Pair.of_text(*texts)]
+    if not arguments.file and sys.stdin.isatty():
+        raise UserError("give a FILE, pairs on standard input, or --premise and --hypothesis")
+    reading = Reading(use_labels=False, **reading_choices(arguments))
+    return PairFile(Source.named(arguments.file or "-"), reading)
+
+
+def _predictions(
+    predictor: "Predictor", pairs: Iterable[Pair], arguments: Namespace
+) -> Iterator[dict[str, Any]]:
+    cropped = 0
+    for block in predictor.score(progress_bar("Predicting", pairs), arguments.long_premise):
+        cropped += block.features["cropped"].sum()
+        for pair, result in zip(block.pairs, block.results(predictor.labels), strict=True):
+            yield {**pair.fields(), **result}
+    if cropped:
+        hint = "; for long premises, try --long-premise split" * (arguments.long_premise == "crop")
+        length = predictor.settings.length
+        log.info(f"Pairs cropped to the model's length of {length}: {cropped:,}{hint}")
+
+
+def export(arguments: Namespace) -> None:
+    start_tensorflow(is_own_process=True)
+    from diin_tf.export.saved_model import export_run
+
+    export_run(RunFolder(arguments.run), arguments.folder, data_folder(arguments.data_dir))
+    print(arguments.folder)

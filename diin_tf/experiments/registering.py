@@ -1,0 +1,63 @@
+"""Adds a user's own model, from the user's own file."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from diin_tf.errors import UserError
+from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, Experiment, check_name
+from diin_tf.experiments.settings import Settings
+
+Model = TypeVar("Model", bound=type)
+
+# Words alone and a short run of Adam suit a first try better than DIIN's features and recipe.
+_STARTING_POINT = {
+    "corpus": "snli",
+    "chars": False,
+    "tags": False,
+    "exact_match": False,
+    "train_words": False,
+    "missing_vectors": "unknown",
+    "optimizer": "adam",
+    "learning_rate": 1e-3,
+    "batch_size": 64,
+    "max_epochs": 20,
+    "patience_epochs": 3,
+    "cpu_group_size": 32,
+}
+
+
+def register(
+    name: str, settings: type[Settings] = Settings, changes: Mapping[str, Any] | None = None
+) -> Callable[[Model], Model]:
+    """A class decorator that makes a `PairClassifier` the experiment `name`.
+
+    The fields that `settings` adds to `Settings` are the class's own arguments. `changes` gives
+    the experiment's features and recipe. Registering a name again replaces it.
+    """
+
+    def add(model: Model) -> Model:
+        import keras
+
+        from keras_models import PairClassifier
+
+        if not (isinstance(model, type) and issubclass(model, PairClassifier)):
+            raise UserError(f"{model!r} is no subclass of keras_models.PairClassifier")
+        if not (isinstance(settings, type) and issubclass(settings, Settings)):
+            raise UserError(f"{settings!r} is no subclass of diin_tf.Settings")
+        if model.__name__ in SETTINGS_CLASSES.keys() - USER_MODELS.keys():
+            raise UserError(f"one of our models is named {model.__name__}; rename your class")
+        if name not in EXPERIMENTS or EXPERIMENTS[name].settings.model not in USER_MODELS:
+            check_name(name)
+
+        bound = type(
+            settings.__name__, (settings,), {"model": model.__name__, "__module__": __name__}
+        )
+        fields, plain = settings.model_fields, Settings.model_fields
+        start = {k: v for k, v in _STARTING_POINT.items() if fields[k].default == plain[k].default}
+        summary = (model.__doc__ or model.__name__).strip().splitlines()[0]
+        experiment = Experiment(name, bound, summary, "yours", start | dict(changes or {}))
+        SETTINGS_CLASSES[model.__name__] = type(experiment.settings)  # checks the changes too
+        USER_MODELS[model.__name__], EXPERIMENTS[name] = model, experiment
+        return keras.saving.register_keras_serializable("diin_tf_user")(model)
+
+    return add

@@ -1,0 +1,69 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from diin_tf.engine.micro_batches import Batch
+from diin_tf.export.twins.strings import leading_part
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair
+
+TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTENCES}
+
+
+class Twin(tf.Module):
+    """Turns an export's inputs into the model's. As a module, it tracks its lookup tables.
+
+    The signature `text` goes through `from_text`, and `serving_default` through `from_request`.
+    """
+
+    def __init__(self, featuriser: Any) -> None:
+        super().__init__()
+        self.featuriser = featuriser
+        self.tokens_needed = featuriser.length
+
+    def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        raise NotImplementedError
+
+    def compute(self, tokens: tf.RaggedTensor) -> Batch:
+        """Arrays named without their side. The rows are all premises, and then all hypotheses."""
+        raise NotImplementedError
+
+    def from_text(self, texts: Mapping[str, tf.Tensor]) -> Batch:
+        tokenize = tf.function(self.tokenize, [tf.TensorSpec([None], tf.string)], autograph=False)
+        check_same_size(texts)
+        parts = [leading_part(texts[side], tokenize, self.tokens_needed) for side in SENTENCES]
+        return by_side(self.compute(tokenize(tf.concat(parts, 0))))
+
+    def padded(self, rows: tf.RaggedTensor) -> tf.Tensor:
+        """(sentences, length), padded with zeros or empty strings."""
+        shape = (None, self.featuriser.length)
+        return tf.ensure_shape(rows.to_tensor(shape=shape), shape)
+
+    def lengths(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tf.minimum(tf.cast(tokens.row_lengths(), tf.int32), self.featuriser.length)
+
+    @property
+    def request_signature(self) -> dict[str, tf.TensorSpec]:
+        return TEXT_SIGNATURE
+
+    def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
+        return self.from_text(inputs)
+
+    @staticmethod
+    def request(featuriser: Any, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+        """In Python: the inputs of `serving_default` for these pairs."""
+        return {side: [getattr(pair, side).text for pair in pairs] for side in SENTENCES}
+
+
+def check_same_size(inputs: Mapping[str, tf.Tensor]) -> None:
+    sizes = tf.stack([tf.shape(tensor)[0] for tensor in inputs.values()])
+    tf.debugging.Assert(tf.reduce_all(sizes == sizes[0]), ["every input needs a row for each pair"])
+
+
+def by_side(arrays: Batch) -> Batch:
+    return {
+        f"{side}_{name}": half
+        for name, array in arrays.items()
+        for side, half in zip(SENTENCES, tf.split(array, 2), strict=True)
+    }

@@ -1,0 +1,83 @@
+"""Operations on text that the twins share."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import tensorflow as tf
+
+_FIRST_BYTES, _GROWTH, _MOST_BYTES = 1 << 12, 16, 1 << 20
+_SPARE_TOKENS = 8  # the last tokens of a cut text may differ from those of the whole
+
+
+def lookup_table(entries: Mapping[str, Any], default: Any) -> tf.lookup.StaticHashTable:
+    keys, values = tf.constant(list(entries)), tf.constant(list(entries.values()))
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
+
+
+def all_characters() -> Iterator[str]:
+    yield from map(chr, range(0xD800))
+    yield from map(chr, range(0xE000, sys.maxunicode + 1))  # after the surrogates
+
+
+@cache
+def tabulated(rule: Callable[[str], str], default: str | None) -> dict[str, str]:
+    """Python's rule wherever it gives other than the default; None is the character itself."""
+    return {
+        character: result
+        for character in all_characters()
+        if (result := rule(character)) != (character if default is None else default)
+    }
+
+
+class CharacterMap(tf.Module):
+    """Applies a Python function to each character. `tf.strings.lower` depends on the locale."""
+
+    def __init__(self, rule: Callable[[str], str], default: str | None = None) -> None:
+        super().__init__()
+        self.keeps_others = default is None
+        self.table = lookup_table(tabulated(rule, default), default or "")
+
+    def __call__(self, texts: tf.Tensor) -> tf.Tensor:
+        parts = characters(texts)
+        mapped = self.table.lookup(parts.values)
+        if self.keeps_others:
+            mapped = tf.where(mapped == "", parts.values, mapped)
+        return tf.strings.unsorted_segment_join(mapped, parts.value_rowids(), tf.size(texts))
+
+
+def characters(texts: tf.Tensor) -> tf.RaggedTensor:
+    return tf.strings.unicode_split(texts, "UTF-8")
+
+
+def first_characters(texts: tf.Tensor, count: int) -> tf.Tensor:
+    return tf.strings.substr(texts, 0, count, unit="UTF8_CHAR")
+
+
+def last_characters(texts: tf.Tensor, count: int) -> tf.Tensor:
+    start = tf.maximum(tf.strings.length(texts, unit="UTF8_CHAR") - count, 0)
+    return tf.strings.substr(texts, start, tf.fill(tf.shape(start), count), unit="UTF8_CHAR")
+
+
+def leading_part(
+    texts: tf.Tensor, tokenize: Callable[[tf.Tensor], tf.RaggedTensor], needed: int
+) -> tf.Tensor:
+    """A start of each text that holds its first `needed` tokens, so that the rest costs nothing."""
+    lengths = tf.strings.length(texts)
+
+    def cut(sizes: tf.Tensor) -> tf.Tensor:
+        start = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
+        return tf.strings.unicode_transcode(start, "UTF-8", "UTF-8")  # mends a split character
+
+    def grow(sizes: tf.Tensor, undecided: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        counts = tokenize(cut(tf.where(undecided, sizes, 0))).row_lengths()
+        too_short = undecided & (counts < needed + _SPARE_TOKENS)
+        sizes = tf.where(too_short, sizes * _GROWTH, sizes)
+        return sizes, too_short & (lengths > sizes) & (sizes < _MOST_BYTES)
+
+    first = tf.fill(tf.shape(lengths), _FIRST_BYTES)
+    sizes, _ = tf.while_loop(
+        lambda _, undecided: tf.reduce_any(undecided), grow, (first, lengths > first)
+    )
+    return cut(sizes)

@@ -1,0 +1,30 @@
+"""Whether a run's data is what a paper used. Training decides it once, and records the answer.
+
+The corpora publish checksums only for their archives, so a file is known by its published size.
+"""
+
+from preprocessing.downloads import ARCHIVES
+
+_ARCHIVE_BYTES = {name: archive.size for name, archive in ARCHIVES.items()}
+_LABELLED_PAIRS = {
+    "snli/train": 549_367,
+    "snli/dev": 9842,
+    "snli/test": 9824,
+    "multinli/train": 392_702,
+    "multinli/dev_matched": 9815,
+    "multinli/dev_mismatched": 9832,
+}
+
+
+def official_corpus(corpus: str | None, pairs: int) -> bool:
+    return _LABELLED_PAIRS.get(f"{corpus}/train", pairs) == pairs
+
+
+def official_vectors(name: str | None, size: int) -> bool:
+    """However the file is packed, it cannot be much smaller than the official archive."""
+    return size >= 0.7 * _ARCHIVE_BYTES.get(str(name), 0)
+
+
+def official_split(file_name: str, pairs: int) -> str | None:
+    splits = (split for split, count in _LABELLED_PAIRS.items() if count == pairs)
+    return next((split for split in splits if split.split("/")[1] in file_name), None)

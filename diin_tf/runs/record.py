@@ -1,0 +1,161 @@
+"""The JSON files of a run folder and an export, checked as they are read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self
+from zipfile import BadZipFile
+from zlib import error as DecompressionError
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from diin_tf.errors import UserError
+from diin_tf.experiments import stored_settings
+from diin_tf.experiments.settings import Settings
+from diin_tf.runs.origins import official_corpus, official_split, official_vectors
+from preprocessing.files import replacing
+
+FORMAT_VERSION = 2
+PAIR_ROLES = ("train", "mix", "dev", "test")
+ROLES = (*PAIR_ROLES, "vectors")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turns a failure to make sense of a stored file into one line that names it."""
+    try:
+        yield
+    except UserError:
+        raise
+    except FileNotFoundError:
+        raise UserError(f"{path} is missing") from None
+    except PermissionError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "its content"
+        raise UserError(f"{path} is damaged: {place}: {first['msg'].lower()}") from None
+    except KeyError as error:
+        raise UserError(f"{path} is damaged: it lacks {error}") from None
+    except (ValueError, TypeError, EOFError, OSError, BadZipFile, DecompressionError) as error:
+        raise UserError(f"{path} is damaged: {str(error).partition(chr(10))[0]}") from None
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with reading(path):
+            return cls.model_validate(json.loads(path.read_bytes()))
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as partial:
+            partial.write_text(json.dumps(self.model_dump(), indent=2) + "\n", encoding="utf-8")
+
+
+class ModelRecord(_Stored):
+    """What a run and its export both say of their model."""
+
+    format_version: int
+    experiment: str
+    model: str
+    settings: dict[str, Any]
+    vocabulary_digest: str | None = None  # version 1 has none
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with reading(path):
+            content = json.loads(path.read_bytes())
+            if content["format_version"] > FORMAT_VERSION:
+                raise UserError(
+                    f"{path} has format version {content['format_version']}, newer than the"
+                    f" {FORMAT_VERSION} that this release reads; upgrade diin-tf"
+                )
+            record = cls.model_validate(content)
+            # A default in the place of a lost setting would silently give another model.
+            if lost := _FIRST_SETTINGS.difference(record.settings):
+                raise KeyError(f"settings.{min(lost)}")
+        return record
+
+    def checked_settings(self, path: Path) -> Settings:
+        return stored_settings(self.model, self.settings, path)
+
+
+class DataFile(_Stored):
+    name: str
+    digest: str
+    bytes: int
+    given: bool  # by the user, as opposed to the experiment's default
+
+
+class RunRecord(ModelRecord):
+    base: str | None
+    word_width: int
+    corpus_pairs: int
+    train_pairs: int
+    steps_per_epoch: int
+    train_majority: float | None = None  # the share of the commonest label
+    parameters: int
+    pretraining: dict[str, float]
+    init_from: str | None
+    files: dict[str, list[DataFile]]  # by role
+    columns: dict[str, str]
+    label_map: dict[str, str] = {}
+    where: dict[str, dict[str, list[str]]] = {}  # by role
+    official: dict[str, bool] = {}  # for `train` and `vectors`: the experiment's own, and whole
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if lost := set(ROLES).difference(self.files):
+            raise ValueError(f"it lacks files.{min(lost)}")
+        if not self.official:  # a new record, or one of version 1
+            train, vectors = self.files["train"], self.files["vectors"]
+            self.official = {
+                "train": not any(file.given for file in train)
+                and official_corpus(self.settings.get("corpus"), self.corpus_pairs),
+                "vectors": all(
+                    not file.given and official_vectors(self.settings.get("vectors"), file.bytes)
+                    for file in vectors
+                ),
+            }
+        return self
+
+    def digests(self, role: str) -> list[str]:
+        return [file.digest for file in self.files[role]]
+
+
+class Accuracy(_Stored):
+    pairs: int
+    accuracy: float
+
+
+class Score(Accuracy):
+    role: Literal["dev", "test"]
+    majority: float | None = None  # the share of the commonest gold label
+    known_words: Accuracy | None = None  # on the pairs whose words all have vectors
+    official: str | None = None  # the published split that this is, such as `snli/dev`
+
+
+class Results(_Stored):
+    step: int
+    best_step: int
+    stopped_early: bool
+    training_seconds: float
+    scores: dict[str, Score]
+
+    @model_validator(mode="after")
+    def _name_official_splits(self) -> Self:
+        for name, score in self.scores.items():
+            score.official = score.official or official_split(name, score.pairs)
+        return self
+
+    def model_dump(self, **options: Any) -> dict[str, Any]:  # type: ignore[override]
+        return super().model_dump(exclude_none=True, **options)
+
+
+# The settings that decide the inputs, which every release has stored.
+_FIRST_SETTINGS = frozenset(
+    "labels tokenizer ignore_parses length alphabet chars chars_per_word tags exact_match".split()
+)

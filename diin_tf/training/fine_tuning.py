@@ -1,0 +1,64 @@
+"""Fine-tuning without a named experiment: a run's network and features, and a short recipe."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from diin_tf.experiments import Experiment
+from diin_tf.experiments.settings import Settings
+from diin_tf.runs.folder import RunFolder
+from diin_tf.training.job import Job
+
+_SUFFIX = "-tuned"
+# These describe the model. All other shared settings start again from their plain defaults.
+_INHERITED = (
+    "labels tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
+    " missing_vectors keep_rate fold cpu_group_size xla_on_gpu"
+).split()
+_RECIPE = {
+    "vectors": "none",
+    "optimizer": "adam",
+    "learning_rate": 4e-4,
+    "batch_size": 32,
+    "clip_norm": 1.0,
+}
+# Few pairs need more epochs than many, so the steps grow with the root of their number.
+_STEPS_PER_ROOT_OF_PAIRS = 6
+_FEWEST_EPOCHS = 2
+
+
+def experiment_from(folder: Path) -> Experiment:
+    parent = RunFolder(folder)
+    settings = parent.settings
+    own = settings.model_dump(exclude=set(Settings.model_fields) - set(_INHERITED))
+    name = parent.record.experiment.removesuffix(_SUFFIX) + _SUFFIX
+    return Experiment(name, type(settings), "fine-tuned", str(folder), own | _RECIPE)
+
+
+def with_recipe(job: Job) -> Experiment:
+    """The job's experiment, with a schedule that fits its number of training pairs."""
+    run, experiment = RunFolder(job.run_dir), job.experiment
+    if run.checkpoint_path.is_file() and run.record.experiment == experiment.name:
+        return replace(experiment, changes=run.record.settings)  # it resumes as it began
+    return replace(experiment, changes={**experiment.changes, **_schedule(job)})
+
+
+def _schedule(job: Job) -> dict[str, Any]:
+    settings = job.settings
+    files = [job.pair_file("train", source) for source in job.given["train"]]
+    for file in files:
+        file.is_quiet = True  # training gives their warnings
+    pairs = sum(job.cache.survey(file, settings.featuriser()).labelled for file in files)
+    if "dev" not in job.given:
+        pairs = math.ceil(pairs * (1 - settings.holdout))
+    pairs = min(pairs, settings.limit or pairs)
+    epoch = math.ceil(pairs / settings.batch_size)
+    steps = max(round(_STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
+    steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
+    return {
+        "steps": None if settings.max_epochs else steps,
+        "warmup_steps": steps // 10,
+        "anneal_steps": steps,
+        "patience_epochs": math.ceil(steps / epoch),  # the rate must fall before the run is judged
+    }

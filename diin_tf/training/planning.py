@@ -1,0 +1,83 @@
+"""From what a user asks for, on the command line or in Python, to a checked job."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from diin_tf.errors import UserError
+from diin_tf.experiments import EXPERIMENTS, Experiment
+from diin_tf.experiments.settings import ignored_if
+from diin_tf.training import fine_tuning
+from diin_tf.training.job import Job
+from preprocessing.downloads import data_folder
+from preprocessing.progress import log
+from preprocessing.reading.memory import as_source
+from preprocessing.reading.sources import Source
+
+PathName = str | os.PathLike[str]
+
+
+def plan_job(
+    experiment: Experiment | None,
+    *,
+    changes: Mapping[str, Any],
+    files: Mapping[str, Any],
+    run_dir: PathName | None,
+    init_from: PathName | None,
+    data_dir: PathName | None,
+    columns: Mapping[str, str],
+    label_map: Mapping[str, str],
+    where: Mapping[str, Mapping[str, Sequence[str]]],
+) -> Job:
+    """`files` has, for each role, None, paths, or pairs in memory. No experiment fine-tunes."""
+    if isinstance(vectors := files["vectors"], str) and vectors == "none":
+        changes, files = {**changes, "vectors": "none"}, {**files, "vectors": None}
+    given = {role: _sources(role, value) for role, value in files.items() if value is not None}
+    parent = Path(os.path.expanduser(init_from)) if init_from else None
+    if experiment is None and not (parent and "train" in given):
+        raise UserError(
+            "name an experiment (see `diin list`), or give --config; to fine-tune without one,"
+            " give both --init-from and --train"
+        )
+    job = Job(
+        experiment or fine_tuning.experiment_from(parent),  # type: ignore[arg-type]
+        changes,
+        given,
+        Path(run_dir) if run_dir else None,
+        data_folder(Path(data_dir) if data_dir else None),
+        parent,
+        columns,
+        label_map,
+        {role: conditions for role, conditions in where.items() if conditions},
+    )
+    job.check_files_exist()
+    if experiment is None:
+        job = replace(job, experiment=fine_tuning.with_recipe(job))
+    is_own_variant = experiment is not None and experiment.name not in EXPERIMENTS
+    _warn_of_ignored_settings(job, [*(job.experiment.changes if is_own_variant else ()), *changes])
+    return job
+
+
+def _sources(role: str, value: Any) -> list[Source]:
+    def is_path(item: Any) -> bool:
+        return isinstance(item, str | os.PathLike)
+
+    if role == "vectors" and not is_path(value):
+        raise UserError(f"vectors is the path of a file, or 'none', not {value!r:.80}")
+    if isinstance(value, list) and value and all(map(is_path, value)):
+        return [as_source(path, role) for path in value]
+    return [as_source(value, role)]
+
+
+def _warn_of_ignored_settings(job: Job, chosen: Sequence[str]) -> None:
+    ignored = job.settings.ignored() | ignored_if(
+        ("dev" in job.given, "--dev", "holdout holdout_seed"),
+        ("vectors" in job.given, "--vectors", "word_width"),
+    )
+    if "vectors" in job.given:
+        chosen = [*chosen, "vectors"]
+    for name in dict.fromkeys(chosen):
+        if name in ignored:
+            log.warning(f"the setting {name} has no effect with {ignored[name]}")

@@ -1,0 +1,1 @@
+"""Tokens, tags and matches. Exports build their graphs from the rules stated here."""

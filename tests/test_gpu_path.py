@@ -1,0 +1,129 @@
+"""What can be checked of GPUs and clusters on a CPU."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from benchmarks import gpu_step
+from benchmarks.paths import ROOT
+from benchmarks.samples import narrow, random_batch
+from diin_tf.engine import process
+from diin_tf.engine.devices import Cluster
+from diin_tf.engine.step import TrainingStep
+from diin_tf.errors import UserError
+from diin_tf.experiments import find
+from diin_tf.runs.models import build_model
+from tests.helpers import diin
+
+
+def narrow_settings(name):
+    return find(name).settings.changed(dict(word.split("=") for word in narrow(name)))
+
+
+def test_a_gpu_that_tensorflow_cannot_use_is_pointed_out_once(toy, tmp_path, monkeypatch):
+    (tool := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: NVIDIA A100'\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    for hidden, warnings in (("-1", 0), ("0", 1)):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", hidden)
+        process.warn_of_unused_gpu.cache_clear()
+        result = diin(*toy.command("gru-single", tmp_path / "run", 1))
+        assert result.err.count('pip install "tensorflow[and-cuda]"') == warnings
+
+
+@pytest.mark.parametrize("tf32", [False, True])
+def test_training_uses_tf32_only_when_asked(tf32, toy, tmp_path, monkeypatch):
+    class Seen(Exception):
+        pass
+
+    def step(*_):
+        raise Seen(tf.config.experimental.tensor_float_32_execution_enabled())
+
+    monkeypatch.setattr(TrainingStep, "__call__", step)
+    with pytest.raises(Seen, match=str(tf32)):
+        toy.train("gru-single", tmp_path, **({"tf32": True} if tf32 else {}))
+    assert not tf.config.experimental.tensor_float_32_execution_enabled()
+
+
+@pytest.mark.parametrize(
+    ("devices", "visible", "communication"),
+    [(None, None, "NCCL"), (["GPU:1"], [1], "NCCL"), (["CPU:0"], [], "AUTO")],
+)
+def test_workers_with_gpus_ask_for_nccl_and_heed_devices(
+    devices, visible, communication, monkeypatch
+):
+    gpus = [SimpleNamespace(name=f"/physical_device:GPU:{i}", number=i) for i in range(2)]
+    seen = {"visible": None}
+
+    def strategy(communication_options):
+        seen["communication"] = communication_options.implementation.name
+
+    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": {}, "task": {}}))
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: gpus)
+    monkeypatch.setattr(
+        tf.config,
+        "set_visible_devices",
+        lambda chosen, _: seen.update(visible=[g.number for g in chosen]),
+    )
+    monkeypatch.setattr(tf.distribute, "MultiWorkerMirroredStrategy", strategy)
+    Cluster.find(devices)
+    assert seen == {"visible": visible, "communication": communication}
+    for wrong in (["GPU:2"], ["CPU:0", "GPU:0"], ["CPU:1"]):
+        with pytest.raises(UserError):
+            Cluster.find(wrong)
+
+
+def test_a_gpus_step_is_a_few_compiled_calls():
+    settings = narrow_settings("diin").changed({"dense_blocks": 1})
+    compiled, plain = (
+        gpu_step.count_launches(gpu_step.traced_step(settings, on_gpu), loop_runs=2)
+        for on_gpu in (True, False)
+    )
+    assert compiled["compiled"] == 2 * 2 + 2  # each micro-batch and its sum; penalties; the update
+    assert compiled["nodes"] < plain["nodes"] / 5
+
+
+def test_only_a_gpu_without_xla_gets_cudnn():
+    settings = narrow_settings("cafe-bilstm")
+    model = build_model(settings, settings.featuriser(), 4)
+    directions = model.lstm.forward_layer, model.lstm.backward_layer
+    assert [lstm.use_cudnn for lstm in directions] == [False, False]
+    model.choose_kernels(on_gpu=True, xla=True)
+    assert [lstm.use_cudnn for lstm in directions] == [False, False]
+    model.choose_kernels(on_gpu=True, xla=False)
+    assert [lstm.use_cudnn for lstm in directions] == ["auto", "auto"]
+
+
+@pytest.mark.parametrize("name", ["diin", "diin-chars-autoencoded", "cafe"])
+def test_models_do_not_depend_on_kerass_image_data_format(name):
+    settings, logits = narrow_settings(name), []
+    for data_format in ("channels_first", "channels_last"):  # the last one is the default
+        keras.config.set_image_data_format(data_format)
+        try:
+            model = build_model(settings, settings.featuriser(), 4)
+            logits.append(model(random_batch(model, [(5, 3)], np.random.default_rng(0))))
+        finally:
+            keras.config.set_image_data_format("channels_last")
+    np.testing.assert_array_equal(*logits)
+
+
+def test_the_slurm_examples_ask_for_cores_memory_and_time():
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling.md").read_text(), re.S)
+    jobs = [block for block in blocks if "sbatch" in block.lower()]
+    assert len(jobs) == 2
+    assert all(flag in job for job in jobs for flag in ("--cpus-per-task=", "--mem=", "--time="))
+
+
+def test_the_gpu_check_runs_on_two_logical_devices():
+    words = ["-m", "benchmarks.gpu", "--logical-cpus", "2", "--narrow", "gru-single"]
+    done = subprocess.run([sys.executable, *words], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "CPU:0, CPU:1" in done.stdout
