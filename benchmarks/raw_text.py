@@ -74,9 +74,8 @@ def measure(run, sets, folder):
         f"The export has {size / 1e6:.1f} MB, the weights {4e-6 * model.network.count_params():.1f}"
     )
     pair = ["--premise", "A man plays guitar.", "--hypothesis", "A woman is asleep."]
-    print(
-        f"diin predict answers one pair in {in_process('diin_tf', 'predict', run, *pair).seconds:.1f} s"
-    )
+    seconds = in_process("diin_tf", "predict", run, *pair).seconds
+    print(f"diin predict answers one pair in {seconds:.1f} s")
 
 
 def main():

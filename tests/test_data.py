@@ -59,6 +59,7 @@ def test_a_changed_file_or_setting_gets_no_stale_cache(tmp_path):
     times = train.stat().st_atime_ns, train.stat().st_mtime_ns
     train.write_text(train.read_text().replace('"label": 0', '"label": 2'))
     os.utime(train, ns=times)
+    assert prepared(*words).epochs.train.column("label").tolist() == [2, 1, 2, 2]
     vectors.write_text("cat 3.0 2.0\n")
     changed = prepared(*words, "--set", "length=5")
     assert changed.epochs.train.column("label").tolist() == [2, 1, 2, 2]
@@ -125,6 +126,9 @@ def test_each_epoch_has_every_pair_and_a_fresh_mix(tmp_path):
         assert set(range(25)) < set(epoch)
         assert len(epoch) == epoch.total() == 25 + 15
     assert first != second
+    plain = prepared("demo", "--train", train, "--dev", train, "--vectors", "none").epochs
+    assert sorted(plain.batch(0)) == sorted(plain.batch(1)) == list(range(25))
+    assert plain.batch(0).tolist() != plain.batch(1).tolist()
 
     (share,) = next(iter(epochs.dataset(7, lambda rows: [rows])))
     expected = [row % 3 if row < 25 else (row - 25) % 3 for row in sorted(batches[7])]

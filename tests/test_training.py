@@ -8,6 +8,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import diin_tf
 from benchmarks.samples import narrow
+from diin_tf.runs.folder import RunFolder
 from tests.helpers import (
     assert_same_weights,
     checkpoint_arrays,
@@ -88,10 +89,23 @@ def test_patience_waits_for_the_warm_up(toy, tmp_path):
 
 
 def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
-    run = toy.train("gru-single", tmp_path, 20, ["--test", toy.train_file], learning_rate=1e-9)
-    assert results(run)["best_step"] < 20
-    (scored,) = diin("evaluate", run, toy.train_file, "--json").lines()
-    assert results(run)["scores"]["toy_train"]["accuracy"] == scored["accuracy"]
+    # Every model gets one of these right, so the first stays the best while the weights move on.
+    tie = [{"premise": "a", "hypothesis": "b", "label": label} for label in range(3)]
+    files = ["--train", toy.train_file, "--vectors", toy.vectors, "--test", toy.dev_file]
+    files += [
+        "--dev",
+        write_jsonl(tmp_path / "tie.jsonl", tie),
+        "--run-dir",
+        run := tmp_path / "run",
+    ]
+    sets = [*narrow("gru-single"), "optimizer=adam", "learning_rate=0.03"]
+    assert diin("gru-single", *files, "--steps", 12, "--set", *sets).status == 0
+    assert results(run)["best_step"] == 6
+    stored, best = (
+        RunFolder(run).predictions("toy_dev", 31),
+        diin("predict", run, toy.dev_file).lines(),
+    )
+    np.testing.assert_allclose(probabilities(stored), probabilities(best), atol=1e-6)
 
 
 def test_word_vectors_start_from_the_file(toy, tmp_path):
