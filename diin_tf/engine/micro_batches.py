@@ -43,7 +43,9 @@ class MicroBatching:
         size, round_to, xla = settings.cpu_group_size, 1, settings.xla
         parallel = parallel_micro_batches()
         if settings.tuned_for == "gpu" or (settings.tuned_for == "auto" and on_gpu):
-            size, parallel = size * _GPU_SIZE_FACTOR, 1
+            # Equal parts of a batch have less padding and fewer shapes than a large one and a rest.
+            parts = math.ceil(settings.batch_size / (size * _GPU_SIZE_FACTOR))
+            size, parallel = math.ceil(settings.batch_size / parts), 1
             round_to = math.ceil(settings.length / _GPU_SHAPES_PER_AXIS)
             xla = xla or settings.xla_on_gpu
         size, round_to = settings.group_size or size, settings.round_to or round_to

@@ -126,7 +126,7 @@ class Settings(BaseModel):
         "auto", "Choose micro-batches for a cpu or a gpu; auto goes by the device", True
     )
     cpu_group_size: Count = setting(
-        7, "Pairs in a micro-batch on a CPU; a GPU takes 10 times it", True
+        7, "Pairs in a micro-batch on a CPU; a GPU takes up to 10 times it", True
     )
     group_size: Count | None = setting(None, "Pairs in a micro-batch, on any device", True)
     round_to: Count | None = setting(

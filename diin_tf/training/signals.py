@@ -35,4 +35,5 @@ class StopRequests:
     def raise_if_any(self) -> None:
         """Every worker must call this at the same point. A signal to one stops them all."""
         if self._cluster.sum_over_workers(np.array([len(self._received)]))[0]:
-            raise Interrupted("stopped", self._received[0] if self._received else signal.SIGTERM)
+            number = self._received[0] if self._received else signal.SIGTERM
+            raise Interrupted("stopped; the same command resumes", number)

@@ -63,7 +63,8 @@ _COMPILED = [(re.compile(pattern, re.ASCII), replacement) for pattern, replaceme
 def tokenize(text: str) -> Words:
     text = f" {text} "
     for pattern, replacement in _COMPILED:
-        text = pattern.sub(replacement, text)
+        if pattern.search(text):  # far quicker than a `sub` that finds nothing
+            text = pattern.sub(replacement, text)
     return tuple(text.split())
 
 
