@@ -40,7 +40,7 @@ def literal_diin(model, settings):
 
 
 def stock_gru(model, settings):
-    """Stock layers under `fit` and `predict`, each batch padded to its own longest sentence."""
+    """The same network in stock layers, under `fit` and `predict`."""
     inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
     table = keras.layers.Embedding(model.word_table.input_dim, model.word_width, mask_zero=True)
     table.trainable = False
@@ -53,7 +53,42 @@ def stock_gru(model, settings):
     for _ in range(settings.dense_layers):
         x = keras.layers.Dense(settings.dense_width, "relu")(x)
     stock = keras.Model(inputs, keras.layers.Dense(3, "softmax")(x))
-    stock.compile("rmsprop", "sparse_categorical_crossentropy")
+    return _under_fit(stock, "rmsprop", settings)
+
+
+def stock_esim(model, settings):
+    """The same network, dropout, optimiser and clipping, in stock layers."""
+    layers, ops, width = keras.layers, keras.ops, settings.hidden_width
+    inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
+    table = layers.Embedding(model.word_table.input_dim, model.word_width)
+    encoder, composition = (
+        layers.Bidirectional(layers.LSTM(width, return_sequences=True)) for _ in range(2)
+    )
+    projection, attention = layers.Dense(width, "relu"), layers.Attention()
+    masks = [ops.not_equal(words, 0) for words in inputs]
+
+    def drop(x):
+        return layers.Dropout(1 - settings.keep_rate)(x)
+
+    encoded = [encoder(drop(table(x)), mask=mask) for x, mask in zip(inputs, masks, strict=True)]
+    pooled = []
+    for own, other in ((0, 1), (1, 0)):
+        a, mask = encoded[own], masks[own]
+        aligned = attention([a, encoded[other]], mask=[mask, masks[other]])
+        compared = ops.concatenate([a, aligned, a - aligned, a * aligned], axis=-1)
+        states = composition(drop(projection(compared)), mask=mask)
+        pooled.append(layers.GlobalAveragePooling1D()(states, mask=mask))
+        pooled.append(ops.max(ops.where(mask[..., None], states, -1e30), axis=1))
+    x = layers.Dense(width, "tanh")(drop(ops.concatenate(pooled, axis=-1)))
+    stock = keras.Model(inputs, layers.Dense(3, "softmax")(drop(x)))
+    assert stock.count_params() == model.count_params()
+    optimizer = keras.optimizers.Adam(settings.learning_rate, global_clipnorm=settings.clip_norm)
+    return _under_fit(stock, optimizer, settings)
+
+
+def _under_fit(stock, optimizer, settings):
+    """Each batch is padded to its own longest sentence."""
+    stock.compile(optimizer, "sparse_categorical_crossentropy")
 
     def dataset(batches):
         def cropped(batch, side):

@@ -20,6 +20,9 @@ def forward_flops(model, lengths):
     if hasattr(model, "grus"):
         per_token = size([model.projections[0], *model.grus[0]])
         return 2 * (sum(lengths) * per_token + size([*model.hidden, model.classifier]))
+    if hasattr(model, "composition"):
+        per_token = size([model.encoder, model.projection, model.composition])
+        return 2 * (sum(lengths) * per_token + size([model.hidden, model.classifier]))
     rows = [min(length + 1, model.length) for length in lengths]
     total = sum(rows) * size([*model.highways, *model.fuse_gates[:1]]) + size([model.classifier])
     total += np.prod(rows) * np.prod(model.densenet.scale_down_kernel.shape)

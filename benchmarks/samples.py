@@ -10,6 +10,14 @@ _NARROW = {
     "DIIN": "char_filters=4 layers_per_block=1 growth_rate=3",
     "GRUEncoders": "hidden_width=8 dense_width=8",
     "CAFE": "hidden_width=8 prediction_width=8 char_filters=4 tag_width=3",
+    "AuthorsCAFE": "hidden_width=8 prediction_width=8 char_width=3 char_units=2 tag_width=3",
+    "BowmanEncoders": "hidden_width=8 dense_width=8",
+    "WordByWordAttention": "hidden_width=8",
+    "DecomposableAttention": "hidden_width=8",
+    "ESIM": "hidden_width=4",
+    "KIM": "hidden_width=4",
+    "InferSent": "hidden_width=4 dense_width=8",
+    "StackedEncoders": "hidden_widths=3,3,4 dense_width=8",
 }
 
 
@@ -24,9 +32,11 @@ def narrow(name):
 def inputs_of(model):
     """What a featuriser would declare for a model that was built without one."""
     specs = {f"{side}_length": ArraySpec((), np.int32) for side in SENTENCES}
-    for side in SENTENCES:
+    for side, other in (SENTENCES, SENTENCES[::-1]):
         for name, rest in model.features:
-            specs[f"{side}_{name}"] = ArraySpec((model.length, *rest), np.int32, (side,))
+            shape = tuple(size or model.length for size in (None, *rest))
+            sides = (side, other) if None in rest else (side,)
+            specs[f"{side}_{name}"] = ArraySpec(shape, np.int32, sides)
     return specs
 
 
@@ -36,11 +46,12 @@ def random_batch(model, lengths, random):
     batch = {"label": random.integers(model.classes, size=len(lengths))}
     tables = {"words": model.word_table, "chars": model.char_table}
     limits = {name: table.input_dim for name, table in tables.items() if table is not None}
-    limits |= {"tags": model.tag_count + 1, "match": 2, "one_hot": 2}
+    limits |= {"tags": model.tag_count + 1, "match": 2, "one_hot": 2, "relations": 64}
     for side, counts in zip(SENTENCES, lengths.T, strict=True):
         batch[f"{side}_length"] = counts
         is_real = np.arange(model.length) < counts[:, None]
         for name, rest in model.features:
-            values = random.integers(limits[name], size=(*is_real.shape, *rest))
+            shape = (*is_real.shape, *(size or model.length for size in rest))
+            values = random.integers(limits[name], size=shape)
             batch[f"{side}_{name}"] = values * (is_real[..., None] if rest else is_real)
     return {name: array.astype("int32") for name, array in batch.items()}

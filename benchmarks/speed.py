@@ -39,6 +39,7 @@ CASES = {
     # The baseline takes one pair at a time, at a cost that is the same for all.
     "diin-chars": Case("literal_diin", Turn(2, 4), Turn(1, 1), ("--set", "batch_size=4")),
     "gru-single": Case("stock_gru", Turn(30, 64), Turn(15, 32)),
+    "esim-snli": Case("stock_esim", Turn(30, 64), Turn(15, 32)),
 }
 
 
@@ -51,7 +52,8 @@ Process.register("Baseline", Baseline)
 
 
 def training_flags(name):
-    corpus, dev = ("snli", "dev") if name.startswith("gru") else ("multinli", "dev_matched")
+    corpus = find(name).settings.corpus
+    dev = "dev" if corpus == "snli" else "dev_matched"
     files = ["--train", corpus_file(corpus, "train"), "--dev", corpus_file(corpus, dev)]
     if corpus == "multinli":
         files.append(corpus_file(corpus, "dev_mismatched"))

@@ -10,7 +10,8 @@ from keras_models.embedding import PairClassifier
 from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
 from keras_models.layers.affine import Affine
 from keras_models.layers.lookup import Lookup
-from keras_models.tensors import MASK_VALUE, Tensor, real_tokens, register
+from keras_models.pooling import max_pool, mean_pool
+from keras_models.tensors import Tensor, real_tokens, register
 
 
 @register
@@ -73,9 +74,6 @@ class CAFE(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | dict(self._network)
-
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
         p_lengths, h_lengths = premise["length"], hypothesis["length"]
@@ -103,23 +101,24 @@ class CAFE(PairClassifier):
         self, x: Tensor, alignments: list[Tensor], lengths: Tensor, noise: Noise | None
     ) -> Tensor:
         """Joins each token with its compressed comparisons, and pools the LSTM's outputs."""
-        comparisons = [
-            comparison
-            for aligned in alignments
-            for comparison in (ops.concatenate([x, aligned], axis=-1), x - aligned, x * aligned)
-        ]
-        numbers = [f(c) for f, c in zip(self.compressors, comparisons, strict=True)]
-        is_real = real_tokens(x, lengths)
+        numbers = compressed_comparisons(x, alignments, self.compressors)
         mask = None  # a forward LSTM meets the padding last, so it needs none
         if isinstance(self.lstm, keras.layers.Bidirectional):
             mask = real_tokens(x, ops.maximum(lengths, 1))  # cuDNN refuses an empty sequence
         states = self.drop(self.lstm(ops.concatenate([x, *numbers], axis=-1), mask=mask), noise)
-        weights = ops.cast(is_real, states.dtype)[..., None]  # (batch, tokens, 1)
-        count = ops.sum(weights, axis=1)
-        # An empty sentence gives zeros.
-        largest = ops.max(states + MASK_VALUE * (1 - weights), axis=1) * ops.minimum(count, 1)
-        mean = ops.sum(states * weights, axis=1) / ops.maximum(count, 1)
-        return ops.concatenate([largest, mean], axis=-1)
+        return ops.concatenate([max_pool(states, lengths), mean_pool(states, lengths)], axis=-1)
+
+
+def compressed_comparisons(
+    x: Tensor, alignments: list[Tensor], compressors: list[keras.Layer]
+) -> list[Tensor]:
+    """For each alignment: the join, the difference and the product, each as one number a token."""
+    comparisons = [
+        comparison
+        for aligned in alignments
+        for comparison in (ops.concatenate([x, aligned], axis=-1), x - aligned, x * aligned)
+    ]
+    return [f(c) for f, c in zip(compressors, comparisons, strict=True)]
 
 
 def _two_layers(width: int, highway: bool, dtype: str) -> list[keras.Layer]:

@@ -16,6 +16,8 @@ Sentence = Mapping[str, Tensor]
 
 # Keras says so of every recurrent layer that is given a mask, though the layer does use it.
 warnings.filterwarnings("ignore", r"Layer .* \(of type (FastGRU|LSTM|Bidirectional)\) was passed")
+# An empty sentence has one row.
+warnings.filterwarnings("ignore", "You are using a softmax over axis")
 
 
 class Classifier(keras.Model):
@@ -133,11 +135,17 @@ class Classifier(keras.Model):
     def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
         """Scores for each pair of tokens in one decision, where the model has any.
 
-        `interaction` is (batch, premise rows, hypothesis rows), and `premise` and `hypothesis`
-        are self-attention. `gradient(f, x)` is the backend's derivative of the scalar f(x).
+        `interaction` and any `alignment` are (batch, premise rows, hypothesis rows), and `premise`
+        and `hypothesis` are self-attention. `gradient(f, x)` is the backend's derivative of the
+        scalar f(x).
         """
         return {}
 
     def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor | None:
         """(batch, width), from a model that encodes each sentence alone. Side 0 is the premise."""
         return None
+
+
+def lead(logits: Tensor) -> Tensor:
+    """What an explanation accounts for: the top logit minus the mean one, summed over the batch."""
+    return keras.ops.sum(keras.ops.max(logits, axis=-1) - keras.ops.mean(logits, axis=-1))

@@ -8,7 +8,7 @@ import numpy as np
 from keras import ops
 
 from keras_models.autoencoder import TrigramAutoencoder
-from keras_models.classifier import SIDES, Sentence
+from keras_models.classifier import SIDES, Sentence, lead
 from keras_models.embedding import PairClassifier
 from keras_models.layers import DenseNet, FuseGate, Highway, Noise, SelfAttention
 from keras_models.tensors import Tensor, register
@@ -80,9 +80,6 @@ class DIIN(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | dict(self._network)
-
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         p, h = self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)
         if self.densenet is None:
@@ -140,12 +137,8 @@ class DIIN(PairClassifier):
             return {}
         sentences = self.sentences(inputs)
         grid = _interaction(*(self.encode(s, side, None) for side, s in enumerate(sentences)))
-
-        def lead(grid: Tensor) -> Tensor:
-            logits = self._read_interaction(grid, None)
-            return ops.sum(ops.max(logits, axis=-1) - ops.mean(logits, axis=-1))
-
-        maps = {"interaction": ops.sum(gradient(lead, grid) * grid, axis=-1)}
+        slopes = gradient(lambda grid: lead(self._read_interaction(grid, None)), grid)
+        maps = {"interaction": ops.sum(slopes * grid, axis=-1)}
         for side, layer, sentence in zip(SIDES, self.attentions, sentences, strict=False):
             maps[side] = layer.attention(self.embed(sentence, None), sentence["length"])
         return maps

@@ -8,8 +8,9 @@ from keras import ops
 from keras_models.classifier import Classifier, Sentence
 from keras_models.layers.char_cnn import CharCNN
 from keras_models.layers.decaying_dropout import Noise
-from keras_models.layers.lookup import Lookup
-from keras_models.tensors import Tensor, real_tokens
+from keras_models.layers.lookup import Lookup, PartlyFrozenLookup
+from keras_models.pooling import mean_pool
+from keras_models.tensors import Tensor
 
 
 class PairClassifier(Classifier):
@@ -42,6 +43,7 @@ class PairClassifier(Classifier):
         length: The rows of a fully padded sentence.
         classes: The number of logits.
         word_count, word_width, train_words: The word table's shape, and whether it is trained.
+        freeze_given_words: Train only the rows that `word_table.is_trained` marks.
         char_count, chars_per_word, tag_count, exact_match, alphabet_size: As above.
         keep_rate, keep_decay, keep_decay_steps: Dropout's schedule; see `DecayingDropout`.
         vocabulary_digest: Names the vocabulary that the ids come from. It is only stored.
@@ -53,6 +55,7 @@ class PairClassifier(Classifier):
         word_count: int = 0,
         word_width: int = 300,
         train_words: bool = True,
+        freeze_given_words: bool = False,
         char_count: int = 0,
         chars_per_word: int = 16,
         tag_count: int = 0,
@@ -61,9 +64,11 @@ class PairClassifier(Classifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self._network: dict[str, Any] = {}  # for the arguments of a subclass
         self.word_count = word_count
         self.word_width = word_width
         self.train_words = train_words
+        self.freeze_given_words = freeze_given_words
         self.char_count = char_count
         self.chars_per_word = chars_per_word
         self.tag_count = tag_count
@@ -85,15 +90,18 @@ class PairClassifier(Classifier):
         self.char_table: Lookup | None = None
         if word_count:
             normal = keras.initializers.RandomNormal(stddev=1.0)
-            self.word_table = Lookup(
+            table = PartlyFrozenLookup if freeze_given_words else Lookup
+            self.word_table = table(
                 word_count, word_width, normal, trainable=train_words, dtype=self.policy
             )
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
+            **self._network,
             "word_count": self.word_count,
             "word_width": self.word_width,
             "train_words": self.train_words,
+            "freeze_given_words": self.freeze_given_words,
             "char_count": self.char_count,
             "chars_per_word": self.chars_per_word,
             "tag_count": self.tag_count,
@@ -106,7 +114,7 @@ class PairClassifier(Classifier):
         if self.word_table is not None:
             self.word_table.build()  # also if `classify` does not read it
 
-    def add_char_feature(self, width: int, filters: int, kernel_size: int) -> None:
+    def add_char_feature(self, width: int = 8, filters: int = 100, kernel_size: int = 5) -> None:
         """Creates `char_table` and `char_cnn`, if the input has characters."""
         if self.char_count:
             self.char_table = Lookup(self.char_count, width, "glorot_uniform", dtype=self.policy)
@@ -139,8 +147,7 @@ class PairClassifier(Classifier):
 
     def mean(self, x: Tensor, sentence: Sentence) -> Tensor:
         """(batch, rows, width) -> (batch, width), without padding. Zeros for an empty sentence."""
-        weights = ops.cast(real_tokens(x, sentence["length"]), x.dtype)[..., None]
-        return ops.sum(x * weights, axis=1) / ops.maximum(ops.sum(weights, axis=1), 1)
+        return mean_pool(x, sentence["length"])
 
     @property
     def l2_kernels(self) -> list[keras.Variable]:

@@ -60,9 +60,6 @@ class GRUEncoders(PairClassifier):
             gru.build((None, None, hidden_width))
         self.build()
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | dict(self._network)
-
     def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
         x = ops.concatenate([self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)], -1)
         for dense in self.hidden:

@@ -72,11 +72,21 @@ class Selection:
 
 
 class Epochs:
-    """The order of the training pairs. It depends on the seed and the step alone."""
+    """The order of the training pairs. It depends on the seed and the step alone.
+
+    `adjust` changes the arrays of each batch as it is read.
+    """
 
     def __init__(
-        self, train: Selection, mixed_in: Selection, mix: float, batch_size: int, seed: int
+        self,
+        train: Selection,
+        mixed_in: Selection,
+        mix: float,
+        batch_size: int,
+        seed: int,
+        adjust: Callable[[Arrays], Arrays] = dict,
     ) -> None:
+        self._adjust = adjust
         self.train = train
         self.batch_size = batch_size
         self.seed = seed
@@ -100,7 +110,8 @@ class Epochs:
         import tensorflow as tf
 
         def read(step: int) -> tuple[Arrays, ...]:
-            return tuple(Selection(self._files, share).read() for share in deal(self.batch(step)))
+            shares = (Selection(self._files, share) for share in deal(self.batch(step)))
+            return tuple(self._adjust(share.read()) for share in shares)
 
         example = read(first_step)
         types = [array.dtype for array in tf.nest.flatten(example)]

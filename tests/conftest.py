@@ -113,6 +113,7 @@ def trained(toy, made_once, request):
             request.getfixturevalue("shared")
         flags = ["--train", toy.odd_file, *(["--mix", toy.dev_file] if settings.mix else [])]
         changes = {"missing_vectors": "random", "drop_unknown": False}
+        changes |= {"drop_cropped": False} if settings.drop_cropped else {}
         changes |= {"dense_blocks": 1} if getattr(settings, "dense_blocks", 0) else {}
         with unoptimised_graphs():
             return made_once(name, lambda folder: toy.train(name, folder, 2, flags, **changes))

@@ -14,9 +14,12 @@ from benchmarks.paths import ROOT
 from benchmarks.samples import inputs_of, narrow
 from diin_tf.cli import main
 from diin_tf.engine.micro_batches import MicroBatching
+from diin_tf.experiments import EXPERIMENTS
 from preprocessing.synthetic import synthetic_file
 
 STORED = ROOT / "tests" / "stored"
+
+ONE_OF_EACH_MODEL = [name for name, e in EXPERIMENTS.items() if e.base_name is None]
 
 ODD_PAIRS = [
     ("", "A dog barks."),

@@ -57,10 +57,13 @@ class Reference:
         return find("gru-single" if self.is_gru else "diin").settings.changed(recipe | changes)
 
     def model(self):
-        model = self._gru() if self.is_gru else self._diin()
+        model = self._untrained_model()
         for variable, names in self.variables(model):
             variable.assign(self._joined(names).reshape(variable.shape))
         return model
+
+    def _untrained_model(self):
+        return self._gru() if self.is_gru else self._diin()
 
     def _gru(self):
         words, width = self.weights["embedding/word"].shape

@@ -7,8 +7,8 @@ import h5py
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import batch_logits
 from diin_tf.engine.step import TrainingStep
+from tests.classic_reference import open_reference
 from tests.helpers import batching_for
-from tests.reference import Reference
 
 
 def replay(reference, **changes):
@@ -19,6 +19,8 @@ def replay(reference, **changes):
     found = {"activations/logits": batch_logits(model, batching)(batching.convert(batch)).numpy()}
 
     step = TrainingStep(model, settings, cluster, batching)
+    if "num_steps" not in reference.attrs:
+        return found | _gradients(reference, step, batch)
     first, count = reference.attrs["global_step"], reference.attrs["num_steps"]
     results = [step([batch], first + index) for index in range(count)]
     after = reference.in_file_layout(model, lambda variable: variable.numpy())
@@ -31,12 +33,29 @@ def replay(reference, **changes):
     }
 
 
+def _gradients(reference, step, batch):
+    """Read off one step of plain SGD, at a rate so large that rounding loses nothing."""
+    before = {id(weight): weight.numpy() for weight in step.model.trainable_weights}
+    results = step([batch], 0)
+
+    def gradient(weight):
+        if id(weight) in before:
+            return (before[id(weight)] - weight.numpy()) / results["learning_rate"]
+
+    gradients = reference.in_file_layout(step.model, gradient)
+    return {f"gradients/{name}": array for name, array in gradients.items()} | {
+        "loss/total": results["loss"],
+        "loss/cross_entropy": results["cross_entropy"],
+        "gradient_norm/merged": results["gradient_norm"],
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reference")
     parser.add_argument("out")
     arguments = parser.parse_args()
-    found = replay(Reference(arguments.reference))
+    found = replay(open_reference(arguments.reference))
     with h5py.File(arguments.out, "w") as out:
         out.update(found)
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from functools import cache
 
+import keras
 import numpy as np
 import pytest
 
@@ -20,7 +21,7 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model
 from preprocessing.vocabulary import Vocabulary
 from tests import doc_tables
-from tests.helpers import ODD_PAIRS, diin, probabilities, read_jsonl
+from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, probabilities, read_jsonl
 
 
 def full_size(name, **changes):
@@ -50,11 +51,23 @@ def parts(model):
         ("gru-double", {}, 1_985_403),
         ("gru-double-dropout", {}, 1_985_403),
         ("gru-double", {"share_cell": False}, 3_067_203),
+        ("sum-snli", {}, 151_303),
+        ("lstm-snli", {}, 231_703),
+        ("word-attention-snli", {}, 251_303),
+        ("decomposable-snli", {}, 381_803),
+        ("decomposable-intra-snli", {}, 582_215),
+        ("esim", {}, 4_326_303),
+        ("infersent-snli", {}, 47_139_331),
+        ("shortcut-snli", {}, 140_173_123),
+        ("residual-snli", {}, 28_337_603),
+        ("kim", {}, 4_339_803),
+        ("kim", {"relation_pooling": True}, 4_339_803 + 360_006),
+        ("cafe-authors-snli", {}, 1_643_060),
     ],
 )
 def test_published_parameter_counts(name, changes, count):
     model = full_size(name, **changes)
-    tables = [table for table in (model.word_table, model.char_table) if table is not None]
+    tables = [layer for layer in model.layers if isinstance(layer, keras.layers.Embedding)]
     assert model.count_params() - sum(table.count_params() for table in tables) == count
 
 
@@ -112,7 +125,9 @@ def test_the_grus_start_as_the_original_does():
     assert not model.word_table.trainable_weights
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize(
+    "name", [name for name, e in EXPERIMENTS.items() if set(e.changes) - {"corpus", "mix"}]
+)
 def test_train_save_reload_and_predict(name, toy, trained, data_dir):
     settings, run = find(name).settings, trained(name)
     # Training scored the dev pairs in a traced graph; here the saved model runs eagerly.
@@ -195,12 +210,17 @@ def test_a_setting_without_effect_gets_a_warning(name, words, ignored, toy):
     assert re.findall(r"warning: the setting (\w+) has no effect", result.err) == ignored
 
 
-@pytest.mark.parametrize("name", ["diin", "gru-single", "cafe"])
+@pytest.mark.parametrize("name", ONE_OF_EACH_MODEL)
 def test_a_networks_settings_default_to_its_constructors_arguments(name):
     plain = type(find(name).settings)()
-    parameters = inspect.signature(getattr(keras_models, plain.model).__init__).parameters
+    model_class = getattr(keras_models, plain.model)
+    parameters = {
+        key: parameter
+        for kind in reversed(model_class.__mro__[: model_class.__mro__.index(keras.Model)])
+        for key, parameter in inspect.signature(kind.__init__).parameters.items()
+    }
     assert plain.network() == {key: parameters[key].default for key in plain.network()}
-    assert parameters.keys() - {"self", "kwargs"} <= narrow_model(name).get_config().keys()
+    assert parameters.keys() - {"self", "args", "kwargs"} <= narrow_model(name).get_config().keys()
 
 
 def test_a_users_own_variant(toy, tmp_path):

@@ -20,6 +20,7 @@ REQUEST_PARTS = {
     "cafe-bilstm": {"_tokens", "_tags"},
     "diin-chars": {""},
     "gru-double": {""},
+    "kim-snli": {"_tokens"},
 }
 SERVER = """
 import json, sys

@@ -12,8 +12,9 @@ from benchmarks import literal
 from benchmarks.paths import ROOT
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.step import TrainingStep
+from tests.classic_reference import open_reference
 from tests.helpers import batching_for
-from tests.reference import Reference, arrays_under
+from tests.reference import arrays_under
 from tests.replay import replay
 
 DIIN = {"logits": 2e-4, "loss": 5e-5, "gradient": 2e-2, "norm": 1e-3, "change": 5e-2, "after": 5e-3}
@@ -23,7 +24,7 @@ GRU = {"logits": 5e-5, "loss": 2e-5, "gradient": 1e-4, "norm": 1e-4, "change": 1
 def load(shared, name):
     path = shared / "reference" / f"{name}.h5"
     with h5py.File(path) as file:
-        return Reference(path), arrays_under(file)
+        return open_reference(path), arrays_under(file)
 
 
 def change_error(reference, found, recorded, group="after_steps"):
@@ -120,3 +121,22 @@ def test_the_literal_version_matches_every_activation(shared, name):
     assert "logits" in expected
     for stage, array in expected.items():
         assert np.abs(found[stage][: len(array)] - array).max() < DIIN["logits"], stage
+
+
+@pytest.mark.parametrize(
+    ("name", "group_size"),
+    [("esim", 3), ("infersent", 1), ("infersent_tanh", 9), ("shortcut", 2), ("residual", 9)]
+    + [("decomposable", 2)],
+)
+def test_the_classic_models_logits_losses_and_gradients(shared, name, group_size, unoptimised):
+    reference, recorded = load(shared, name)
+    found = replay(reference, group_size=group_size)
+    assert np.abs(found["activations/logits"] - recorded["activations/logits"]).max() < 2e-5
+    assert found["loss/total"] == pytest.approx(recorded["loss/total"], abs=2e-5)
+    norm = "gradient_norm/merged"
+    assert found[norm] == pytest.approx(recorded[norm], rel=1e-4)
+    names = {name for name in recorded if name.startswith("gradients/")}
+    assert names == {name for name in found if name.startswith("gradients/")}
+    for name in names:
+        error = np.linalg.norm(found[name] - recorded[name])
+        assert error <= 1e-4 * np.linalg.norm(recorded[name]) + 1e-6, name

@@ -8,6 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, find
+from diin_tf.experiments.experiment import listed_scores
 
 _TERMINAL_WIDTHS = [None, None, 28, 20, 22]
 
@@ -15,7 +16,10 @@ _TERMINAL_WIDTHS = [None, None, 28, 20, 22]
 def experiments_table(
     experiments: Iterable[Experiment], style: str, widths: list[int | None] | None = None
 ) -> str:
-    rows = [[e.name, e.base_name or "", e.change, _published(e), e.source] for e in experiments]
+    rows = [
+        [e.name, e.base_name or "", e.change, listed_scores(e.published), e.source]
+        for e in experiments
+    ]
     headers = ["Name", "Base", "Change", "Published (%)", "Source"]
     return tabulate(rows, headers, style, disable_numparse=True, maxcolwidths=widths)
 
@@ -29,14 +33,9 @@ def settings_table(experiment: Experiment, style: str) -> str:
     return tabulate(rows, ["Setting", "Value", "Meaning"], style, disable_numparse=True)
 
 
-def _published(experiment: Experiment) -> str:
-    scores = experiment.published.items()
-    return ", ".join(f"{split.replace('_', ' ')} {score:g}" for split, score in scores)
-
-
 def _as_typed(value: Any) -> str:
     if isinstance(value, tuple):
-        return ",".join(value)
+        return ",".join(map(str, value))
     return value if isinstance(value, str) else str(value).lower()
 
 

@@ -43,6 +43,11 @@ def _adadelta_tf1(g: tf.Tensor, state: Tensors, c: Constants) -> tuple[tf.Tensor
     return g * tf.sqrt((updates + c.epsilon) / (gradients + c.epsilon)), (gradients, updates)
 
 
+def _adagrad(g: tf.Tensor, state: Tensors, c: Constants) -> tuple[tf.Tensor, Tensors]:
+    squares = state[0] + g * g
+    return g / (tf.sqrt(squares) + c.epsilon), (squares,)
+
+
 def _rmsprop(g: tf.Tensor, state: Tensors, c: Constants) -> tuple[tf.Tensor, Tensors]:
     squares = _average(state[0], g * g, c.rho)
     return g * tf.math.rsqrt(squares + c.epsilon), (squares,)
@@ -59,6 +64,7 @@ def _adam(g: tf.Tensor, state: Tensors, c: Constants) -> tuple[tf.Tensor, Tensor
 RULES = {
     "adadelta": Rule(_adadelta, (0.0, 0.0)),
     "adadelta-tf1": Rule(_adadelta_tf1, (0.0, 0.0), clips_unmerged=True),
+    "adagrad": Rule(_adagrad, (0.0,)),
     "rmsprop": Rule(_rmsprop, (1.0,)),
     "adam": Rule(_adam, (0.0, 0.0)),
     "sgd": Rule(lambda g, state, c: (g, ()), ()),

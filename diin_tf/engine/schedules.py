@@ -20,3 +20,9 @@ def learning_rate(settings: Settings, step: int, use_sgd: bool) -> float:
         # It never reaches zero, so that a run which is extended still learns.
         share = min(share, max(0.02, 1 - step / settings.anneal_steps))
     return settings.learning_rate * share
+
+
+def rate_factor(settings: Settings, step: int, epoch_steps: int, setbacks: int) -> float:
+    """What the decays so far, and a cut for each evaluation without gain, leave of the rate."""
+    decays = step // (settings.rate_decay_steps or settings.rate_decay_epochs * epoch_steps)
+    return settings.rate_decay**decays * settings.rate_cut**setbacks

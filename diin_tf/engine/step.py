@@ -45,13 +45,13 @@ class TrainingStep:
         )
 
     def __call__(
-        self, shares: Sequence[Batch], step: int, use_sgd: bool = False
+        self, shares: Sequence[Batch], step: int, use_sgd: bool = False, rate_factor: float = 1.0
     ) -> dict[str, float]:
         """Trains on this worker's shares of a batch, one for each of its replicas.
 
         `step` counts the steps already taken. The results are the same on all workers.
         """
-        rate = schedules.learning_rate(self.settings, step, use_sgd)
+        rate = rate_factor * schedules.learning_rate(self.settings, step, use_sgd)
         l2_coefficient = schedules.l2_coefficient(self.settings, step)
         scheduled = np.array([rate, l2_coefficient], self.model.variable_dtype)
         inputs = [self.batching.convert(share, labelled=True) for share in shares]
@@ -85,7 +85,7 @@ class TrainingStep:
         pairs, correct, cross_entropy, *gradients = _sum_over_replicas(
             [own_pairs, sums.correct, sums.cross_entropy, *sums.gradients]
         )
-        dense, sparse = _dense_and_sparse(dict(enumerate(gradients)))
+        dense, sparse = _dense_and_sparse(self._dense_where_penalised(gradients))
         add_penalties = compiled_if(self.batching.xla, self._mean_with_penalties)
         l2, difference, dense = add_penalties(dense, pairs, l2_coefficient)
         results = {
@@ -97,6 +97,16 @@ class TrainingStep:
             "correct": correct,
         }
         return results, dense | _scaled(sparse, 1 / pairs)
+
+    def _dense_where_penalised(self, gradients: list[Gradient]) -> Gradients:
+        """L2 moves all rows of a table, and not only those in the batch."""
+        penalised = {id(kernel.value) for kernel in self.model.l2_kernels if self.settings.l2}
+        return {
+            index: tf.math.unsorted_segment_sum(g.values, g.indices, weight.shape[0])
+            if is_sparse(g) and id(weight) in penalised
+            else g
+            for index, (weight, g) in enumerate(zip(self.weights, gradients, strict=True))
+        }
 
     def _mean_with_penalties(
         self, summed: Gradients, pairs: tf.Tensor, l2_coefficient: tf.Tensor
@@ -123,7 +133,9 @@ class TrainingStep:
 
         def apply(gradients: Gradients, norm: tf.Tensor, rate: tf.Tensor, step: tf.Tensor) -> None:
             constants = optimizers.Constants(self.settings.rho, self.settings.epsilon, step + 1)
-            if clip_norm:
+            if clip_norm and self.settings.clip_each:
+                gradients = {i: tf.clip_by_norm(g, clip_norm) for i, g in gradients.items()}
+            elif clip_norm:
                 gradients = _scaled(gradients, clip_norm / tf.maximum(norm, clip_norm))
             for i, gradient in gradients.items():
                 state = self.accumulators[i]

@@ -6,15 +6,37 @@ from pathlib import Path
 from typing import Any
 
 from diin_tf.errors import UserError, nearest
-from diin_tf.experiments import cafe, diin, gru
+from diin_tf.experiments import (
+    authors_cafe,
+    bowman,
+    cafe,
+    decomposable,
+    diin,
+    esim,
+    gru,
+    infersent,
+    kim,
+    stacked,
+    word_attention,
+)
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.settings import Settings
 
-_FAMILIES = (diin, gru, cafe)
+_CLASSIC_FAMILIES = (bowman, word_attention, decomposable, esim, infersent, stacked, kim)
+_CLASSIC = [experiment for family in _CLASSIC_FAMILIES for experiment in family.EXPERIMENTS]
+_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES)
 
 EXPERIMENTS: dict[str, Experiment] = {e.name: e for f in _FAMILIES for e in f.EXPERIMENTS}
-STUDIES: dict[str, list[Experiment]] = {k: v for f in _FAMILIES for k, v in f.STUDIES.items()}
-SETTINGS_CLASSES: dict[str, type[Settings]] = {c.model: c for c in Settings.__subclasses__()}
+STUDIES: dict[str, list[Experiment]] = {
+    **diin.STUDIES,
+    **gru.STUDIES,
+    **cafe.STUDIES,
+    "classic": _CLASSIC,
+    "classic-snli": [experiment for experiment in _CLASSIC if experiment.name.endswith("-snli")],
+}
+SETTINGS_CLASSES: dict[str, type[Settings]] = {
+    e.base.model: e.base for e in EXPERIMENTS.values() if not isinstance(e.base, Experiment)
+}
 USER_MODELS: dict[str, type] = {}  # classes that `register` added, by name
 
 

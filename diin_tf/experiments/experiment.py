@@ -32,3 +32,7 @@ class Experiment:
 
 def on_multinli_dev(matched: float, mismatched: float) -> dict[str, float]:
     return {"dev_matched": matched, "dev_mismatched": mismatched}
+
+
+def listed_scores(published: Mapping[str, float]) -> str:
+    return ", ".join(f"{split.replace('_', ' ')} {score:g}" for split, score in published.items())

@@ -61,6 +61,8 @@ class Settings(BaseModel):
         0.0, "Share of SNLI, or of --mix, that is added to each epoch"
     )
     drop_unknown: bool = setting(False, "Do not train on pairs with a word that has no vector")
+    drop_cropped: bool = setting(False, "Do not train on pairs with a sentence beyond length")
+    hypothesis_only: bool = setting(False, "Hide every premise from the model, for a baseline")
 
     # Features
     tokenizer: Literal["treebank", "alphanumeric", "characters"] = setting(
@@ -68,6 +70,10 @@ class Settings(BaseModel):
     )
     ignore_parses: bool = setting(False, "Work from the raw text even where parses exist")
     length: Annotated[int, Field(ge=3, le=2000)] = setting(48, "Tokens kept of a sentence")
+    train_length: Count | None = setting(None, "Tokens kept in training, if fewer than length")
+    markers: Literal["none", "start", "both"] = setting(
+        "none", "Put <s> before each sentence, or </s> after it too"
+    )
     alphabet: Literal["full", "alphanumeric"] = setting("full", "53 or 36 one-hot characters")
     chars: bool = setting(True, "Feature: the characters of each word (treebank only)")
     chars_per_word: Count = setting(16, "Characters kept of a word")
@@ -79,13 +85,19 @@ class Settings(BaseModel):
     word_width: Count = setting(300, "Width of word vectors, if no file gives it")
     train_words: bool = setting(True, "Train the word vectors")
     missing_vectors: Literal["random", "unknown"] = setting(
-        "random", "A word without a vector starts at N(0, 1), or is the all-zero unknown word"
+        "random", "A word without a vector starts at random, or is the all-zero unknown word"
     )
+    missing_std: Positive = setting(1.0, "Standard deviation of the random word vectors")
+    unknown_words: Literal["keep", "skip", "hash"] = setting(
+        "keep", "A word outside the vocabulary stays, is left out, or takes one of 100 vectors"
+    )
+    unit_vectors: bool = setting(False, "Word vectors start at length 1")
+    freeze_given_words: bool = setting(False, "Train only the words that the vectors file lacks")
 
     # Recipe
     seed: CountOrZero = setting(0, "Seeds the weights, the data order and dropout")
     batch_size: Count = setting(70, "Pairs in a step, over all devices")
-    optimizer: Literal["adadelta", "adadelta-tf1", "rmsprop", "adam", "sgd"] = setting(
+    optimizer: Literal["adadelta", "adadelta-tf1", "adagrad", "rmsprop", "adam", "sgd"] = setting(
         "adadelta", "The update rule"
     )
     learning_rate: Positive = setting(0.5, "The learning rate")
@@ -93,9 +105,15 @@ class Settings(BaseModel):
     epsilon: Positive = setting(1e-8, "The optimiser's ε")
     warmup_steps: CountOrZero = setting(0, "The rate rises linearly over these steps")
     anneal_steps: Count | None = setting(None, "The rate falls linearly to 2% over these steps")
+    rate_decay: Share = setting(1.0, "Factor on the rate after each rate_decay_epochs")
+    rate_decay_epochs: Count = setting(1, "Epochs between those decays")
+    rate_decay_steps: Count | None = setting(None, "Steps between them; overrides the epochs")
+    rate_cut: Share = setting(1.0, "Factor on the rate after each evaluation without gain")
+    restore_best: bool = setting(False, "Go back to the best weights after such an evaluation")
     sgd_after: Count | None = setting(None, "Switch to SGD after so many steps without gain")
     sgd_learning_rate: Positive = setting(3e-4, "The rate after that switch")
     clip_norm: Positive | None = setting(None, "Clip gradients to this global norm")
+    clip_each: bool = setting(False, "Clip each weight's gradient to clip_norm on its own")
     keep_rate: Share = setting(1.0, "Dropout's keep rate at the first step")
     keep_decay: Share = setting(1.0, "Factor on the keep rate for each keep_decay_steps")
     keep_decay_steps: Count = setting(10_000, "Steps over which keep_decay applies once")
@@ -115,6 +133,8 @@ class Settings(BaseModel):
     patience_epochs: Count = setting(
         10, "Stop so many epochs after the best score, if that is sooner"
     )
+    max_setbacks: Count | None = setting(None, "Stop at this many evaluations without gain in all")
+    min_learning_rate: Weight = setting(0.0, "Stop once decays and cuts bring the rate below this")
 
     # Intervals and devices
     eval_every: Count | None = setting(1000, "Steps between evaluations; at most an epoch", True)
@@ -139,7 +159,10 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _fill_in_arguments(cls, values: dict[str, Any]) -> dict[str, Any]:
-        defaults = constructor_defaults(cls.model_module) if cls.model_module else {}
+        defaults: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            if module := vars(base).get("model_module"):
+                defaults |= constructor_defaults(module)
         own = cls.model_fields.keys() - Settings.model_fields.keys()
         return {name: value for name, value in defaults.items() if name in own} | values
 
@@ -189,15 +212,21 @@ class Settings(BaseModel):
         """The settings that have no effect beside the others, each with the reason."""
         kind = self.featuriser_class()
         options = "ignore_parses alphabet chars chars_per_word tags exact_match".split()
-        words = "vectors extra_words word_width train_words missing_vectors drop_unknown"
+        words = (
+            "vectors extra_words word_width train_words missing_vectors drop_unknown markers"
+            " missing_std unknown_words unit_vectors freeze_given_words"
+        )
         unread = [name for name in options if name not in kind.option_names()]
         return ignored_if(
             (not self.chars, "chars=false", "chars_per_word"),
             (True, f"tokenizer={self.tokenizer}", " ".join(unread)),
             (not kind.has_words, f"tokenizer={self.tokenizer}", words),
-            (self.optimizer in ("adam", "sgd"), f"optimizer={self.optimizer}", "rho"),
+            (self.optimizer in ("adagrad", "adam", "sgd"), f"optimizer={self.optimizer}", "rho"),
             (self.optimizer == "sgd", "optimizer=sgd", "epsilon"),
             (self.sgd_after is None, "sgd_after=none", "sgd_learning_rate"),
+            (self.rate_decay == 1, "rate_decay=1", "rate_decay_epochs rate_decay_steps"),
+            (self.clip_norm is None, "clip_norm=none", "clip_each"),
+            (not self.train_words, "train_words=false", "freeze_given_words"),
             (self.keep_decay == 1, "keep_decay=1", "keep_decay_steps"),
             (not self.l2, "l2=0", "l2_full_step"),
             (self.steps is not None, f"steps={self.steps}", "max_epochs"),

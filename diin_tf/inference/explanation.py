@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 class Explanation:
     """`scores[i, j]` is the part of premise token i and hypothesis token j in the decision.
 
-    A positive score speaks for `label`. `tokens` and `attention` are by side.
+    A positive score speaks for `label`. `tokens` and the self-`attention` are by side.
+    `alignment[i, j]` is the attention of hypothesis token j to premise token i, if there is any.
     """
 
     label: str
@@ -34,12 +35,13 @@ class Explanation:
     tokens: dict[str, list[str]]
     scores: np.ndarray = field(repr=False)
     attention: dict[str, np.ndarray] = field(repr=False)
+    alignment: np.ndarray | None = field(default=None, repr=False)
 
     def figure(self) -> Figure:
         title = f"{self.label} ({self.probabilities[self.label]:.0%})"
-        return figures.explanation(
-            {"interaction": self.scores, **self.attention}, self.tokens, title
-        )
+        alignment = {} if self.alignment is None else {"alignment": self.alignment}
+        maps = {"interaction": self.scores, **alignment, **self.attention}
+        return figures.explanation(maps, self.tokens, title)
 
     def save(self, path: str | Path) -> None:
         path = Path(path)
@@ -61,16 +63,18 @@ def explain(predictor: "RunPredictor", pair: Pair) -> Explanation:
     inputs = predictor.inputs(features)
     maps = {name: m[0].numpy() for name, m in predictor.model.explain(inputs, _gradient).items()}
     if not maps:
-        raise UserError("this model scores no pairs of words to explain; DIIN's DenseNet does")
-    tokens = {s: list(t[: featuriser.length]) for s, (t,) in featuriser.tokenize([pair]).items()}
+        raise UserError("this model scores no pairs of words to explain; DIIN and ESIM do")
+    tokens = featuriser.positions(pair)
     if not all(tokens.values()):
         raise UserError("an explanation needs two sentences that are not empty")
     sizes = {side: len(words) for side, words in tokens.items()}
+    grid = np.s_[: sizes["premise"], : sizes["hypothesis"]]
     return Explanation(
         **prediction(predictor.labels, tf.nn.softmax(predictor.model(inputs))[0].numpy()),
         cropped=bool(features["cropped"][0]),
         tokens=tokens,
-        scores=maps.pop("interaction")[: sizes["premise"], : sizes["hypothesis"]],
+        scores=maps.pop("interaction")[grid],
+        alignment=maps.pop("alignment")[grid] if "alignment" in maps else None,
         attention={side: values[: sizes[side], : sizes[side]] for side, values in maps.items()},
     )
 

@@ -150,8 +150,8 @@ def confusion(matrices: Mapping[str, np.ndarray], labels: Sequence[str], data: s
 def explanation(
     maps: Mapping[str, np.ndarray], tokens: Mapping[str, Sequence[str]], verdict: str
 ) -> Figure:
-    """The word pairs' shares in a decision, and beside them each sentence's self-attention."""
-    axes_of = {"interaction": ("premise", "hypothesis")} | {side: (side, side) for side in tokens}
+    """The word pairs' shares in a decision, and beside them the model's attention."""
+    axes_of = {name: (name, name) if name in tokens else tuple(tokens) for name in maps}
     widths = [len(tokens[axes_of[name][1]]) + 3 for name in maps]
     tallest = max(len(tokens[axes_of[name][0]]) for name in maps)
     cell = 0.28 if tallest <= 50 else 0.13
@@ -164,6 +164,10 @@ def explanation(
             most = np.abs(shown).max() or 1
             image = panel.imshow(shown, cmap="RdBu_r", vmin=-most, vmax=most)
             panel.set_title("Word pairs: for (red), against (blue)", fontsize=10)
+            panel.set(ylabel="Premise", xlabel="Hypothesis")
+        elif name == "alignment":
+            image = panel.imshow(shown, cmap="Greens", vmin=0)
+            panel.set_title("Attention to the premise", fontsize=10)
             panel.set(ylabel="Premise", xlabel="Hypothesis")
         else:
             image = panel.imshow(shown, cmap="Greens", vmin=0)

@@ -30,6 +30,7 @@ class Progress:
     waiting_since: int = 0  # the step from which patience counts
     out_of_patience: bool = False
     use_sgd: bool = False
+    setbacks: int = 0  # evaluations without gain
     epoch_pairs: float = 0.0
     epoch_correct: float = 0.0
     unlogged: dict[str, float] = field(default_factory=dict)  # sums since the last logged line

@@ -43,6 +43,7 @@ def build_model(settings: Settings, featuriser: Featuriser, word_width: int) -> 
             classes=len(settings.labels),
             word_width=word_width,
             train_words=settings.train_words,
+            freeze_given_words=settings.freeze_given_words,
             keep_rate=settings.keep_rate,
             keep_decay=settings.keep_decay,
             keep_decay_steps=settings.keep_decay_steps,

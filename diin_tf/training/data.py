@@ -1,8 +1,9 @@
 """From a job's files to the pairs that it trains and is scored on. Needs no TensorFlow."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from diin_tf.training.job import Files, Job
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
 from preprocessing.cache import Survey
-from preprocessing.featurisers import Featuriser
+from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
 from preprocessing.reading.sources import Source
 from preprocessing.stored_pairs import StoredPairs
@@ -73,12 +74,16 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     if not dev:
         train, dev[HELD_OUT] = train.split(settings.holdout, settings.holdout_seed)
         log.info(f"No --dev: {len(dev[HELD_OUT]):,} training pairs are held out, by premise")
-    train = _without_unknown(train, settings).sample(settings.limit or len(train), settings.seed)
+    train = _usable(train, settings).sample(settings.limit or len(train), settings.seed)
     _warn_of_empty_classes(train, settings.labels)
     mixed_in = Selection.all_of(stored["mix"])
     if stored["mix"]:
-        mixed_in = _without_unknown(mixed_in, settings)
-    epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed)
+        mixed_in = _usable(mixed_in, settings)
+    length = settings.train_length
+    adjust: Callable[[Arrays], Arrays] = (
+        partial(featuriser.shortened, length=length) if length else dict
+    )
+    epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
     return Data(featuriser, vectors, epochs, dev, test)
 
 
@@ -92,27 +97,35 @@ def _vocabulary(
             counts.update(survey.words)
             if role in ("train", "mix"):
                 characters.update(*survey.words)
+    reserved = job.settings.featuriser().reserved_words
     if not sources:
-        return known.extended([], counts, characters), None
+        return known.extended([], [*counts, *reserved], characters), None
 
     digest = sources[0].digest(job.cache.folder, unpacked=False)
-    vectors = job.cache.vectors(sources[0], digest, counts, job.settings.extra_words)
+    vectors = job.cache.vectors(sources[0], digest, {*counts, *reserved}, job.settings.extra_words)
     covered = [counts[word] for word in vectors.words if word in counts]
     words, tokens = len(covered) / max(len(counts), 1), sum(covered) / max(counts.total(), 1)
     log.info(f"vectors: {sources[0].name} has {words:.1%} of words, {tokens:.1%} of tokens")
     if tokens < _LOW_COVERAGE:
         log.warning("the vectors' coverage is low; are they for this language and letter case?")
     others = counts if job.settings.missing_vectors == "random" else ()
-    return known.extended(vectors.words, others, characters), vectors
+    return known.extended(vectors.words, [*others, *reserved], characters), vectors
 
 
-def _without_unknown(pairs: Selection, settings: Settings) -> Selection:
-    if not settings.drop_unknown:
-        return pairs
-    kept = pairs[pairs.column("all_known")]
-    dropped = len(pairs) - len(kept)
-    message = f"drop_unknown drops {dropped:,} of {len(pairs):,} training pairs"
-    advice = "each has a word without a vector, and --set drop_unknown=false keeps them"
+def _usable(pairs: Selection, settings: Settings) -> Selection:
+    if settings.drop_unknown:
+        pairs = _drop(pairs, ~pairs.column("all_known"), "drop_unknown", "a word without a vector")
+    if settings.drop_cropped:
+        pairs = _drop(
+            pairs, pairs.column("cropped") > 0, "drop_cropped", "a sentence beyond length"
+        )
+    return pairs
+
+
+def _drop(pairs: Selection, is_dropped: np.ndarray, setting: str, fault: str) -> Selection:
+    kept, dropped = pairs[~is_dropped], int(is_dropped.sum())
+    message = f"{setting} drops {dropped:,} of {len(pairs):,} training pairs"
+    advice = f"each has {fault}, and --set {setting}=false keeps them"
     if not len(kept):
         raise UserError(f"{message}: {advice}")
     if dropped > _MANY_DROPPED * len(pairs):

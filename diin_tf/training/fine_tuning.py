@@ -14,7 +14,8 @@ _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.
 _INHERITED = (
     "labels tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
-    " missing_vectors keep_rate fold cpu_group_size xla_on_gpu"
+    " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
+    " freeze_given_words keep_rate fold cpu_group_size xla_on_gpu"
 ).split()
 _RECIPE = {
     "vectors": "none",

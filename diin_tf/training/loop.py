@@ -10,6 +10,7 @@ import numpy as np
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import Interrupted, RunError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
+from diin_tf.runs.models import load_best_weights
 from diin_tf.training.data import Data
 from diin_tf.training.monitor import Silent
 from diin_tf.training.scoring import Scorer
@@ -28,6 +29,12 @@ class Training:
     limits: Limits
     monitor: Silent
     stop_requests: StopRequests
+
+    def restore_best_weights(self) -> None:
+        model, cluster = self.step.model, self.step.cluster
+        if cluster.is_chief:
+            load_best_weights(self.checkpoint.run, model)
+        model.set_weights([cluster.from_chief(array) for array in model.get_weights()])
 
 
 def run_loop(training: Training, progress: Progress) -> None:
@@ -48,7 +55,8 @@ def run_loop(training: Training, progress: Progress) -> None:
             if not limits.evaluation_is_due(progress):
                 training.stop_requests.raise_if_any()
                 started = time.monotonic()
-                results = training.step(next(batches), progress.step, progress.use_sgd)
+                factor = limits.rate_factor(progress)
+                results = training.step(next(batches), progress.step, progress.use_sgd, factor)
                 _count_step(progress, results, time.monotonic() - started, epochs.steps)
                 monitor.stepped(progress.step, time.monotonic() - started)
                 if progress.step % settings.log_every == 0 or limits.is_over(progress):
@@ -56,6 +64,10 @@ def run_loop(training: Training, progress: Progress) -> None:
 
             if limits.evaluation_is_due(progress):
                 _evaluate(training, progress)
+                if limits.is_setback(progress):
+                    progress.setbacks += 1
+                    if settings.restore_best:
+                        training.restore_best_weights()
                 limits.apply_patience(progress)
 
             if (

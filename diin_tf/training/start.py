@@ -173,9 +173,7 @@ def _finish(training: Training, progress: Progress, described: Described) -> Res
     data, run = training.data, training.checkpoint.run
     model, cluster = training.step.model, training.step.cluster
     if not progress.is_at_best:
-        if cluster.is_chief:
-            load_best_weights(run, model)
-        model.set_weights([cluster.from_chief(array) for array in model.get_weights()])
+        training.restore_best_weights()
     probabilities = dict(zip(data.dev, progress.best_probabilities, strict=True))
     probabilities |= {name: training.score(name, pairs) for name, pairs in data.test.items()}
     if not cluster.is_chief:

@@ -25,7 +25,7 @@ def parent_run(job: Job) -> RunFolder | None:
     parent = RunFolder(job.init_from)
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
-        | {"ignore_parses": None}
+        | {"ignore_parses": None, "hypothesis_only": None}
         for s in (parent.settings, job.settings)
     )
     if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:
@@ -68,14 +68,21 @@ def initialise(
 def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> None:
     if model.word_table is None:
         return
-    table = model.word_table.embeddings.numpy()
+    table = model.word_table.embeddings.numpy() * settings.missing_std
     table[PADDING] = 0
     if settings.missing_vectors == "unknown":
         table[UNKNOWN] = 0
+    ids = data.featuriser.vocabulary.word_ids
+    given = [ids[word] for word in data.vectors.words] if data.vectors else []
     if data.vectors:
-        ids = data.featuriser.vocabulary.word_ids
-        table[[ids[word] for word in data.vectors.words]] = data.vectors.matrix
+        table[given] = data.vectors.matrix
+    if settings.unit_vectors:
+        table /= np.linalg.norm(table, axis=1, keepdims=True).clip(min=1e-12)
     model.word_table.embeddings.assign(table)
+    if settings.freeze_given_words:
+        is_trained = np.ones((len(table), 1), table.dtype)
+        is_trained[given] = 0
+        model.word_table.is_trained.assign(is_trained)
 
 
 def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> None:
@@ -89,7 +96,9 @@ def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> No
     for layer, old_layer in zip(model.layers, trained.layers, strict=True):
         arrays = old_layer.get_weights()
         if isinstance(layer, keras.layers.Embedding):
-            arrays = [np.concatenate([arrays[0], layer.get_weights()[0][len(arrays[0]) :]])]
+            old_arrays, arrays = arrays, layer.get_weights()
+            for array, old in zip(arrays, old_arrays, strict=False):
+                array[: len(old)] = old
         elif layer is getattr(model, "classifier", None):
             if set(old_labels) != set(settings.labels):
                 log.info(f"The labels differ from those of {parent.path}: the classifier is new")
@@ -97,3 +106,10 @@ def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> No
             order = [old_labels.index(label) for label in settings.labels]
             arrays = [array[..., order] for array in arrays]
         layer.set_weights(arrays)
+    for weight, old_weight in zip(_own_weights(model), _own_weights(trained), strict=True):
+        weight.assign(old_weight)
+
+
+def _own_weights(model: PairClassifier) -> list[keras.Variable]:
+    in_layers = {id(weight) for layer in model.layers for weight in layer.weights}
+    return [weight for weight in model.weights if id(weight) not in in_layers]

@@ -1,4 +1,4 @@
-"""The layers of DIIN, the GRU encoders and CAFE. Each can be used on its own."""
+"""The models' layers. Each can be used on its own."""
 
 from keras_models.layers.alignment import SoftAlignment
 from keras_models.layers.char_cnn import CharCNN
@@ -9,6 +9,7 @@ from keras_models.layers.fast_gru import FastGRU, FastTimeDistributed
 from keras_models.layers.fuse_gate import FuseGate
 from keras_models.layers.highway import Highway
 from keras_models.layers.self_attention import SelfAttention
+from keras_models.layers.sentence_lstm import SentenceLSTM
 
 __all__ = [
     "CharCNN",
@@ -21,5 +22,6 @@ __all__ = [
     "Highway",
     "Noise",
     "SelfAttention",
+    "SentenceLSTM",
     "SoftAlignment",
 ]

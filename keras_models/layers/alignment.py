@@ -16,11 +16,12 @@ class SoftAlignment(keras.layers.Layer):
     Parikh et al. (2016), as Tay, Luu and Hui (2018) use it. An empty sentence aligns as zeros.
     """
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, use_bias: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.use_bias = use_bias
 
     def build(self, a_shape: Shape) -> None:
-        self.projection = Affine(a_shape[-1], "relu", dtype=self.dtype_policy)
+        self.projection = Affine(a_shape[-1], "relu", self.use_bias, dtype=self.dtype_policy)
         self.projection.build(a_shape)
 
     def call(
@@ -34,6 +35,12 @@ class SoftAlignment(keras.layers.Layer):
         return _average(scores, b, b_lengths), _average(ops.swapaxes(scores, 1, 2), a, a_lengths)
 
 
+def attention_weights(scores: Tensor, lengths: Tensor) -> Tensor:
+    """The softmax of (batch, queries, tokens) over the real tokens. Without any, it is zero."""
+    is_real = real_tokens(ops.swapaxes(scores, 1, 2), lengths)
+    is_real = ops.cast(is_real, scores.dtype)[:, None, :]
+    return ops.softmax(scores + MASK_VALUE * (1 - is_real)) * is_real
+
+
 def _average(scores: Tensor, tokens: Tensor, lengths: Tensor) -> Tensor:
-    is_real = ops.cast(real_tokens(tokens, lengths), tokens.dtype)[:, None, :]
-    return ops.matmul(ops.softmax(scores + MASK_VALUE * (1 - is_real)) * is_real, tokens)
+    return ops.matmul(attention_weights(scores, lengths), tokens)

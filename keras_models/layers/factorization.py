@@ -13,13 +13,16 @@ class FactorizationMachine(keras.layers.Layer):
     (..., width) -> (..., 1). Rendle (2010); equation 3.1 in Uray (2018).
     """
 
-    def __init__(self, factors: int = 10, **kwargs: Any) -> None:
+    def __init__(
+        self, factors: int = 10, kernel_initializer: str = "glorot_uniform", **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.factors = factors
+        self.kernel_initializer = kernel_initializer
 
     def build(self, input_shape: Shape) -> None:
         width = input_shape[-1]
-        self.kernel = self.add_weight((width, 1), "glorot_uniform", name="kernel")
+        self.kernel = self.add_weight((width, 1), self.kernel_initializer, name="kernel")
         self.bias = self.add_weight((1,), "zeros", name="bias")
         self.vectors = self.add_weight((width, self.factors), "glorot_uniform", name="vectors")
 

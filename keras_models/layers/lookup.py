@@ -1,7 +1,7 @@
 import keras
 from keras import ops
 
-from keras_models.tensors import Tensor, register
+from keras_models.tensors import Shape, Tensor, register
 
 
 @register
@@ -15,3 +15,23 @@ class Lookup(keras.layers.Embedding):
     def call(self, inputs: Tensor) -> Tensor:
         rows = ops.take(self.embeddings.value, ops.cast(inputs, "int32"), axis=0)
         return ops.cast(rows, self.compute_dtype)
+
+
+@register
+class PartlyFrozenLookup(Lookup):
+    """Trains only the rows for which `is_trained` is 1."""
+
+    def build(self, input_shape: Shape | None = None) -> None:
+        if not self.built:
+            super().build(input_shape)
+            shape = (self.input_dim, 1)
+            self.is_trained = self.add_weight(shape, "ones", trainable=False, name="is_trained")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        rows = super().call(inputs)
+        is_trained = ops.take(self.is_trained.value, ops.cast(inputs, "int32"), axis=0) > 0
+        return ops.where(is_trained, rows, ops.stop_gradient(rows))
+
+    # `Embedding` would store only the table.
+    save_own_variables = keras.Layer.save_own_variables
+    load_own_variables = keras.Layer.load_own_variables

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -49,6 +49,7 @@ class Featuriser(ABC):
     has_words: ClassVar[bool] = False  # whether it needs a vocabulary and word vectors
 
     length: int
+    hypothesis_only: bool = False
     vocabulary: Vocabulary = field(default_factory=Vocabulary, repr=False)
 
     @classmethod
@@ -67,6 +68,11 @@ class Featuriser(ABC):
 
     @property
     def nltk_resources(self) -> list[str]:
+        return []
+
+    @property
+    def reserved_words(self) -> list[str]:
+        """Words that the vocabulary needs, though no sentence has them."""
         return []
 
     @property
@@ -119,8 +125,25 @@ class Featuriser(ABC):
     def tokenize(self, pairs: Sequence[Pair]) -> Tokens:
         return {side: [self.tokens(getattr(pair, side)) for pair in pairs] for side in SENTENCES}
 
+    def visible(self, pair: Pair) -> Pair:
+        """What the model may see of a pair."""
+        return replace(pair, premise=Sentence("")) if self.hypothesis_only else pair
+
+    def positions(self, pair: Pair) -> dict[str, list[str]]:
+        """For each side, the token that each real row of the arrays stands for."""
+        tokens = self.tokenize([self.visible(pair)])
+        return {side: list(sentence[: self.length]) for side, (sentence,) in tokens.items()}
+
+    def shortened(self, arrays: Arrays, length: int) -> Arrays:
+        """A copy in which all tokens after the first `length` have become padding."""
+        arrays = {name: array.copy() for name, array in arrays.items()}
+        for name, spec in self.inputs.items():
+            for axis in range(1, 1 + len(spec.cropped_by)):
+                arrays[name].swapaxes(0, axis)[length:] = 0
+        return arrays | {f"{s}_length": arrays[f"{s}_length"].clip(max=length) for s in SENTENCES}
+
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
-        specs = self.arrays.items()
+        specs, pairs = self.arrays.items(), list(map(self.visible, pairs))
         arrays = {name: np.zeros((len(pairs), *spec.shape), spec.dtype) for name, spec in specs}
         self.compute(pairs, self.tokenize(pairs), arrays)
         return arrays

@@ -6,15 +6,45 @@ from typing import Any
 import numpy as np
 
 from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser, Tokens
+from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
 from preprocessing.vocabulary import FIRST_ID, UNKNOWN
+
+MARKERS = {"none": (), "start": ("<s>",), "both": ("<s>", "</s>")}
+BUCKETS = tuple(f"<unknown {number}>" for number in range(100))  # no token has a space
+HASHED_CHARACTERS = 32
+
+
+def bucket(word: str) -> str:
+    """A hash that is simple enough for an export to compute too."""
+    total = sum(place * ord(c) for place, c in enumerate(word[:HASHED_CHARACTERS], 1))
+    return BUCKETS[total % len(BUCKETS)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordFeaturiser(Featuriser):
-    """Gives `<side>_words`: each token's id in the vocabulary."""
+    """Gives `<side>_words`: each token's id in the vocabulary.
+
+    Unknown words are skipped and markers are added last, in every array that runs over tokens.
+    So a subclass need not know of either. A marker's other features are zero.
+    """
 
     has_words = True
+
+    markers: str = "none"
+    unknown_words: str = "keep"
+
+    @property
+    def reserved_words(self) -> list[str]:
+        return [*MARKERS[self.markers], *(BUCKETS if self.unknown_words == "hash" else ())]
+
+    @property
+    def marker_ids(self) -> list[int]:
+        return [self.vocabulary.word_ids.get(word, UNKNOWN) for word in MARKERS[self.markers]]
+
+    @property
+    def moves_tokens(self) -> bool:
+        return self.markers != "none" or self.unknown_words == "skip"
 
     @property
     def model_arguments(self) -> dict[str, Any]:
@@ -32,3 +62,36 @@ class WordFeaturiser(Featuriser):
             self.fill_rows(ids, (list(map(find, words, repeat(UNKNOWN))) for words in sentences))
             arrays["unknown_tokens"] += np.sum(ids == UNKNOWN, axis=1)
             arrays["all_known"] &= np.fromiter(map(with_vector.issuperset, sentences), bool)
+            if self.unknown_words == "hash":
+                for row, column in zip(*np.nonzero(ids == UNKNOWN), strict=True):
+                    ids[row, column] = find(bucket(sentences[row][column]), UNKNOWN)
+
+    def positions(self, pair: Pair) -> dict[str, list[str]]:
+        markers, known, found = MARKERS[self.markers], self.vocabulary.word_ids, {}
+        for side, words in super().positions(pair).items():
+            kept = [word for word in words if word in known or self.unknown_words != "skip"]
+            found[side] = [*markers[:1], *kept[: self.length - len(markers)], *markers[1:]]
+        return found
+
+    def __call__(self, pairs: Sequence[Pair]) -> Arrays:
+        arrays = super().__call__(pairs)
+        for side in SENTENCES if self.moves_tokens else ():
+            self._move_tokens(arrays, side)
+        return arrays
+
+    def _move_tokens(self, arrays: Arrays, side: str) -> None:
+        markers, words = self.marker_ids, arrays[f"{side}_words"]
+        is_kept = words > UNKNOWN if self.unknown_words == "skip" else words > 0
+        ranks, room = np.cumsum(is_kept, axis=1) - 1, self.length - len(markers)
+        arrays["cropped"] |= ranks[:, -1] >= room
+        rows, old = np.nonzero(is_kept & (ranks < room))
+        new = ranks[rows, old] + len(markers[:1])
+        for name, spec in self.inputs.items():
+            for axis in (axis for axis, of in enumerate(spec.cropped_by, 1) if of == side):
+                moved = np.zeros_like(arrays[name])
+                moved.swapaxes(1, axis)[rows, new] = arrays[name].swapaxes(1, axis)[rows, old]
+                arrays[name] = moved
+        lengths = arrays[f"{side}_length"]
+        lengths[:] = np.minimum(ranks[:, -1] + 1, room) + len(markers)
+        for marker, place in zip(markers, (np.zeros_like(lengths), lengths - 1), strict=False):
+            arrays[f"{side}_words"][np.arange(len(words)), place] = marker

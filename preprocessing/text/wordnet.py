@@ -1,10 +1,11 @@
-"""Synonyms from WordNet's files, as NLTK finds them.
+"""Base forms and synsets from WordNet's files, as NLTK finds them.
 
 NLTK's own reader takes seconds to open, and parses all of a synset where only its names are needed.
 """
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from preprocessing import nltk_data
 
@@ -15,6 +16,16 @@ _ENDINGS = {
     "adj": "er> est> er>e est>e",
     "adv": "",
 }
+
+_PARTS = {"n": 0, "v": 1, "a": 2, "s": 2, "r": 3}  # a pointer's letter, and the place above
+
+
+class Synset(NamedTuple):
+    """Other synsets are named by a number: the offset in their file times 4, plus that file's."""
+
+    names: tuple[str, ...]
+    hypernyms: tuple[int, ...]  # without those of an instance
+    antonyms: tuple[tuple[int, int, int], ...]  # the index of a name here, a synset, and one there
 
 
 class _PartOfSpeech:
@@ -37,14 +48,21 @@ class _PartOfSpeech:
         ]
         return [form for form in (word, *bases) if form in self.index]
 
-    def synonyms(self, lemma: str) -> Iterator[str]:
+    def offsets(self, lemma: str) -> list[int]:
         fields = self.index[lemma].split()
-        for offset in map(int, fields[-int(fields[1]) :]):
-            line = self.synsets[offset : self.synsets.index(b"|", offset)].decode()
-            _, _, _, count, rest = line.split(" ", 4)
-            count_of_fields = 2 * int(count, 16)  # each name has a number after it
-            for name in rest.split(" ", count_of_fields)[:count_of_fields:2]:
-                yield name.partition("(")[0]  # an adjective may carry its position, as in "(a)"
+        return list(map(int, fields[-int(fields[1]) :]))
+
+    def attested_senses(self, lemma: str) -> int:
+        """How many of its senses occur in WordNet's tagged corpus."""
+        fields = self.index[lemma].split()
+        return int(fields[-int(fields[1]) - 1])
+
+    def names_and_pointers(self, offset: int) -> tuple[list[str], str]:
+        line = self.synsets[offset : self.synsets.index(b"|", offset)].decode()
+        _, _, _, count, rest = line.split(" ", 4)
+        *fields, pointers = rest.split(" ", 2 * int(count, 16))  # each name has a number after it
+        # An adjective may carry its position, as in "(a)".
+        return [name.partition("(")[0] for name in fields[::2]], pointers
 
     def forms(self) -> Iterator[str]:
         yield from self.irregular
@@ -61,8 +79,49 @@ def synonyms(word: str) -> set[str]:
         name
         for part in _parts_of_speech()
         for lemma in part.base_forms(word)
-        for name in part.synonyms(lemma)
+        for offset in part.offsets(lemma)
+        for name in part.names_and_pointers(offset)[0]
     }
+
+
+def base_forms(word: str) -> list[str]:
+    """Those of a lower-case word in any part of speech, the best attested first."""
+    found = [(p.attested_senses(b), b) for p in _parts_of_speech() for b in p.base_forms(word)]
+    return [base for _, base in sorted(found, key=lambda entry: (-entry[0], entry[1] != word))]
+
+
+@cache
+def synset(number: int) -> Synset:
+    offset, part = divmod(number, len(_ENDINGS))
+    names, rest = _parts_of_speech()[part].names_and_pointers(offset)
+    count, *fields = rest.split()
+    hypernyms, antonyms = [], []
+    for start in range(0, 4 * int(count), 4):
+        symbol, target, letter, places = fields[start : start + 4]
+        other = int(target) * len(_ENDINGS) + _PARTS[letter]
+        if symbol == "@":
+            hypernyms.append(other)
+        elif symbol == "!":
+            antonyms.append((int(places[:2], 16) - 1, other, int(places[2:], 16) - 1))
+    return Synset(tuple(names), tuple(hypernyms), tuple(antonyms))
+
+
+def senses(name: str) -> list[int]:
+    """The synsets that have this name, in this letter case."""
+    return [number for number in _senses_in_any_case(name.lower()) if name in synset(number).names]
+
+
+def names() -> set[str]:
+    """All names of one word, in their letter case."""
+    lemmas = {lemma for part in _parts_of_speech() for lemma in part.index if "_" not in lemma}
+    found = (name for x in lemmas for n in _senses_in_any_case(x) for name in synset(n).names)
+    return {name for name in found if "_" not in name}
+
+
+def _senses_in_any_case(lemma: str) -> Iterator[int]:
+    for index, part in enumerate(_parts_of_speech()):
+        if lemma in part.index:
+            yield from (offset * len(_ENDINGS) + index for offset in part.offsets(lemma))
 
 
 def known_words() -> set[str]:

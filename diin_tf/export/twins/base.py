@@ -32,8 +32,22 @@ class Twin(tf.Module):
     def from_text(self, texts: Mapping[str, tf.Tensor]) -> Batch:
         tokenize = tf.function(self.tokenize, [tf.TensorSpec([None], tf.string)], autograph=False)
         check_same_size(texts)
+        texts = self.visible(texts)
         parts = [leading_part(texts[side], tokenize, self.tokens_needed) for side in SENTENCES]
-        return by_side(self.compute(tokenize(tf.concat(parts, 0))))
+        return self.finished(by_side(self.compute(tokenize(tf.concat(parts, 0)))))
+
+    def visible(self, inputs: Mapping[str, tf.Tensor]) -> Mapping[str, tf.Tensor]:
+        """For a model of the hypothesis only, empties the premise and the matches with it."""
+        return {
+            name: tf.zeros_like(x)
+            if self.featuriser.hypothesis_only and name.startswith(("premise", "hypothesis_match"))
+            else x
+            for name, x in inputs.items()
+        }
+
+    def finished(self, batch: Batch) -> Batch:
+        """The last step of both signatures."""
+        return batch
 
     def padded(self, rows: tf.RaggedTensor) -> tf.Tensor:
         """(sentences, length), padded with zeros or empty strings."""

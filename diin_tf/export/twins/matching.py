@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from diin_tf.export.twins.strings import lookup_table
+from diin_tf.export.twins.tables import frozen_integers, in_pair
 from preprocessing.text import wordnet
 from preprocessing.text.matching import NEGATIONS, accepted_stems, stem
 
@@ -28,9 +29,9 @@ class GraphMatcher(tf.Module):
         ]
         self.stem_count = len(stems)
         self.rows = lookup_table({word: rows[entry] for word, entry in entries.items()}, len(rows))
-        self.stems = _frozen([*(stems[own] for own, _ in rows), -1])
-        self.synonyms = _frozen(np.concatenate(accepted))
-        self.synonym_starts = _frozen(np.cumsum([0, *map(len, accepted), 0]))
+        self.stems = frozen_integers([*(stems[own] for own, _ in rows), -1])
+        self.synonyms = frozen_integers(np.concatenate(accepted))
+        self.synonym_starts = frozen_integers(np.cumsum([0, *map(len, accepted), 0]))
 
     def __call__(self, lowered: tf.Tensor, indices: tf.RaggedTensor) -> tf.RaggedTensor:
         """Flags the tokens `lowered[indices]`, of all premises and then all hypotheses."""
@@ -51,33 +52,23 @@ class GraphMatcher(tf.Module):
         )
         owner = tf.concat([tf.range(tf.size(hypothesis, tf.int64)), spans.value_rowids()], 0)
 
-        offered = _in_pair(premise_pair, tf.gather(stems, premise))
-        wanted = _in_pair(tf.gather(hypothesis_pair, owner), accepted)
+        offered = in_pair(premise_pair, tf.gather(stems, premise))
+        wanted = in_pair(tf.gather(hypothesis_pair, owner), accepted)
         hits = tf.math.unsorted_segment_sum(_is_in(wanted, offered), owner, tf.size(hypothesis))
         flags = tf.concat([_is_in(offered, wanted), hits], 0)
 
         # A negation's number is 1 or 2 in a premise, and the other way round in a hypothesis.
         number = sum(n * tf.cast(lowered == word, tf.int32) for n, word in enumerate(NEGATIONS, 1))
-        first = _in_pair(premise_pair, tf.gather(number, premise))
-        second = _in_pair(hypothesis_pair, 3 - tf.gather(number, hypothesis))
+        first = in_pair(premise_pair, tf.gather(number, premise))
+        second = in_pair(hypothesis_pair, 3 - tf.gather(number, hypothesis))
         flags += tf.concat([_is_in(first, second), _is_in(second, first)], 0)
         return indices.with_values(tf.minimum(flags, 1))
-
-
-def _in_pair(pair: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-    """Keys that are equal only for the same id in the same pair."""
-    return pair * 2**32 + tf.cast(ids, tf.int64)
 
 
 def _is_in(keys: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
     others = tf.unique(others).y
     numbers = tf.unique(tf.concat([others, keys], 0)).idx  # in the order of first appearance
     return tf.cast(numbers[tf.size(others) :] < tf.size(others), tf.int32)
-
-
-def _frozen(values: Iterable[int]) -> tf.Variable:
-    """A variable is stored once, where a constant is copied into each function that reads it."""
-    return tf.Variable(np.array(values, np.int32), trainable=False)
 
 
 def _entries(words: Iterable[str]) -> dict[str, _Entry]:

@@ -4,10 +4,11 @@ from typing import Any
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.twins.base import Twin, by_side, check_same_size
+from diin_tf.export.twins.base import by_side, check_same_size
 from diin_tf.export.twins.matching import GraphMatcher
 from diin_tf.export.twins.strings import CharacterMap, characters, lookup_table
 from diin_tf.export.twins.tagger import GraphTagger
+from diin_tf.export.twins.words import WordTwin
 from preprocessing.featurisers.treebank import TAG_IDS, TreebankFeaturiser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
@@ -18,13 +19,12 @@ _MATCHED_TOKENS = 500  # at least so many of a sentence can match, though most a
 _MOST_BYTES_IN_A_CHARACTER = 4
 
 
-class TreebankTwin(Twin):
+class TreebankTwin(WordTwin):
     """Its `serving_default` takes tokens, tags and matches, which the caller may have already."""
 
     def __init__(self, featuriser: TreebankFeaturiser) -> None:
         super().__init__(featuriser)
         vocabulary = featuriser.vocabulary
-        self.words = lookup_table(vocabulary.word_ids | {"": PADDING}, UNKNOWN)
         self.characters = lookup_table(vocabulary.character_ids | {"": PADDING}, UNKNOWN)
         self.tags = lookup_table(TAG_IDS | {"": PADDING}, UNKNOWN)
         if featuriser.tags or featuriser.exact_match:
@@ -50,13 +50,13 @@ class TreebankTwin(Twin):
             parts["tags"] = self.tagger(distinct, lowered, indices, featuriser.length)
         if featuriser.exact_match:
             parts["match"] = self.padded(self.matcher(lowered, indices))
-        return self._ids(parts)
+        return self.ids(parts)
 
-    def _ids(self, parts: Mapping[str, tf.Tensor]) -> Batch:
+    def ids(self, parts: Mapping[str, tf.Tensor]) -> Batch:
         """From tokens, tags and matches of the shape (sentences, length)."""
         featuriser, tokens = self.featuriser, parts["tokens"]
         is_real = tf.cast(tokens != "", tf.int32)
-        arrays = {"length": tf.reduce_sum(is_real, axis=1), "words": self.words.lookup(tokens)}
+        arrays = {"length": tf.reduce_sum(is_real, axis=1), "words": self.word_ids(tokens)}
         if featuriser.chars:
             width = featuriser.chars_per_word
             starts = tf.strings.substr(tokens, 0, width * _MOST_BYTES_IN_A_CHARACTER)
@@ -89,11 +89,12 @@ class TreebankTwin(Twin):
             return self.padded(tf.RaggedTensor.from_tensor(rows[:, : self.featuriser.length]))
 
         check_same_size(inputs)
+        inputs = self.visible(inputs)
         parts = {
             part: tf.concat([fitted(inputs[f"{side}_{part}"]) for side in SENTENCES], 0)
             for part in self._request_parts
         }
-        return by_side(self._ids(parts))
+        return self.finished(by_side(self.ids(parts)))
 
     @staticmethod
     def request(featuriser: TreebankFeaturiser, pairs: Sequence[Pair]) -> dict[str, list[Any]]:

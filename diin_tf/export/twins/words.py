@@ -1,0 +1,54 @@
+import tensorflow as tf
+
+from diin_tf.engine.micro_batches import Batch
+from diin_tf.export.twins.base import Twin
+from diin_tf.export.twins.strings import first_characters, lookup_table
+from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.vocabulary import PADDING, UNKNOWN
+
+
+class WordTwin(Twin):
+    def __init__(self, featuriser: WordFeaturiser) -> None:
+        super().__init__(featuriser)
+        self.words = lookup_table(featuriser.vocabulary.word_ids | {"": PADDING}, UNKNOWN)
+
+    def word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Of padded tokens (sentences, length)."""
+        ids = self.words.lookup(tokens)
+        if self.featuriser.unknown_words != "hash":
+            return ids
+        unknown = tf.where(ids == UNKNOWN)
+        starts = first_characters(tf.gather_nd(tokens, unknown), HASHED_CHARACTERS)
+        codes = tf.strings.unicode_decode(starts, "UTF-8").to_tensor(
+            shape=(None, HASHED_CHARACTERS)
+        )
+        totals = tf.reduce_sum(codes * tf.range(1, HASHED_CHARACTERS + 1), axis=1)
+        hashed = self.words.lookup(tf.gather(BUCKETS, totals % len(BUCKETS)))
+        return tf.tensor_scatter_nd_update(ids, unknown, hashed)
+
+    def finished(self, batch: Batch) -> Batch:
+        for side in SENTENCES if self.featuriser.moves_tokens else ():
+            batch = self._with_tokens_moved(batch, side)
+        return batch
+
+    def _with_tokens_moved(self, batch: Batch, side: str) -> Batch:
+        featuriser, batch = self.featuriser, dict(batch)
+        markers, length, words = featuriser.marker_ids, featuriser.length, batch[f"{side}_words"]
+        is_left_out = words <= (UNKNOWN if featuriser.unknown_words == "skip" else PADDING)
+        left_out = tf.cast(is_left_out, tf.int32)
+        counts = tf.minimum(length - tf.reduce_sum(left_out, axis=1), length - len(markers))
+
+        # Each new position reads an old one, or else a row of zeros after the last.
+        ranks = tf.range(length) - len(markers[:1])
+        kept = tf.gather(tf.argsort(left_out, stable=True), tf.maximum(ranks, 0), axis=1)
+        sources = tf.where((ranks >= 0) & (ranks < counts[:, None]), kept, length)
+        for name, spec in featuriser.inputs.items():
+            for axis in (axis for axis, of in enumerate(spec.cropped_by, 1) if of == side):
+                padding = [(0, int(index == axis)) for index in range(1 + len(spec.shape))]
+                padded = tf.pad(batch[name], padding)
+                batch[name] = tf.gather(padded, sources, axis=axis, batch_dims=1)
+        lengths = batch[f"{side}_length"] = counts + len(markers)
+        for marker, place in zip(markers, (0, lengths - 1), strict=False):
+            batch[f"{side}_words"] += marker * tf.one_hot(place, length, dtype=tf.int32)
+        return batch

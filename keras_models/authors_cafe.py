@@ -1,0 +1,115 @@
+"""CAFE as its authors' code builds it, which differs in many ways from its paper."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_models.cafe import compressed_comparisons
+from keras_models.classifier import Sentence
+from keras_models.embedding import PairClassifier
+from keras_models.layers import FactorizationMachine, Noise, SentenceLSTM, SoftAlignment
+from keras_models.layers.affine import Affine
+from keras_models.layers.lookup import Lookup
+from keras_models.pooling import last_real, max_pool, mean_pool
+from keras_models.tensors import Tensor, register
+
+_SUMMARY_FACTORS = 4
+
+
+@register
+class AuthorsCAFE(PairClassifier):
+    """One highway -> alignments -> an LSTM that also reads the intra-aligned vector -> ReLUs.
+
+    The defaults are those of the command in the README of Tay, Luu and Hui's code.
+    `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_width: int = 200,
+        prediction_width: int = 300,
+        char_width: int = 20,
+        char_units: int = 64,
+        tag_width: int = 10,
+        factors: int = 10,
+        train_words: bool = False,
+        keep_rate: float = 0.8,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
+        self._network = {
+            "hidden_width": hidden_width,
+            "prediction_width": prediction_width,
+            "char_width": char_width,
+            "char_units": char_units,
+            "tag_width": tag_width,
+            "factors": factors,
+        }
+        if not self.word_count or self.exact_match:
+            raise ValueError("CAFE reads words, and beside them only characters and tags")
+        dtype = self.policy
+        if self.char_count:
+            self.char_table = Lookup(self.char_count, char_width, "glorot_uniform", dtype=dtype)
+            self.char_lstm = SentenceLSTM(char_units, bidirectional=True, dtype=dtype)
+        if self.tag_count:
+            self.tag_table = Lookup(self.tag_count + 1, tag_width, dtype=dtype)
+        self.transform, self.gate, self.carry = (
+            Affine(hidden_width, activation, bias_initializer=_tenth(), dtype=dtype)
+            for activation in ("relu", "sigmoid", None)
+        )
+        self.intra, self.inter = (SoftAlignment(use_bias=False, dtype=dtype) for _ in range(2))
+        self.compressors = [FactorizationMachine(factors, "zeros", dtype=dtype) for _ in range(6)]
+        self.summary_machine = FactorizationMachine(_SUMMARY_FACTORS, "zeros", dtype=dtype)
+        self.lstm = SentenceLSTM(hidden_width, dtype=dtype)
+        self.predictor = [Affine(prediction_width, "relu", dtype=dtype) for _ in range(4)]
+        self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
+        self.build()
+
+    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+        p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
+        h_with_p, p_with_h = self.inter(p, premise["length"], h, hypothesis["length"])
+        p = self._read(p, h_with_p, premise["length"], noise)
+        h = self._read(h, p_with_h, hypothesis["length"], noise)
+        x = ops.concatenate([p, h, p * h, p - h], axis=-1)
+        for first, second in (self.predictor[:2], self.predictor[2:]):
+            x = self.drop(second(first(x)), noise)
+        return self.classifier(x)
+
+    def _encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+        assert self.word_table is not None
+        parts = [self.word_table(sentence["words"])]
+        if self.char_count:
+            parts.append(self._spelling(sentence["chars"]))
+        if self.tag_count:
+            parts.append(self.tag_table(sentence["tags"]))
+        x = self.drop(ops.concatenate(parts, axis=-1), noise)
+        gate = self.gate(x)
+        return gate * self.transform(x) + (1 - gate) * self.carry(x)
+
+    def _spelling(self, chars: Tensor) -> Tensor:
+        """Each direction's final output over a word's characters: (batch, rows, 2 * units)."""
+        assert self.char_table is not None
+        words = ops.reshape(chars, (-1, self.chars_per_word))
+        lengths = ops.sum(ops.cast(words > 0, "int32"), axis=1)
+        forward, backward = ops.split(self.char_lstm(self.char_table(words), lengths), 2, axis=-1)
+        final = ops.concatenate([last_real(forward, lengths), backward[:, 0]], axis=-1)
+        return ops.reshape(final, (*ops.shape(chars)[:2], final.shape[-1]))
+
+    def _read(self, x: Tensor, inter: Tensor, lengths: Tensor, noise: Noise | None) -> Tensor:
+        intra, inter = self.drop(self.intra(x, lengths), noise), self.drop(inter, noise)
+        numbers = ops.concatenate(compressed_comparisons(x, [intra, inter], self.compressors), -1)
+        joined = ops.concatenate([x, numbers, self.summary_machine(numbers), intra], axis=-1)
+        states = self.lstm(joined, lengths)
+        pooled = ops.concatenate([max_pool(states, lengths), mean_pool(states, lengths)], axis=-1)
+        return self.drop(pooled, noise)
+
+    @property
+    def l2_kernels(self) -> list[keras.Variable]:
+        """Every trained weight that is no bias, the tables included."""
+        return [weight for weight in self.trainable_weights if "bias" not in weight.name]
+
+
+def _tenth() -> keras.Initializer:
+    return keras.initializers.Constant(0.1)

@@ -1,0 +1,60 @@
+"""The baselines that came with SNLI."""
+
+from typing import Any
+
+from keras import ops
+from keras.layers import Dense
+
+from keras_models.classifier import Sentence
+from keras_models.encoders import EncodingClassifier
+from keras_models.layers import Noise, SentenceLSTM
+from keras_models.layers.affine import Affine
+from keras_models.pooling import last_real, sum_pool
+from keras_models.tensors import Tensor, register
+
+
+@register
+class BowmanEncoders(EncodingClassifier):
+    """Each sentence is the sum of its projected words, or an LSTM's last output; then tanh layers.
+
+    Bowman et al. (2015). `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: str = "sum",
+        hidden_width: int = 100,
+        dense_layers: int = 3,
+        dense_width: int = 200,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self._network = {
+            "encoder": encoder,
+            "hidden_width": hidden_width,
+            "dense_layers": dense_layers,
+            "dense_width": dense_width,
+        }
+        if encoder not in ("sum", "lstm"):
+            raise ValueError(f"the encoder is sum or lstm, not {encoder!r}")
+        dtype = self.policy
+        self.add_char_feature()
+        self.projection = Affine(hidden_width, "tanh", dtype=dtype)
+        self.lstm = SentenceLSTM(hidden_width, dtype=dtype) if encoder == "lstm" else None
+        self.hidden = [Dense(dense_width, "tanh", dtype=dtype) for _ in range(dense_layers)]
+        self.classifier = Dense(self.classes, dtype=dtype)
+        self.build()
+
+    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+        x, lengths = self.projection(self.embed_tokens(sentence, None)), sentence["length"]
+        x = self.drop(x, noise)
+        if self.lstm is None:
+            return self.drop(sum_pool(x, lengths), noise)
+        return self.drop(last_real(self.lstm(x, lengths), lengths), noise)
+
+    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+        x = ops.concatenate([self.encode(premise, noise), self.encode(hypothesis, noise)], axis=-1)
+        for dense in self.hidden:
+            x = dense(x)
+        return self.classifier(x)

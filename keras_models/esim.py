@@ -1,0 +1,75 @@
+"""The enhanced sequential inference model."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_models.aligning import AligningClassifier, attend_both_ways, dot_products
+from keras_models.classifier import Sentence
+from keras_models.layers import Noise, SentenceLSTM
+from keras_models.layers.affine import Affine
+from keras_models.pooling import max_pool, mean_pool
+from keras_models.tensors import Shape, Tensor, register
+
+
+@register
+class ESIM(AligningClassifier):
+    """BiLSTM -> alignment -> comparison -> BiLSTM -> mean and maximum -> tanh layer -> logits.
+
+    Chen et al. (2017). `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(self, *, hidden_width: int = 300, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._network = {"hidden_width": hidden_width}
+        dtype = self.policy
+        blocks = {"kernel_initializer": _four_blocks, "recurrent_initializer": _four_blocks}
+        start = {**blocks, "unit_forget_bias": False}
+        self.add_char_feature()
+        self.encoder = SentenceLSTM(hidden_width, True, start, dtype=dtype)
+        self.projection = Affine(hidden_width, "relu", kernel_initializer=_block, dtype=dtype)
+        self.composition = SentenceLSTM(hidden_width, True, start, dtype=dtype)
+        self.hidden = Affine(hidden_width, "tanh", kernel_initializer=_block, dtype=dtype)
+        self.classifier = Affine(self.classes, kernel_initializer=_block, dtype=dtype)
+        self.add_own_parts()
+        self.build()
+
+    def add_own_parts(self) -> None:
+        """For a subclass's features and layers, which must exist before the weights are made."""
+
+    def align_and_classify(
+        self, premise: Sentence, hypothesis: Sentence, noise: Noise | None, probe: Tensor = None
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        sentences = premise, hypothesis
+        encoded = [self.encoder(self.embed_tokens(s, noise), s["length"]) for s in sentences]
+        scores = self.scores(encoded[0], encoded[1], premise, hypothesis)
+        weights = attend_both_ways(scores, premise, hypothesis, probe)
+        pooled = []
+        for side, sentence in enumerate(sentences):
+            own, aligned = encoded[side], ops.matmul(weights[side], encoded[1 - side])
+            compared = ops.concatenate([own, aligned, own - aligned, own * aligned], axis=-1)
+            pooled += self.compose(compared, weights[side], sentence, sentences[1 - side], noise)
+        x = self.hidden(self.drop(ops.concatenate(pooled, axis=-1), noise))
+        return self.classifier(self.drop(x, noise)), {"alignment": ops.swapaxes(weights[1], 1, 2)}
+
+    def scores(self, p: Tensor, h: Tensor, premise: Sentence, hypothesis: Sentence) -> Tensor:
+        return dot_products(p, h)
+
+    def compose(
+        self, compared: Tensor, weights: Tensor, own: Sentence, other: Sentence, noise: Noise | None
+    ) -> list[Tensor]:
+        """One sentence's pooled features. `weights` is its attention over the other."""
+        states = self.composition(self.drop(self.projection(compared), noise), own["length"])
+        return [mean_pool(states, own["length"]), max_pool(states, own["length"])]
+
+
+def _block(shape: Shape, dtype: str | None = None) -> Tensor:
+    """As in the authors' code: orthogonal if it is square, and else small and normal."""
+    if shape[0] == shape[1]:
+        return keras.initializers.Orthogonal()(shape, dtype)
+    return keras.initializers.RandomNormal(stddev=0.01)(shape, dtype)
+
+
+def _four_blocks(shape: Shape, dtype: str | None = None) -> Tensor:
+    return ops.concatenate([_block((shape[0], shape[1] // 4), dtype) for _ in range(4)], axis=1)

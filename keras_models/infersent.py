@@ -1,0 +1,44 @@
+"""A bidirectional LSTM with maximum pooling, as a general sentence encoder."""
+
+from typing import Any
+
+from keras_models.classifier import Sentence
+from keras_models.encoders import EncodingClassifier, pytorch_bilstm, pytorch_dense
+from keras_models.layers import Noise
+from keras_models.pooling import max_pool
+from keras_models.tensors import Tensor, register
+
+
+@register
+class InferSent(EncodingClassifier):
+    """u, v = max(BiLSTM(words)); [u; v; |u − v|; u ⊙ v] -> two dense layers -> logits.
+
+    Conneau et al. (2017). As in their code, the dense layers have no activation by default.
+    `PairClassifier` describes the input and the remaining arguments.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_width: int = 2048,
+        dense_width: int = 512,
+        dense_activation: str = "linear",
+        train_words: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(train_words=train_words, **kwargs)
+        self._network = {
+            "hidden_width": hidden_width,
+            "dense_width": dense_width,
+            "dense_activation": dense_activation,
+        }
+        dtype = self.policy
+        self.add_char_feature()
+        self.encoder = pytorch_bilstm(hidden_width, dtype)
+        self.hidden = [pytorch_dense(dense_width, dense_activation, dtype) for _ in range(2)]
+        self.classifier = pytorch_dense(self.classes, None, dtype)
+        self.build()
+
+    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+        lengths = sentence["length"]
+        return max_pool(self.encoder(self.embed_tokens(sentence, None), lengths), lengths)

@@ -1,0 +1,125 @@
+"""What holds for every model, and what the earlier systems add."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import diin_tf
+from benchmarks.samples import narrow, random_batch
+from diin_tf.experiments import find
+from diin_tf.runs.models import build_model
+from keras_models import KIM
+from keras_models.layers import SentenceLSTM
+from preprocessing.reading.pairs import Pair
+from preprocessing.vocabulary import Vocabulary
+from tests.helpers import ONE_OF_EACH_MODEL, batching_for, randomise
+
+VARIANTS = ["lstm-snli", "decomposable-intra-snli", "residual-snli"]
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_MODEL + VARIANTS)
+def test_a_pairs_logits_depend_on_neither_its_batch_nor_its_padding(name):
+    chosen = find(name).settings.changed(dict(word.split("=") for word in narrow(name)))
+    if chosen.model == "KIM":
+        chosen = chosen.changed({"relation_attention": 2, "relation_pooling": True})
+    model = build_model(chosen, chosen.featuriser(Vocabulary(tuple("abcdefg"), tuple("abc"))), 5)
+    randomise(model, np.random.default_rng(0))
+    batching, length = batching_for(model, chosen), st.integers(0, model.length)
+
+    @settings(max_examples=4)
+    @given(st.lists(st.tuples(length, length), min_size=2, max_size=3), st.integers(0, 99))
+    def check(lengths, seed):
+        batch = batching.convert(random_batch(model, lengths, np.random.default_rng(seed)))
+        alone = batching.cropped({key: tf.constant(array[:1]) for key, array in batch.items()})
+        np.testing.assert_allclose(model(alone)[0], model(batch)[0], atol=2e-5)
+
+    check()
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_our_recurrence_and_the_path_for_cudnn_agree_in_values_and_gradients(bidirectional):
+    random, lengths = np.random.default_rng(0), tf.constant([4, 0, 1, 3])
+    x, cell = (tf.constant(random.normal(size=s), tf.float32) for s in ((4, 4, 5), (4, 3)))
+    layer = SentenceLSTM(3, bidirectional)
+    layer.build(x.shape)
+    randomise(layer, random)
+
+    def run(use_cudnn):
+        for lstm in layer.directions:
+            lstm.use_cudnn = use_cudnn
+        with tf.GradientTape() as tape:
+            tape.watch([x, cell])
+            first = 0 * cell if bidirectional else cell
+            outputs, last = layer(x, lengths, first_cell=first, with_last_cell=True)
+            loss = tf.reduce_sum(tf.sin(outputs)) + tf.reduce_sum(last**2)
+        return [outputs, last, *tape.gradient(loss, [x, cell, *(w.value for w in layer.weights)])]
+
+    for ours, kerass in zip(run(False), run("auto"), strict=True):
+        np.testing.assert_allclose(ours, kerass, atol=1e-5)
+
+
+def test_word_by_word_attention_follows_its_equations():
+    chosen = find("word-attention-snli").settings.changed({"hidden_width": 3, "length": 5})
+    model = build_model(chosen, chosen.featuriser(Vocabulary(tuple("abcdefg"))), 4)
+    batch = random_batch(randomise(model, r := np.random.default_rng(0)), [(4, 3)], r)
+    p, h = (
+        model.projection(model.word_table(batch[f"{side}_words"][:, :count]))
+        for side, count in (("premise", 4), ("hypothesis", 3))
+    )
+    y, _, cell = model.lstms[0].directions[0](p)
+    h = model.lstms[1].directions[0](h, initial_state=[0 * cell, cell])[0][0].numpy()
+    y, r = y[0].numpy(), np.zeros(3)
+    w_y, w_h, w_r, w_t, w_p, w_x = (getattr(model, f"w_{letter}").numpy() for letter in "yhrtpx")
+    for h_t in h:
+        scores = np.exp(np.tanh(y @ w_y + h_t @ w_h + r @ w_r) @ model.w.numpy()[:, 0])
+        r = scores / scores.sum() @ y + np.tanh(r @ w_t)
+    expected = model.classifier(np.tanh(r @ w_p + h[-1] @ w_x)[None])
+    np.testing.assert_allclose(model(batch), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "numbers"),
+    [
+        ("dog", "animal", [0.75, 0, 0, 0, 0]),
+        ("Animals", "dogs", [0, 0.75, 0, 0, 0]),
+        ("wet", "dry", [0, 0, 1, 1, 0]),
+        ("dog", "dogs", [0, 0, 0, 0, 1]),
+        ("sofa", "couch", [0, 0, 0, 0, 1]),
+        ("Paris", "city", [0, 0, 0, 0, 0]),  # an instance
+        ("the", "the", [0, 0, 0, 0, 0]),
+    ],
+)
+def test_kims_relations(shared, first, second, numbers):
+    featuriser = find("kim").settings.featuriser()
+    arrays = featuriser([Pair.of_text(f"of {first}", second)])
+    model = KIM(hidden_width=1, word_count=2, word_width=1)
+    relations = keras.ops.convert_to_numpy(model.relations(*model.sentences(arrays)))[0]
+    assert relations[2, 1].tolist() == numbers  # after the markers
+    assert relations.sum() == sum(numbers)
+
+
+@pytest.mark.parametrize("name", ["word-attention-snli", "decomposable-intra-snli", "kim-snli"])
+def test_models_with_attention_explain_themselves(name, trained, tmp_path):
+    model = diin_tf.load(trained(name))
+    explanation = model.explain("The sad baker is singing", "The baker sleeps")
+    tokens = explanation.tokens["hypothesis"]
+    assert [token for token in tokens if token[0] != "<"] == ["The", "baker", "sleeps"]
+    assert explanation.scores.shape == (len(explanation.tokens["premise"]), len(tokens))
+    assert explanation.scores.any()
+    np.testing.assert_allclose(explanation.alignment.sum(axis=0), 1, atol=1e-5)
+    explanation.save(tmp_path / "why.svg")
+    assert "Attention to the premise" in (tmp_path / "why.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "width"), [("sum-snli", 8), ("infersent-snli", 8), ("residual-snli", 8)]
+)
+def test_sentence_encoders_give_vectors(name, width, trained):
+    model, sentences = diin_tf.load(trained(name)), ["The baker sings", "The sad baker is reading"]
+    vectors = model.encode(sentences)
+    assert vectors.shape == (2, width)
+    assert not np.allclose(*vectors)
+    np.testing.assert_allclose(model.encode(sentences[:1])[0], vectors[0], atol=1e-6)
