@@ -143,10 +143,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}
     all_tags: dict[str, Any] = {"action": "store_true", "help": "also pairs with several tags"}
     sub = command("study", "studying.study", "run a paper's table, and write its report")
-    text = "uray, mitura, diin-ablations, cafe-ablations, experiments, or --config files"
+    text = "studies such as uray, mitura or classic; experiments; or --config files"
     sub.add_argument("names", nargs="+", metavar="NAME", help=text)
     sub.add_argument("--seeds", nargs="+", metavar="N", help="the seeds to run, such as 0 1 2")
     sub.add_argument("--limits", nargs="+", metavar="N", help="training-set sizes, or `all`")
+    text = "also train each experiment without its premises"
+    sub.add_argument("--hypothesis-only", action="store_true", help=text)
     sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="default: runs")
     sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-NAME in --run-dir")
     sub.add_argument("--print-commands", action="store_true", help="only list unfinished runs")

@@ -43,11 +43,13 @@ def _plan(arguments: Namespace) -> list[Job]:
     rows = [plan_job(e, run_dir=None, **options) for e in _experiments(arguments.names)]
     seeds = [{"seed": seed} for seed in _items(arguments.seeds)] or [{}]
     limits = [{} if n == "all" else {"limit": n} for n in _items(arguments.limits)] or [{}]
+    blinded = [{}, {"hypothesis_only": True}] if arguments.hypothesis_only else [{}]
     plan = {}
-    for seed, limit, row in product(seeds, limits, rows):
-        job = replace(row, changes={**row.changes, **seed, **limit})
+    for seed, limit, row, blind in product(seeds, limits, rows, blinded):
+        job = replace(row, changes={**row.changes, **seed, **limit, **blind})
+        name = job.experiment.name + "-hypothesis-only" * job.settings.hypothesis_only
         size = f"-limit-{job.settings.limit}" if job.settings.limit else ""
-        folder = arguments.run_dir / job.experiment.name / f"seed-{job.settings.seed}{size}"
+        folder = arguments.run_dir / name / f"seed-{job.settings.seed}{size}"
         plan[folder] = replace(job, folder=folder)
     return list(plan.values())
 

@@ -11,18 +11,19 @@ from diin_tf.experiments import EXPERIMENTS
 from diin_tf.report import figures, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.figures import Curve
-from diin_tf.report.variants import Departure, Scores, Variant, base_of
+from diin_tf.report.variants import Departure, Variant, base_of, hypothesis_only_twin
 from diin_tf.runs.folder import RunFolder
 
 _TRAINING = "training (running mean)"
 
 
 def _published(variant: Variant, split: str | None) -> Percent | None:
-    """The paper's score on a split such as `snli/test`."""
-    if (experiment := EXPERIMENTS.get(variant.experiment)) is None or split is None:
+    """The published score on a split such as `snli/test`."""
+    if not variant.published or split is None:
         return None
     corpus, name = split.split("/")
-    score = experiment.published.get(name) if corpus == experiment.settings.corpus else None
+    is_its_corpus = corpus == EXPERIMENTS[variant.experiment].settings.corpus
+    score = variant.published.get(name) if is_its_corpus else None
     return None if score is None else Percent(score / 100)
 
 
@@ -40,10 +41,11 @@ def _majority(variant: Variant, data_set: str) -> Percent | None:
     return None if share is None else Percent(share)
 
 
-def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None) -> dict[str, Any]:
+def _score_row(variant: Variant, name: str, variants: Sequence[Variant]) -> dict[str, Any]:
+    scores, base = variant.scores[name], base_of(variant, variants)
+    twin = hypothesis_only_twin(variant, variants)
     ours, spread = statistics.estimate(scores.correct), statistics.spread(scores.correct)
     theirs = base.scores[name].correct if base and name in base.scores else None
-    is_published = variant.experiment in EXPERIMENTS and EXPERIMENTS[variant.experiment].published
     row = {
         "Data": name,
         "Experiment": variant.name,
@@ -51,12 +53,13 @@ def _score_row(variant: Variant, name: str, scores: Scores, base: Variant | None
         "Seeds": len(variant.runs),
         "Accuracy": Percent(ours.accuracy),
         "Majority": _majority(variant, name),
+        "Hypothesis only": Percent(twin.scores[name].correct.mean()) if twin else None,
         "SD": None if spread is None else Percent(spread),
         "95% low": Percent(ours.low),
         "95% high": Percent(ours.high),
         "Known words": None if scores.known_words is None else Percent(scores.known_words),
         "Published": _published(variant, scores.official),
-        "As published": "yes" if is_published and not variant.departures else "no",
+        "As published": "yes" if variant.published and not variant.departures else "no",
         "Base": None,
         "Gain": None,
         "p": None,
@@ -87,22 +90,18 @@ def _training_row(variant: Variant, like: dict[str, Any]) -> dict[str, Any]:
 def scores_section(variants: Sequence[Variant]) -> Section:
     rows = []
     for variant in variants:
-        base = base_of(variant, variants)
-        rows += [_score_row(variant, name, scores, base) for name, scores in variant.scores.items()]
-        if (
-            variant.experiment in EXPERIMENTS
-            and "train" in EXPERIMENTS[variant.experiment].published
-        ):
+        rows += [_score_row(variant, name, variants) for name in variant.scores]
+        if "train" in variant.published:
             rows.append(_training_row(variant, rows[-1]))
     order = list(dict.fromkeys(row["Data"] for row in rows))
     rows.sort(key=lambda row: order.index(row["Data"]))
     text = (
         "Accuracy in percent, of each run's best model, as the mean over seeds with its standard"
         " deviation (SD). Seeds is their number. Majority is the accuracy of always giving the"
-        " commonest label."
+        " commonest label, and Hypothesis only that of the same model trained without premises."
         " The interval (Wilson's) and the paired test against the base (McNemar's"
         " exact test, or with several seeds a t-test on each pair's mean) cover the choice of test"
-        " pairs, not of seeds. Published scores are the papers', after full training on the full"
+        " pairs, not of seeds. Published scores are other people's, after full training on the full"
         " corpus, and stand only beside the same split. A run that is not as published is no"
         " reproduction: the next table says how it differs."
     )

@@ -1,7 +1,7 @@
 """Groups finished runs into variants: runs that differ in nothing but their seed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -53,6 +53,16 @@ class Variant:
     @property
     def experiment(self) -> str:
         return self.record.experiment
+
+    @property
+    def is_hypothesis_only(self) -> bool:
+        return self.runs[0].settings.hypothesis_only
+
+    @property
+    def published(self) -> Mapping[str, float]:
+        """The experiment's published scores, by split."""
+        experiment = EXPERIMENTS.get(self.experiment)
+        return experiment.published if experiment and not self.is_hypothesis_only else {}
 
     @cached_property
     def results(self) -> list[Results]:
@@ -183,4 +193,19 @@ def base_of(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
         if other.experiment == variant.experiment
         and other.departures.items() < variant.departures.items()
     ]
+    if variant.is_hypothesis_only:
+        return min(plainer, key=distance, default=None)
+    bases = [other for other in bases if not other.is_hypothesis_only]
     return min(bases or plainer, key=distance, default=None)
+
+
+def hypothesis_only_twin(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
+    """The variant that differs from this one only in that it never saw a premise."""
+    twins = (
+        other
+        for other in variants
+        if other.is_hypothesis_only
+        and other.experiment == variant.experiment
+        and other.departures_beside("hypothesis_only") == variant.departures
+    )
+    return next(twins, None)

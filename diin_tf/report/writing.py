@@ -11,6 +11,7 @@ from tabulate import tabulate
 
 from diin_tf.inference.outputs import as_markdown, write_table
 from diin_tf.report import breakdowns, scores
+from diin_tf.report.comparison import comparison_section
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.variants import group_runs
 from diin_tf.runs.folder import RunFolder
@@ -28,6 +29,7 @@ def write_report(
     largest = [series[-1] for series in scores.size_series(variants)]
     sets = breakdowns.data_sets(largest)
     sections = [
+        comparison_section(largest),
         scores.scores_section(variants),
         scores.runs_section(variants),
         scores.epochs_section(largest),
