@@ -1,0 +1,5 @@
+"""More training pairs, made by rule from training pairs. See docs/augmentation.md."""
+
+from preprocessing.augmentation.making import VERSION, MadePair, made_pairs
+
+__all__ = ["VERSION", "MadePair", "made_pairs"]
