@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,41 +15,62 @@ from preprocessing.text.tokenizer import split_sentences
 from preprocessing.vocabulary import UNKNOWN
 
 LongPremise = Literal["crop", "split"]
-WordVectors = Callable[[Sequence[int]], np.ndarray | None]
+WordVectors = Callable[[Sequence[int]], np.ndarray | None]  # rows of the word table, if any
+UnitVectors = Callable[[Sequence[str]], np.ndarray | None]  # zeros for an unknown word
 
 _MOST_SENTENCES_KEPT_TOGETHER = 2
 _MOST_HYPOTHESIS_WORDS = 200
 
 
+class Room(NamedTuple):
+    """How many tokens a premise may have, and how the model counts them."""
+
+    tokens: int
+    count: Callable[[Sentence], int]
+
+
 def with_evidence(pair: Pair, featuriser: Featuriser, word_vectors: WordVectors) -> Pair:
+    """`with_best_part`, for a model that has a featuriser."""
+
+    def unit_vectors(words: Sequence[str]) -> np.ndarray | None:
+        find = featuriser.vocabulary.word_ids.get
+        ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
+        if (vectors := word_vectors(ids.tolist())) is None:
+            return None
+        norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
+        return vectors * ((ids != UNKNOWN) / norms)[:, None]
+
+    room = Room(featuriser.length, lambda sentence: len(featuriser.tokens(sentence)))
+    return with_best_part(pair, room, unit_vectors)
+
+
+def with_best_part(pair: Pair, room: Room, unit_vectors: UnitVectors = lambda _: None) -> Pair:
     """The pair with its premise's most relevant part. A short premise that fits stays whole."""
     sentences = split_sentences(pair.premise.text)
     is_short = len(sentences) <= _MOST_SENTENCES_KEPT_TOGETHER
-    if is_short and len(featuriser.tokens(pair.premise)) <= featuriser.length:
+    if is_short and room.count(pair.premise) <= room.tokens:
         return pair
-    parts = [part for sentence in sentences for part in _windows(sentence, featuriser)]
-    relevance = _relevance(parts, pair.hypothesis.text, featuriser, word_vectors)
+    parts = [part for sentence in sentences for part in _windows(sentence, room)]
+    relevance = _relevance(parts, pair.hypothesis.text, unit_vectors)
     return replace(pair, premise=Sentence(parts[int(relevance.argmax())]))
 
 
-def _windows(sentence: str, featuriser: Featuriser) -> Iterator[str]:
+def _windows(sentence: str, room: Room) -> Iterator[str]:
     """The sentence if it fits, and else runs of its words that fit and overlap by half."""
-    if len(featuriser.tokens(Sentence(sentence))) <= featuriser.length:
+    if room.count(Sentence(sentence)) <= room.tokens:
         yield sentence
         return
     words = list(re.finditer(r"\S+", sentence))
     # Measured before another word, so that the space counts where the tokens are characters.
-    sizes = (len(featuriser.tokens(Sentence(f"{word[0]} x"))) - 1 for word in words)
+    sizes = (room.count(Sentence(f"{word[0]} x")) - 1 for word in words)
     offsets, start, end = [0, *accumulate(sizes)], 0, 0
     while end < len(words):
-        end = max(bisect_right(offsets, offsets[start] + featuriser.length) - 1, start + 1)
+        end = max(bisect_right(offsets, offsets[start] + room.tokens) - 1, start + 1)
         yield sentence[words[start].start() : words[end - 1].end()]
         start += max((end - start) // 2, 1)
 
 
-def _relevance(
-    parts: Sequence[str], hypothesis: str, featuriser: Featuriser, word_vectors: WordVectors
-) -> np.ndarray:
+def _relevance(parts: Sequence[str], hypothesis: str, unit_vectors: UnitVectors) -> np.ndarray:
     """Sums each hypothesis word's best cosine to a word of the part. Rare words weigh more."""
     numbers: dict[str, int] = {}
     wanted, *offered = (
@@ -59,12 +80,8 @@ def _relevance(
     wanted = wanted[:_MOST_HYPOTHESIS_WORDS]
     if not wanted:
         return np.zeros(len(parts))
-    find = featuriser.vocabulary.word_ids.get
-    ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in numbers], np.int32)
     similarity = np.zeros((len(wanted), len(numbers)), np.float32)
-    if (vectors := word_vectors(ids.tolist())) is not None:
-        norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
-        vectors = vectors * ((ids != UNKNOWN) / norms)[:, None]
+    if (vectors := unit_vectors(list(numbers))) is not None:
         similarity = vectors[wanted] @ vectors.T
     similarity[range(len(wanted)), wanted] = 1  # also for a word without a vector
     best = np.array([similarity[:, words].max(axis=1, initial=0) for words in offered])
