@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint hub
 
 demo: .venv/.installed
 	$(BIN)/diin demo
@@ -14,6 +14,8 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+hub: .venv/.installed-hub
+
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
@@ -21,4 +23,9 @@ lint: .venv/.installed-dev
 
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+# The oldest PyTorch that the extra allows. Where pip finds a CPU build of it, that one comes first.
+.venv/.installed-hub: .venv/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[hub]' torch==2.13.0
 	touch $@
