@@ -19,11 +19,20 @@ if TYPE_CHECKING:
 Where = Mapping[str, Any]  # a column, and the value or values that a row must have there
 
 
-def load(path: str | Path, *, data_dir: str | Path | None = None) -> "Predictor":
-    """Opens a run folder or an export, or several joined by commas as an ensemble."""
-    from diin_tf.inference.opening import open_predictor  # imports TensorFlow
+def load(
+    path: str | Path, *, data_dir: str | Path | None = None, labels: Sequence[str] | None = None
+) -> "Predictor":
+    """Opens a run folder, an export, `hub:OWNER/NAME` or `hub:FOLDER`.
 
-    return open_predictor(path, data_folder(data_dir))
+    Several joined by commas are an ensemble. `labels` names the outputs, in order, of a hub model
+    whose config does not.
+    """
+    from diin_tf.inference.opening import open_predictor
+
+    model = open_predictor(path, data_folder(data_dir), labels=labels)
+    if labels is not None and not model.is_labelled_by_user:
+        raise UserError(f"{path} has its own labels, {','.join(model.labels)}; leave out labels=")
+    return model
 
 
 def train(

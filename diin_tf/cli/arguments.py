@@ -9,7 +9,7 @@ from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 
-_RUN_HELP = "a run folder or an export; several joined by commas are averaged"
+_RUN_HELP = "a run folder, an export or hub:OWNER/NAME; several joined by commas are averaged"
 
 
 class _Parser(argparse.ArgumentParser):

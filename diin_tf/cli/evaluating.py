@@ -13,7 +13,7 @@ from diin_tf.inference import outputs
 from diin_tf.inference.evaluation import Evaluation
 from diin_tf.runs.protection import check_output
 from preprocessing.files import replacing
-from preprocessing.progress import printable
+from preprocessing.progress import log, printable
 from preprocessing.reading.sources import Source
 
 _MISTAKE_COLUMNS = ("file", "id", "genre", "premise", "hypothesis", "gold_label", "label")
@@ -25,7 +25,11 @@ def evaluate(arguments: Namespace) -> None:
     if errors:
         check_output(errors, map(Source.named, [*arguments.files, *arguments.imports]))
     predictor = open_model(arguments)
-    choices = reading_choices(arguments) | {"labels": arguments.labels}
+    choices = reading_choices(arguments)
+    if predictor.is_labelled_by_user:
+        log.info("--labels names this model's outputs; --label-map renumbers a file's labels")
+    else:
+        choices["labels"] = arguments.labels
 
     def mistakes() -> Iterator[dict[str, Any]]:
         for name in arguments.files:

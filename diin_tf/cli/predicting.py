@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from diin_tf.cli.reading_options import reading_choices
-from diin_tf.engine.process import start_tensorflow, without_optional_imports
+from diin_tf.engine.process import keep_freed_memory, start_tensorflow, without_optional_imports
 from diin_tf.errors import UserError
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 from diin_tf.runs.folder import RunFolder
@@ -24,12 +24,17 @@ _FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it ea
 
 
 def open_model(arguments: Namespace, eager: bool = False) -> "Predictor":
-    start_tensorflow(is_own_process=True)
-    from diin_tf.inference.opening import open_predictor
+    from diin_tf.inference.opening import needs_tensorflow, open_predictor
 
+    if needs_tensorflow(arguments.run):
+        start_tensorflow(is_own_process=True)
+    else:
+        keep_freed_memory()
     data_dir = data_folder(arguments.data_dir)
     with without_optional_imports():
-        return open_predictor(arguments.run, data_dir, arguments.ignore_parses, eager)
+        return open_predictor(
+            arguments.run, data_dir, arguments.ignore_parses, eager, labels=arguments.labels
+        )
 
 
 def predict(arguments: Namespace) -> None:
@@ -66,11 +71,14 @@ def _predictions(
             yield {**pair.fields(), **result}
     if cropped:
         hint = "; for long premises, try --long-premise split" * (arguments.long_premise == "crop")
-        length = predictor.settings.length
-        log.info(f"Pairs cropped to the model's length of {length}: {cropped:,}{hint}")
+        log.info(f"Pairs cropped to the model's length of {predictor.length}: {cropped:,}{hint}")
 
 
 def export(arguments: Namespace) -> None:
+    from diin_tf.inference.opening import HUB
+
+    if str(arguments.run).startswith(HUB) and not arguments.run.exists():
+        raise UserError("export needs a single run folder, not a hub model")
     start_tensorflow(is_own_process=True)
     from diin_tf.export.saved_model import export_run
 

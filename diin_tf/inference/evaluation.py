@@ -64,13 +64,16 @@ class Evaluation:
             self._counts[name] += int(features[name].sum())
 
         def add(tally: Tally, gold: np.ndarray, said: np.ndarray, shares: np.ndarray) -> np.ndarray:
-            is_correct, known = gold == said, features["all_known"]
+            is_correct = gold == said
             tally.add(gold, said, shares)
             tally.add_groups([pair.genre for pair in block.pairs], is_correct)
-            tally.add_groups([_ALL_KNOWN] * known.sum(), is_correct[known])
+            if self.predictor.drops_unknown_words:
+                known = features["all_known"]
+                tally.add_groups([_ALL_KNOWN] * known.sum(), is_correct[known])
             return is_correct
 
-        gold, predicted = features["label"], probabilities.argmax(axis=1)
+        gold = np.array([pair.label for pair in block.pairs])
+        predicted = probabilities.argmax(axis=1)
         entailment = self._tally.positive
         entailed = probabilities[:, entailment]
         is_right_two_way = add(
@@ -96,6 +99,6 @@ class Evaluation:
             "unknown_token_share": counts["unknown_tokens"] / max(counts["tokens"], 1),
             "genres": {genre: groups[genre] for genre in sorted(groups) if genre},
         }
-        if self.predictor.settings.drop_unknown and known_words:
+        if known_words:
             summary["known_words"] = known_words
         return summary

@@ -1,19 +1,18 @@
 """What `diin_tf.load` returns: a trained model that answers raw text."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
 from diin_tf.inference.evaluation import Evaluation
-from diin_tf.inference.evidence import LongPremise, with_evidence
+from diin_tf.inference.evidence import LongPremise
 from diin_tf.inference.outputs import Result, prediction
-from preprocessing.featurisers import Arrays, Featuriser
+from preprocessing.featurisers import Arrays
 from preprocessing.progress import progress_bar, show_progress
 from preprocessing.reading.labels import checked_labels
 from preprocessing.reading.memory import MemorySource, as_source
@@ -42,7 +41,7 @@ class Scored(NamedTuple):
             yield result
 
 
-class Predictor:
+class Predictor(ABC):
     """A trained model, ready for raw text. Several threads may use it at once.
 
     Wherever it takes pairs, they may be a path, tuples of two or three, dicts, a frame or a
@@ -50,10 +49,29 @@ class Predictor:
     line's options of those names do.
     """
 
-    def __init__(self, settings: Settings, featuriser: Featuriser) -> None:
-        self.labels = settings.labels
-        self.settings = settings
-        self.featuriser = featuriser
+    labels: tuple[str, ...]
+    length: int  # in tokens; longer input is cropped
+    block_size: int  # how many pairs are sorted by length and scored together
+    featurises_ahead = False  # whether the next block is featurised while one is scored
+    drops_unknown_words = False  # if so, pairs without such words get a score of their own
+    is_labelled_by_user = False  # whether its outputs had no names until it was opened
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """Changes when the weights or the labels do. Each use reads all the weights."""
+
+    @abstractmethod
+    def featurise(self, pairs: list[Pair]) -> Arrays:
+        """The model's inputs, and each pair's `cropped`, `tokens` and `unknown_tokens`."""
+
+    @abstractmethod
+    def probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
+        """(pairs, labels)"""
+
+    @abstractmethod
+    def with_evidence(self, pair: Pair) -> Pair:
+        """The pair with its premise's most relevant part."""
 
     def predict(
         self, pairs: Pairs, *, long_premise: LongPremise = "crop", **reading: Any
@@ -80,10 +98,7 @@ class Predictor:
 
     def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
         """The inputs of the export's `serving_default` for these pairs, ready for JSON."""
-        from diin_tf.export.twins import twin_class
-
-        read = list(self._unlabelled(pairs, reading))
-        return twin_class(self.featuriser).request(self.featuriser, read)
+        raise self._needs_a_run("request")
 
     def explain(self, premise: str, hypothesis: str) -> "Explanation":
         """Each pair of tokens' part in the decision. It draws itself in a notebook."""
@@ -96,9 +111,7 @@ class Predictor:
 
     def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
         """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order."""
-        from diin_tf.inference.dataset import keras_dataset
-
-        return keras_dataset(self.read(pairs, reading), self.featuriser, batch_size)
+        raise self._needs_a_run("dataset")
 
     def encode(self, sentences: Iterable[str], side: str = "premise") -> np.ndarray:
         """(sentences, width), from a model that encodes each sentence alone."""
@@ -122,36 +135,32 @@ class Predictor:
         return () if is_empty else file
 
     def score(self, pairs: Iterable[Pair], long_premise: LongPremise = "crop") -> Iterator[Scored]:
-        """In blocks, so that memory does not grow. The next is featurised while one is scored."""
+        """In blocks, so that memory does not grow."""
         if long_premise not in ("crop", "split"):
             raise UserError(f"long_premise is crop or split, not {long_premise!r}")
-        size = MicroBatching.choose(self.featuriser.inputs, self.settings, on_gpu=False).window
+        is_split = long_premise == "split"
 
-        def scored(block: list[Pair], judged: list[Pair], features: Arrays) -> Scored:
-            evidence = [pair.premise.text for pair in judged] if long_premise == "split" else None
-            return Scored(block, self.probabilities(judged, features), features, evidence)
+        def prepared(block: list[Pair]) -> Callable[[], Scored]:
+            """Featurises now, and returns the rest of the work."""
+            judged = list(map(self.with_evidence, block)) if is_split else block
+            evidence = [pair.premise.text for pair in judged] if is_split else None
+            features = self.featurise(judged)
+            return lambda: Scored(block, self.probabilities(judged, features), features, evidence)
 
-        running: Future[Scored] | None = None
-        with ThreadPoolExecutor(1) as worker:
-            for block in in_blocks(pairs, size):
-                judged = block
-                if long_premise == "split":
-                    judged = [with_evidence(p, self.featuriser, self.word_vectors) for p in block]
-                earlier, running = (
-                    running,
-                    worker.submit(scored, block, judged, self.featuriser(judged)),
-                )
-                if earlier:
-                    yield earlier.result()
-            if running:
-                yield running.result()
-
-    def probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        raise NotImplementedError
-
-    def word_vectors(self, ids: Sequence[int]) -> np.ndarray | None:
-        """These rows of the word table, if there is one."""
-        return None
+        jobs = map(prepared, in_blocks(pairs, self.block_size))
+        yield from _overlapped(jobs) if self.featurises_ahead else (job() for job in jobs)
 
     def _needs_a_run(self, what: str) -> UserError:
         return UserError(f"{what} needs a single run folder, not an export or an ensemble")
+
+
+def _overlapped(jobs: Iterable[Callable[[], Scored]]) -> Iterator[Scored]:
+    """Runs each job in another thread while the next one is prepared."""
+    running: Future[Scored] | None = None
+    with ThreadPoolExecutor(1) as worker:
+        for job in jobs:
+            earlier, running = running, worker.submit(job)
+            if earlier:
+                yield earlier.result()
+        if running:
+            yield running.result()

@@ -13,7 +13,7 @@ import tensorflow as tf
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.errors import UserError
-from diin_tf.inference.predictor import Predictor
+from diin_tf.inference.tensorflow_predictor import TensorFlowPredictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from preprocessing.featurisers import Arrays, Featuriser
@@ -27,7 +27,7 @@ _FIT_LEARNING_RATE = 1e-4
 _ENCODED_AT_ONCE = 256
 
 
-class RunPredictor(Predictor):
+class RunPredictor(TensorFlowPredictor):
     """With `eager`, nothing is traced: the first answer comes sooner, and later ones slower."""
 
     def __init__(self, run: RunFolder, featuriser: Featuriser, eager: bool = False) -> None:
@@ -54,6 +54,9 @@ class RunPredictor(Predictor):
         """The network's inputs as one micro-batch."""
         tensors = tf.nest.map_structure(tf.constant, self._batching.convert(features))
         return self._batching.cropped(tensors)
+
+    def weight_bytes(self) -> Iterable[bytes]:
+        return (weight.numpy().tobytes() for weight in self.model.weights)
 
     def word_vectors(self, ids: Sequence[int]) -> np.ndarray | None:
         table = self.model.word_table
