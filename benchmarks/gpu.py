@@ -1,4 +1,4 @@
-"""`python -m benchmarks.gpu`: checks every model family on this machine's GPUs. Needs no data.
+"""`python -m benchmarks.gpu`: checks the main model families on this machine's GPUs. Needs no data.
 
 In float32 and in TF32, it trains each briefly on all GPUs, compares the GPU's logits with the
 CPU's, and loads the export in a process that sees no GPU.
@@ -24,7 +24,7 @@ from diin_tf.engine.process import start_tensorflow, using_tf32
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.synthetic import synthetic_file
 
-FAMILIES = ["diin", "diin-chars", "gru-single", "cafe"]
+FAMILIES = ["diin", "diin-chars", "gru-single", "cafe", "esim"]
 _PAIRS = 32
 
 

@@ -44,6 +44,7 @@ def train(
     mix: Any = None,
     vectors: PathName | None = None,
     init_from: "PathName | Predictor | None" = None,
+    teacher: "PathName | Predictor | None" = None,
     run_dir: PathName | None = None,
     settings: Mapping[str, Any] | None = None,
     labels: Sequence[str] | None = None,
@@ -64,6 +65,7 @@ def train(
         train, dev, test, mix: Pairs: a path, a list of paths, tuples, dicts, a frame or a dataset.
         vectors: A file of word vectors, or "none". By default the experiment's GloVe.
         init_from: The run to start from, as its folder or as `train` or `load` returned it.
+        teacher: A model to learn from: any name that `load` takes, or a loaded run.
         run_dir: By default `runs/NAME/seed-N`.
         settings: Any of the keys that `diin list NAME` shows.
         labels: Your task's classes, in the order of their numbers.
@@ -79,7 +81,8 @@ def train(
         changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),
         files={"train": train, "dev": dev, "test": test, "mix": mix, "vectors": vectors},
         run_dir=run_dir,
-        init_from=_run_folder(init_from),
+        init_from=_run_folder(init_from, "init_from"),
+        teacher=_run_folder(teacher, "teacher"),
         data_dir=data_dir,
         columns=columns or {},
         label_map=label_map or {},
@@ -98,9 +101,9 @@ def train(
     return load(job.run_dir, data_dir=job.data_dir)
 
 
-def _run_folder(model: Any) -> PathName | None:
+def _run_folder(model: Any, argument: str) -> PathName | None:
     if model is None or isinstance(model, str | os.PathLike):
         return model
     if not hasattr(model, "run"):
-        raise UserError("init_from needs a single run folder, not an export or an ensemble")
+        raise UserError(f"as a loaded model, {argument} must be a single run folder")
     return model.run.path

@@ -40,7 +40,7 @@ class Selection:
         """The share of the commonest label."""
         return int(np.bincount(self.column("label")).max()) / len(self)
 
-    def _by_file(self) -> Iterator[tuple[StoredPairs, np.ndarray]]:
+    def by_file(self) -> Iterator[tuple[StoredPairs, np.ndarray]]:
         rows, start = np.sort(self.rows), 0
         for file in self.files:
             yield file, rows[(rows >= start) & (rows < start + len(file))] - start
@@ -48,11 +48,11 @@ class Selection:
 
     def read(self) -> Arrays:
         """The pairs' arrays, in the order of the files."""
-        parts = [file.read(rows) for file, rows in self._by_file()]
+        parts = [file.read(rows) for file, rows in self.by_file()]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def texts(self) -> list[dict[str, str]]:
-        return [text for file, rows in self._by_file() for text in file.texts(rows)]
+        return [text for file, rows in self.by_file() for text in file.texts(rows)]
 
     def sample(self, size: int, seed: int) -> "Selection":
         """A seeded sample. With the same seed, every larger sample contains it."""

@@ -15,6 +15,7 @@ from preprocessing.files import cached
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair
 from preprocessing.reading.sources import Source, key_of
 from preprocessing.stored_pairs import StoredPairs, write_pairs
 from preprocessing.vectors import Vectors, read_vectors
@@ -28,8 +29,8 @@ class Survey:
     """What a first pass over a file finds."""
 
     digest: str
-    labelled: int
-    unlabelled: int
+    kept: int
+    skipped: int  # as unlabelled
     words: dict[str, int]
     warnings: list[str]
 
@@ -38,7 +39,7 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def _path(self, kind: str, suffix: str, *parts: Any) -> Path:
+    def path(self, kind: str, suffix: str, *parts: Any) -> Path:
         return self.folder / f"{kind}-{key_of(_VERSION, *parts)}{suffix}"
 
     def survey(self, file: PairFile, featuriser: Featuriser) -> Survey:
@@ -46,19 +47,21 @@ class Cache:
 
         def write(path: Path) -> None:
             words: Counter[str] = Counter()
-            labelled = unlabelled = 0
+            kept = skipped = 0
             for pair in progress_bar(f"Reading {file.source.name}", file):
-                labelled += pair.label != UNLABELLED
-                unlabelled += pair.label == UNLABELLED
-                if featuriser.has_words and pair.label != UNLABELLED:
+                if not _is_kept(pair, file):
+                    skipped += 1
+                    continue
+                kept += 1
+                if featuriser.has_words:
                     words.update(featuriser.tokens(pair.premise))
                     words.update(featuriser.tokens(pair.hypothesis))
-            if not labelled:
+            if not kept:
                 raise file.no_labels_error()
-            survey = Survey(digest, labelled, unlabelled, words, file.warnings)
+            survey = Survey(digest, kept, skipped, words, file.warnings)
             path.write_text(json.dumps(vars(survey)))
 
-        path = self._path("words", ".json", digest, asdict(file.reading), featuriser.identity)
+        path = self.path("words", ".json", digest, asdict(file.reading), featuriser.identity)
         survey = cached(path, write, lambda path: Survey(**json.loads(path.read_text())))
         for warning in survey.warnings:
             file.warn(warning)  # logs it unless the file was read just now
@@ -77,17 +80,21 @@ class Cache:
                 words, warnings = json.loads(stored["text"].tobytes())
                 return Vectors(words, stored["matrix"], warnings)
 
-        vectors = cached(self._path("vectors", ".npz", digest, sorted(wanted), first), write, read)
+        vectors = cached(self.path("vectors", ".npz", digest, sorted(wanted), first), write, read)
         for warning in () if logged else vectors.warnings:
             log.warning(warning)
         return vectors
 
     def pairs(self, file: PairFile, survey: Survey, featuriser: Featuriser) -> StoredPairs:
         def write(path: Path) -> None:
-            labelled = (pair for pair in file if pair.label != UNLABELLED)
-            bar = progress_bar(f"Featurising {file.source.name}", labelled, total=survey.labelled)
-            if not write_pairs(path, bar, survey.labelled, featuriser):
+            kept = (pair for pair in file if _is_kept(pair, file))
+            bar = progress_bar(f"Featurising {file.source.name}", kept, total=survey.kept)
+            if not write_pairs(path, bar, survey.kept, featuriser):
                 raise InputError(f"{file.source} changed while it was being read")
 
         key = survey.digest, asdict(file.reading), featuriser.identity, featuriser.vocabulary.digest
-        return cached(self._path("pairs", ".h5", *key), write, lambda p: StoredPairs(p, featuriser))
+        return cached(self.path("pairs", ".h5", *key), write, lambda p: StoredPairs(p, featuriser))
+
+
+def _is_kept(pair: Pair, file: PairFile) -> bool:
+    return pair.label != UNLABELLED or file.reading.keep_unlabelled

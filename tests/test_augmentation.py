@@ -210,7 +210,7 @@ def test_pairs_are_new_and_most_have_a_label(from_corpora):
 
 
 def test_the_manual_lists_the_rules(from_corpora):
-    manual = (ROOT / "docs" / "augmentation.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
     assert set(listed) == {pair.rule for pair in from_corpora[1]}
 

@@ -70,7 +70,7 @@ def test_shortening_gives_the_arrays_of_the_shorter_sentences(shared):
         ("kim", {"unknown_words": "skip", "markers": "start", "chars": True}),
         ("decomposable-snli", {}),
         ("gru-single", {"markers": "both", "unknown_words": "hash", "hypothesis_only": True}),
-        ("diin", {"tags": False, "hypothesis_only": True}),
+        ("diin", {"hypothesis_only": True}),
     ],
     ids=str,
 )

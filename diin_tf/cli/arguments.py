@@ -48,6 +48,8 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", metavar="N", help="default: 0")
     text = "start from a trained model; without NAME, fine-tune it by a short recipe"
     parser.add_argument("--init-from", type=Path, metavar="RUN", help=text)
+    text = "learn from this model's probabilities, also on unlabelled pairs"
+    parser.add_argument("--teacher", metavar="RUN", help=text)
     parser.add_argument(
         "--set",
         nargs="+",

@@ -33,6 +33,7 @@ def train_command(job: Job, imports: Sequence[str]) -> list[str]:
         for column, values in conditions.items()
     ]
     options += [("--init-from", job.init_from)] if job.init_from else []
+    options += [("--teacher", job.teacher)] if job.teacher else []
     options += [("--data-dir", job.data_dir)] if job.data_dir != data_folder() else []
     options.append(("--run-dir", job.run_dir))
     words = [*program(), "train", *name]

@@ -40,6 +40,7 @@ def job_options(arguments: Namespace) -> dict[str, Any]:
         "changes": changes,
         "files": {role: getattr(arguments, role) for role in ROLES},
         "init_from": arguments.init_from,
+        "teacher": arguments.teacher,
         "data_dir": arguments.data_dir,
     }
 

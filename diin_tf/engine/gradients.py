@@ -24,11 +24,9 @@ def is_sparse(gradient: Gradient) -> bool:
     return isinstance(gradient, tf.IndexedSlices)
 
 
-def cross_entropy(logits: tf.Tensor, labels: tf.Tensor, log_offset: float) -> tf.Tensor:
-    """−log(p[label] + log_offset), for each pair."""
-    log_p = tf.reduce_sum(
-        tf.nn.log_softmax(logits) * tf.one_hot(labels, logits.shape[-1], dtype=logits.dtype), -1
-    )
+def cross_entropy(logits: tf.Tensor, targets: tf.Tensor, log_offset: float) -> tf.Tensor:
+    """For each pair, −Σ target · log p. For a one-hot target, −log(p[label] + log_offset)."""
+    log_p = tf.reduce_sum(tf.nn.log_softmax(logits) * tf.cast(targets, logits.dtype), -1)
     return -tf.math.log(tf.exp(log_p) + log_offset) if log_offset else -log_p
 
 
@@ -41,10 +39,11 @@ def batch_sums(
 
     def micro_batch_sums(micro_batch: Batch, step: tf.Tensor, seed: tf.Tensor) -> list[Gradient]:
         labels = micro_batch["label"]
+        targets = micro_batch.get("target", tf.one_hot(labels, model.classes))
         with tf.GradientTape() as tape:
             inputs = {name: micro_batch[name] for name in batching.inputs}
             logits = model(inputs, training=True, noise=Noise(step, seed))
-            loss = tf.reduce_sum(cross_entropy(logits, labels, log_offset))
+            loss = tf.reduce_sum(cross_entropy(logits, targets, log_offset))
         is_correct = tf.argmax(logits, axis=-1, output_type=tf.int32) == labels
         gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         return [loss, tf.reduce_sum(tf.cast(is_correct, dtype)), *gradients]

@@ -34,6 +34,7 @@ class MicroBatching:
     round_to: int = 1  # few distinct shapes let a GPU reuse its compiled and tuned kernels
     xla: bool = False
     parallel: int = 1
+    soft_targets: bool = False  # whether a labelled batch also has `target`, (pairs, classes)
 
     @classmethod
     def choose(
@@ -65,6 +66,8 @@ class MicroBatching:
             )
             for name, spec in self.inputs.items()
         }
+        if labelled and self.soft_targets:
+            specs["target"] = tf.TensorSpec([None, None], tf.float32)
         return specs | ({"label": tf.TensorSpec([None], tf.int32)} if labelled else {})
 
     def convert(self, arrays: Mapping[str, Any], labelled: bool = False) -> Batch:

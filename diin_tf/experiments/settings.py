@@ -60,6 +60,10 @@ class Settings(BaseModel):
     mix: Annotated[float, Field(ge=0, le=1)] = setting(
         0.0, "Share of SNLI, or of --mix, that is added to each epoch"
     )
+    augment: CountOrZero = setting(0, "Add so many training pairs that are made by rule")
+    teacher_weight: Annotated[float, Field(ge=0, le=1)] = setting(
+        0.5, "The teacher's share beside a gold label; at 0 it sees only unlabelled pairs"
+    )
     drop_unknown: bool = setting(False, "Do not train on pairs with a word that has no vector")
     drop_cropped: bool = setting(False, "Do not train on pairs with a sentence beyond length")
     hypothesis_only: bool = setting(False, "Hide every premise from the model, for a baseline")
@@ -211,12 +215,12 @@ class Settings(BaseModel):
     def ignored(self) -> dict[str, str]:
         """The settings that have no effect beside the others, each with the reason."""
         kind = self.featuriser_class()
-        options = "ignore_parses alphabet chars chars_per_word tags exact_match".split()
+        options = "ignore_parses alphabet chars chars_per_word tags exact_match"
         words = (
             "vectors extra_words word_width train_words missing_vectors drop_unknown markers"
             " missing_std unknown_words unit_vectors freeze_given_words"
         )
-        unread = [name for name in options if name not in kind.option_names()]
+        unread = [name for name in options.split() if name not in kind.option_names()]
         return ignored_if(
             (not self.chars, "chars=false", "chars_per_word"),
             (True, f"tokenizer={self.tokenizer}", " ".join(unread)),

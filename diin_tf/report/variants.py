@@ -85,6 +85,8 @@ class Variant:
                 found[name] = Departure(f"{name}: {choice}")
         if record.init_from:
             found["init_from"] = Departure(f"started from {record.init_from}")
+        if record.teacher:
+            found["teacher"] = Departure(f"taught by {record.teacher}")
         return found
 
     def departures_beside(self, *ignored: str) -> dict[str, Departure]:
@@ -123,7 +125,7 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
             notes.append(f"{run.path} is unfinished, and is left out.")
             continue
         data = {role: record.digests(role) for role in record.files}
-        start = _reading_choices(record), record.init_from
+        start = _reading_choices(record), record.init_from, record.teacher_digest
         key = key_of(record.experiment, _deciding(run.settings), data, start)
         group = groups.setdefault(key, [])
         if any(other.settings.seed == run.settings.seed for other in group):

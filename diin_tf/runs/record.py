@@ -100,6 +100,8 @@ class RunRecord(ModelRecord):
     parameters: int
     pretraining: dict[str, float]
     init_from: str | None
+    teacher: str | None = None
+    teacher_digest: str | None = None
     files: dict[str, list[DataFile]]  # by role
     columns: dict[str, str]
     label_map: dict[str, str] = {}

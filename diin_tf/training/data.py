@@ -1,4 +1,4 @@
-"""From a job's files to the pairs that it trains and is scored on. Needs no TensorFlow."""
+"""From a job's files to the pairs that it trains and is scored on."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,12 +10,15 @@ import numpy as np
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.record import PAIR_ROLES
+from diin_tf.training.augmenting import made_file
 from diin_tf.training.job import Files, Job
+from diin_tf.training.teaching import Teacher
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
 from preprocessing.cache import Survey
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
+from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.sources import Source
 from preprocessing.stored_pairs import StoredPairs
 from preprocessing.vectors import Vectors
@@ -34,6 +37,7 @@ class Data:
     epochs: Epochs
     dev: dict[str, Selection]  # the first one picks the best model
     test: dict[str, Selection]
+    teacher_digest: str | None
 
 
 def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> Data:
@@ -42,6 +46,9 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     featuriser = settings.featuriser(known)
     nltk_data.require(featuriser.nltk_resources, job.data_dir)
     pair_files = {role: [job.pair_file(role, s) for s in files[role]] for role in PAIR_ROLES}
+    teacher = Teacher(job.teacher, job) if job.teacher else None
+    if settings.augment:
+        pair_files["train"].append(made_file(job, pair_files["train"], pair_files["dev"]))
     surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
     vectors = None
     if extend and featuriser.has_words:
@@ -53,7 +60,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         for file, survey in zip(pair_files[role], surveys[role], strict=True):
             stored[role].append(pairs := cache.pairs(file, survey, featuriser))
             log.info(
-                f"{role}: {file.source.name}, {len(pairs):,} pairs ({survey.unlabelled:,} skipped"
+                f"{role}: {file.source.name}, {len(pairs):,} pairs ({survey.skipped:,} skipped"
                 f" as unlabelled, {pairs.arrays['cropped'].sum():,} cropped)"
             )
 
@@ -72,19 +79,25 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
             " diin train --init-from RUN --train FILE, or init_from= in Python"
         )
     if not dev:
-        train, dev[HELD_OUT] = train.split(settings.holdout, settings.holdout_seed)
+        train, held = train.split(settings.holdout, settings.holdout_seed)
+        dev[HELD_OUT] = held[held.column("label") != UNLABELLED]
+        if not len(dev[HELD_OUT]):
+            raise UserError("too few training pairs have a label to hold some out; give --dev")
         log.info(f"No --dev: {len(dev[HELD_OUT]):,} training pairs are held out, by premise")
     train = _usable(train, settings).sample(settings.limit or len(train), settings.seed)
-    _warn_of_empty_classes(train, settings.labels)
     mixed_in = Selection.all_of(stored["mix"])
     if stored["mix"]:
         mixed_in = _usable(mixed_in, settings)
+    if teacher:
+        for selection in (train, mixed_in):
+            teacher.teach(selection, certain=stored["train"][-1:] if settings.augment else [])
+    _warn_of_empty_classes(train, settings.labels)
     length = settings.train_length
     adjust: Callable[[Arrays], Arrays] = (
         partial(featuriser.shortened, length=length) if length else dict
     )
     epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
-    return Data(featuriser, vectors, epochs, dev, test)
+    return Data(featuriser, vectors, epochs, dev, test, teacher.digest if teacher else None)
 
 
 def _vocabulary(

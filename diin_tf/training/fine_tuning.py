@@ -50,9 +50,10 @@ def _schedule(job: Job) -> dict[str, Any]:
     files = [job.pair_file("train", source) for source in job.given["train"]]
     for file in files:
         file.is_quiet = True  # training gives their warnings
-    pairs = sum(job.cache.survey(file, settings.featuriser()).labelled for file in files)
+    pairs = sum(job.cache.survey(file, settings.featuriser()).kept for file in files)
     if "dev" not in job.given:
         pairs = math.ceil(pairs * (1 - settings.holdout))
+    pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)
     epoch = math.ceil(pairs / settings.batch_size)
     steps = max(round(_STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)

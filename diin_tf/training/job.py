@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Job:
     folder: Path | None = None
     data_dir: Path = field(default_factory=downloads.data_folder)
     init_from: Path | None = None
+    teacher: str | None = None  # anything that `load` opens
     # How the user's files are read:
     columns: Mapping[str, str] = field(default_factory=dict)
     label_map: Mapping[str, str] = field(default_factory=dict)
@@ -62,7 +63,8 @@ class Job:
     def pair_file(self, role: str, source: Source) -> PairFile:
         """The user's choices apply to the user's files alone."""
         reading = self._reading(role) if role in self.given else Reading(self.settings.labels)
-        return PairFile(source, reading)
+        is_taught = bool(self.teacher) and role in ("train", "mix")
+        return PairFile(source, replace(reading, keep_unlabelled=is_taught))
 
     def _reading(self, role: str) -> Reading:
         where = self.where.get(role, {})
@@ -127,7 +129,7 @@ class Job:
         if settings.model != record.model:
             return [f"the model was {record.model}, now {settings.model}"]
         before = record.model_dump() | run.settings.fixed()
-        now = settings.fixed() | self.reading_choices()
+        now = settings.fixed() | self.reading_choices() | {"teacher": self.teacher}
         if self.init_from:
             now["init_from"] = str(self.init_from)
         found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]

@@ -26,6 +26,7 @@ def plan_job(
     files: Mapping[str, Any],
     run_dir: PathName | None,
     init_from: PathName | None,
+    teacher: PathName | None,
     data_dir: PathName | None,
     columns: Mapping[str, str],
     label_map: Mapping[str, str],
@@ -48,6 +49,7 @@ def plan_job(
         Path(run_dir) if run_dir else None,
         data_folder(Path(data_dir) if data_dir else None),
         parent,
+        os.fspath(teacher) if teacher else None,
         columns,
         label_map,
         {role: conditions for role, conditions in where.items() if conditions},
@@ -75,6 +77,7 @@ def _warn_of_ignored_settings(job: Job, chosen: Sequence[str]) -> None:
     ignored = job.settings.ignored() | ignored_if(
         ("dev" in job.given, "--dev", "holdout holdout_seed"),
         ("vectors" in job.given, "--vectors", "word_width"),
+        (not job.teacher, "no --teacher", "teacher_weight"),
     )
     if "vectors" in job.given:
         chosen = [*chosen, "vectors"]

@@ -60,6 +60,7 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
     data, model, record, described = (_reopen if resumes else _start)(job, run, cluster)
 
     batching = MicroBatching.choose(data.featuriser.inputs, settings, cluster.on_gpu)
+    batching = replace(batching, soft_targets=bool(job.teacher))
     model.choose_kernels(cluster.on_gpu, batching.xla)
     step = TrainingStep(model, settings, cluster, batching)
     checkpoint = Checkpoint(run, model, step.accumulators)
@@ -127,6 +128,8 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
         parameters=_count_parameters(model),
         pretraining=weights.initialise(model, data, settings, parent, cluster),
         init_from=str(job.init_from) if job.init_from else None,
+        teacher=job.teacher,
+        teacher_digest=data.teacher_digest,
         files=described,
         **job.reading_choices(),
     )
@@ -143,6 +146,11 @@ def _reopen(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
             " another --run-dir"
         )
     data = prepare(job, files, run.vocabulary(), extend=False)
+    if data.teacher_digest != run.record.teacher_digest:
+        raise UserError(
+            f"the teacher {job.teacher} has changed since {run.path} began. To start afresh, choose"
+            " another --run-dir"
+        )
     with cluster.strategy.scope():
         model = build_model(job.settings, data.featuriser, run.record.word_width)
     if run.record.vocabulary_digest is None and run.best_model_path.is_file():

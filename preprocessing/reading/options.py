@@ -21,6 +21,7 @@ class Reading:
     label_map: Mapping[str, str] = field(default_factory=dict)  # the file's name -> class
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)  # column -> accepted values
     use_labels: bool = True  # if False, every pair is unlabelled
+    keep_unlabelled: bool = False  # whether the cache stores pairs without a label too
     two_way: bool = False  # whether NLI labels may also be "not entailed"
 
     def __post_init__(self) -> None:

@@ -1,0 +1,61 @@
+"""Another model's probabilities as the training targets."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from diin_tf.errors import UserError
+from diin_tf.inference.opening import open_predictor
+from diin_tf.training.job import Job
+from preprocessing.batches import Selection
+from preprocessing.files import cached
+from preprocessing.progress import progress_bar
+from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.pairs import Pair
+from preprocessing.stored_pairs import StoredPairs
+
+_BLOCK = 2000  # an interruption loses at most so many answers
+
+
+class Teacher:
+    def __init__(self, name: str, job: Job) -> None:
+        labels = job.settings.labels
+        stated = labels if "labels" in job.changes else None
+        self._model = open_predictor(name, job.data_dir, labels=stated, approximate=True)
+        if set(self._model.labels) != set(labels):
+            raise UserError(
+                f"the teacher's labels are {','.join(self._model.labels)}, not {','.join(labels)}"
+            )
+        self.digest = self._model.digest
+        self._columns = [self._model.labels.index(label) for label in labels]
+        self._cache, self._weight = job.cache, job.settings.teacher_weight
+
+    def teach(self, pairs: Selection, certain: Collection[StoredPairs]) -> None:
+        """Gives these pairs' files the array `target`, and their unlabelled pairs a `label`.
+
+        The labels in the `certain` files are not mixed with the teacher's answers.
+        """
+        for file, rows in pairs.by_file():
+            labels = np.array(file.arrays["label"])
+            weights = np.where(labels == UNLABELLED, 1, self._weight * (file not in certain))
+            targets = (labels[:, None] == np.arange(len(self._columns))) * (1 - weights[:, None])
+            asked = rows[weights[rows] > 0]
+            with progress_bar("Asking the teacher", total=len(asked)) as bar:
+                for start in range(0, len(asked), _BLOCK):
+                    block = asked[start : start + _BLOCK]
+                    targets[block] += weights[block, None] * self._answers(file, block)
+                    bar.update(len(block))
+            file.arrays["target"] = targets.astype(np.float32)
+            labels[labels == UNLABELLED] = targets[labels == UNLABELLED].argmax(axis=1)
+            file.arrays["label"] = labels
+
+    def _answers(self, file: StoredPairs, rows: np.ndarray) -> np.ndarray:
+        texts = [(text["premise"], text["hypothesis"]) for text in file.texts(rows)]
+        path = self._cache.path("answers", ".npy", self.digest, texts)
+        return cached(path, partial(self._write_answers, texts), np.load)[:, self._columns]
+
+    def _write_answers(self, texts: list[tuple[str, str]], path: Path) -> None:
+        blocks = self._model.score(Pair.of_text(*text) for text in texts)
+        np.save(path, np.concatenate([block.probabilities for block in blocks]))
