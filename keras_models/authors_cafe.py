@@ -108,7 +108,8 @@ class AuthorsCAFE(PairClassifier):
     @property
     def l2_kernels(self) -> list[keras.Variable]:
         """Every trained weight that is no bias, the tables included."""
-        return [weight for weight in self.trainable_weights if "bias" not in weight.name]
+        spared = self.word_table.embeddings if self.word_table and self.freeze_given_words else None
+        return [w for w in self.trainable_weights if "bias" not in w.name and w is not spared]
 
 
 def _tenth() -> keras.Initializer:

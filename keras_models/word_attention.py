@@ -48,13 +48,15 @@ class WordByWordAttention(AligningClassifier):
         h = self.lstms[1](h, hypothesis["length"], first_cell=cell)
         r, weights = self._attend(y, premise["length"], h, probe)
         r, h = last_real(r, hypothesis["length"]), last_real(h, hypothesis["length"])
-        features = ops.tanh(project(r, self.w_p) + project(h, self.w_x))
+        w_p, w_x = (ops.cast(kernel, r.dtype) for kernel in (self.w_p, self.w_x))
+        features = ops.tanh(project(r, w_p) + project(h, w_x))
         return self.classifier(self.drop(features, noise)), {"alignment": weights}
 
     def _attend(self, y: Tensor, lengths: Tensor, h: Tensor, probe: Tensor) -> Any:
         """r (batch, hypothesis rows, width), and α (batch, premise rows, hypothesis rows)."""
-        keys, queries = project(y, self.w_y), ops.swapaxes(project(h, self.w_h), 0, 1)
-        w, w_r, w_t = (ops.cast(kernel, y.dtype) for kernel in (self.w, self.w_r, self.w_t))
+        kernels = self.w, self.w_y, self.w_h, self.w_r, self.w_t
+        w, w_y, w_h, w_r, w_t = (ops.cast(kernel, y.dtype) for kernel in kernels)
+        keys, queries = project(y, w_y), ops.swapaxes(project(h, w_h), 0, 1)
 
         def step(last: tuple[Tensor, Tensor], time: Tensor) -> Any:
             r = last[0]

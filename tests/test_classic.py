@@ -39,6 +39,14 @@ def test_a_pairs_logits_depend_on_neither_its_batch_nor_its_padding(name):
     check()
 
 
+@pytest.mark.parametrize("name", ONE_OF_EACH_MODEL)
+def test_every_model_computes_in_bfloat16(name):
+    changes = dict(word.split("=") for word in narrow(name)) | {"precision": "bfloat16"}
+    chosen = find(name).settings.changed(changes)
+    model = build_model(chosen, chosen.featuriser(), 5)  # building classifies a batch
+    assert model.classifier.compute_dtype == "bfloat16"
+
+
 @pytest.mark.parametrize("bidirectional", [False, True])
 def test_our_recurrence_and_the_path_for_cudnn_agree_in_values_and_gradients(bidirectional):
     random, lengths = np.random.default_rng(0), tf.constant([4, 0, 1, 3])
@@ -123,3 +131,9 @@ def test_sentence_encoders_give_vectors(name, width, trained):
     assert vectors.shape == (2, width)
     assert not np.allclose(*vectors)
     np.testing.assert_allclose(model.encode(sentences[:1])[0], vectors[0], atol=1e-6)
+
+
+def test_evidence_leaves_room_for_the_markers(trained):
+    pair = " ".join("abcdefghijklmnopqrstuvwxyz"), "k l"
+    (result,) = diin_tf.load(trained("infersent-snli")).predict([pair], long_premise="split")
+    assert "k l" in result["evidence"] and not result["cropped"]

@@ -122,6 +122,10 @@ def test_a_study_sets_each_model_beside_its_hypothesis_only_twin(toy, tmp_path):
     answers = diin_tf.load(blind).predict([(premise, "The baker") for premise, _ in toy.pairs])
     assert np.ptp(probabilities(answers), axis=0).max() < 1e-6
 
+    assert not np.allclose(*diin_tf.load(blind).encode(["The baker", "is singing"]))
+    with pytest.raises(diin_tf.UserError, match="hides the premise"):
+        diin_tf.load(blind).explain("The baker", "is singing")
+
     def table(name):
         with (tmp_path / f"report-sum-snli/{name}.csv").open(encoding="utf-8-sig") as file:
             return {row["Experiment"]: row for row in csv.DictReader(file)}

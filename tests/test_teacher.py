@@ -64,6 +64,8 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
     assert asked == [50, 40, 40]
     assert_same_weights(tmp_path / "a", tmp_path / "b")
 
+    flags += ["--teacher", f"{teacher}/"]
+    assert train("a", 4).status == 0
     shutil.rmtree(teacher)
     shutil.copytree(tmp_path / "b", teacher)
     assert "has changed" in train("a", 6).refusal()

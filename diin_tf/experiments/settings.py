@@ -74,7 +74,7 @@ class Settings(BaseModel):
     )
     ignore_parses: bool = setting(False, "Work from the raw text even where parses exist")
     length: Annotated[int, Field(ge=3, le=2000)] = setting(48, "Tokens kept of a sentence")
-    train_length: Count | None = setting(None, "Tokens kept in training, if fewer than length")
+    train_length: Count | None = setting(None, "Positions kept in training, markers included")
     markers: Literal["none", "start", "both"] = setting(
         "none", "Put <s> before each sentence, or </s> after it too"
     )
@@ -229,6 +229,7 @@ class Settings(BaseModel):
             (self.optimizer == "sgd", "optimizer=sgd", "epsilon"),
             (self.sgd_after is None, "sgd_after=none", "sgd_learning_rate"),
             (self.rate_decay == 1, "rate_decay=1", "rate_decay_epochs rate_decay_steps"),
+            ((self.train_length or 0) >= self.length, f"length={self.length}", "train_length"),
             (self.clip_norm is None, "clip_norm=none", "clip_each"),
             (not self.train_words, "train_words=false", "freeze_given_words"),
             (self.keep_decay == 1, "keep_decay=1", "keep_decay_steps"),

@@ -40,7 +40,7 @@ def with_evidence(pair: Pair, featuriser: Featuriser, word_vectors: WordVectors)
         norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
         return vectors * ((ids != UNKNOWN) / norms)[:, None]
 
-    room = Room(featuriser.length, lambda sentence: len(featuriser.tokens(sentence)))
+    room = Room(featuriser.room, lambda sentence: len(featuriser.tokens(sentence)))
     return with_best_part(pair, room, unit_vectors)
 
 

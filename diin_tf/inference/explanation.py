@@ -59,6 +59,8 @@ class Explanation:
 
 def explain(predictor: "RunPredictor", pair: Pair) -> Explanation:
     featuriser = predictor.featuriser
+    if featuriser.hypothesis_only:
+        raise UserError("this run hides the premise, so it has no pairs of words to explain")
     features = featuriser([pair])
     inputs = predictor.inputs(features)
     maps = {name: m[0].numpy() for name, m in predictor.model.explain(inputs, _gradient).items()}

@@ -83,7 +83,7 @@ class RunPredictor(TensorFlowPredictor):
             raise UserError(f"side is premise or hypothesis, not {side!r}")
         if isinstance(sentences, str):
             raise UserError("expected a list of sentences, not one string")
-        index = SENTENCES.index(side)
+        index = SENTENCES.index("hypothesis" if self.settings.hypothesis_only else side)
 
         def vectors(pairs: list[Pair]) -> np.ndarray:
             sentence = self.model.sentences(self.inputs(self.featuriser(pairs)))[index]

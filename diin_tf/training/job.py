@@ -129,10 +129,12 @@ class Job:
         if settings.model != record.model:
             return [f"the model was {record.model}, now {settings.model}"]
         before = record.model_dump() | run.settings.fixed()
-        now = settings.fixed() | self.reading_choices() | {"teacher": self.teacher}
+        now = settings.fixed() | self.reading_choices()
         if self.init_from:
             now["init_from"] = str(self.init_from)
         found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
+        if bool(record.teacher) != bool(self.teacher):  # its digest is compared once it is open
+            found.append(f"the teacher was {record.teacher}, now {self.teacher}")
         for role in ("train", "dev", "mix", *(["vectors"] if files["vectors"] else [])):
             old, new = record.files[role], files[role]
             if record.digests(role) != [file.digest for file in new]:

@@ -71,6 +71,11 @@ class Featuriser(ABC):
         return []
 
     @property
+    def room(self) -> int:
+        """How many of a sentence's own tokens fit."""
+        return self.length
+
+    @property
     def reserved_words(self) -> list[str]:
         """Words that the vocabulary needs, though no sentence has them."""
         return []

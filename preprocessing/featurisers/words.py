@@ -35,6 +35,10 @@ class WordFeaturiser(Featuriser):
     unknown_words: str = "keep"
 
     @property
+    def room(self) -> int:
+        return self.length - len(MARKERS[self.markers])
+
+    @property
     def reserved_words(self) -> list[str]:
         return [*MARKERS[self.markers], *(BUCKETS if self.unknown_words == "hash" else ())]
 
@@ -70,7 +74,7 @@ class WordFeaturiser(Featuriser):
         markers, known, found = MARKERS[self.markers], self.vocabulary.word_ids, {}
         for side, words in super().positions(pair).items():
             kept = [word for word in words if word in known or self.unknown_words != "skip"]
-            found[side] = [*markers[:1], *kept[: self.length - len(markers)], *markers[1:]]
+            found[side] = [*markers[:1], *kept[: self.room], *markers[1:]]
         return found
 
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
@@ -82,7 +86,7 @@ class WordFeaturiser(Featuriser):
     def _move_tokens(self, arrays: Arrays, side: str) -> None:
         markers, words = self.marker_ids, arrays[f"{side}_words"]
         is_kept = words > UNKNOWN if self.unknown_words == "skip" else words > 0
-        ranks, room = np.cumsum(is_kept, axis=1) - 1, self.length - len(markers)
+        ranks, room = np.cumsum(is_kept, axis=1) - 1, self.room
         arrays["cropped"] |= ranks[:, -1] >= room
         rows, old = np.nonzero(is_kept & (ranks < room))
         new = ranks[rows, old] + len(markers[:1])

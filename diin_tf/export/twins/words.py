@@ -37,7 +37,7 @@ class WordTwin(Twin):
         markers, length, words = featuriser.marker_ids, featuriser.length, batch[f"{side}_words"]
         is_left_out = words <= (UNKNOWN if featuriser.unknown_words == "skip" else PADDING)
         left_out = tf.cast(is_left_out, tf.int32)
-        counts = tf.minimum(length - tf.reduce_sum(left_out, axis=1), length - len(markers))
+        counts = tf.minimum(length - tf.reduce_sum(left_out, axis=1), featuriser.room)
 
         # Each new position reads an old one, or else a row of zeros after the last.
         ranks = tf.range(length) - len(markers[:1])
