@@ -16,6 +16,7 @@ from diin_tf.experiments import (
     gru,
     infersent,
     kim,
+    ready,
     stacked,
     word_attention,
 )
@@ -24,7 +25,7 @@ from diin_tf.experiments.settings import Settings
 
 _CLASSIC_FAMILIES = (bowman, word_attention, decomposable, esim, infersent, stacked, kim)
 _CLASSIC = [experiment for family in _CLASSIC_FAMILIES for experiment in family.EXPERIMENTS]
-_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES)
+_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES, ready)
 
 EXPERIMENTS: dict[str, Experiment] = {e.name: e for f in _FAMILIES for e in f.EXPERIMENTS}
 STUDIES: dict[str, list[Experiment]] = {

@@ -83,6 +83,12 @@ class Settings(BaseModel):
     chars_per_word: Count = setting(16, "Characters kept of a word")
     tags: bool = setting(True, "Feature: part of speech (treebank only)")
     exact_match: bool = setting(True, "Feature: a match in the other sentence (treebank only)")
+    match_by: Literal["meaning", "spelling"] = setting(
+        "meaning", "Words match by stem or synonym, or else only by their letters, in any case"
+    )
+    min_count: CountOrZero = setting(
+        0, "The vocabulary leaves out words that are rarer than this in the training pairs"
+    )
     extra_words: CountOrZero = setting(
         100_000, "The vocabulary also takes so many first words of the vectors file"
     )
@@ -215,14 +221,15 @@ class Settings(BaseModel):
     def ignored(self) -> dict[str, str]:
         """The settings that have no effect beside the others, each with the reason."""
         kind = self.featuriser_class()
-        options = "ignore_parses alphabet chars chars_per_word tags exact_match"
+        options = "ignore_parses alphabet chars chars_per_word tags exact_match match_by"
         words = (
             "vectors extra_words word_width train_words missing_vectors drop_unknown markers"
-            " missing_std unknown_words unit_vectors freeze_given_words"
+            " missing_std unknown_words unit_vectors freeze_given_words min_count"
         )
         unread = [name for name in options.split() if name not in kind.option_names()]
         return ignored_if(
             (not self.chars, "chars=false", "chars_per_word"),
+            (not self.exact_match, "exact_match=false", "match_by"),
             (True, f"tokenizer={self.tokenizer}", " ".join(unread)),
             (not kind.has_words, f"tokenizer={self.tokenizer}", words),
             (self.optimizer in ("adagrad", "adam", "sgd"), f"optimizer={self.optimizer}", "rho"),

@@ -104,24 +104,26 @@ def _vocabulary(
     job: Job, sources: list[Source], surveys: Mapping[str, list[Survey]], known: Vocabulary
 ) -> tuple[Vocabulary, Vectors | None]:
     counts: Counter[str] = Counter()
-    characters: set[str] = set()
+    in_training: Counter[str] = Counter()
     for role, file_surveys in surveys.items():
         for survey in file_surveys:
             counts.update(survey.words)
             if role in ("train", "mix"):
-                characters.update(*survey.words)
+                in_training.update(survey.words)
+    characters = set("".join(in_training))
+    wanted = [word for word in counts if in_training[word] >= job.settings.min_count]
     reserved = job.settings.featuriser().reserved_words
     if not sources:
-        return known.extended([], [*counts, *reserved], characters), None
+        return known.extended([], [*wanted, *reserved], characters), None
 
     digest = sources[0].digest(job.cache.folder, unpacked=False)
-    vectors = job.cache.vectors(sources[0], digest, {*counts, *reserved}, job.settings.extra_words)
+    vectors = job.cache.vectors(sources[0], digest, {*wanted, *reserved}, job.settings.extra_words)
     covered = [counts[word] for word in vectors.words if word in counts]
     words, tokens = len(covered) / max(len(counts), 1), sum(covered) / max(counts.total(), 1)
     log.info(f"vectors: {sources[0].name} has {words:.1%} of words, {tokens:.1%} of tokens")
     if tokens < _LOW_COVERAGE:
         log.warning("the vectors' coverage is low; are they for this language and letter case?")
-    others = counts if job.settings.missing_vectors == "random" else ()
+    others = wanted if job.settings.missing_vectors == "random" else ()
     return known.extended(vectors.words, [*others, *reserved], characters), vectors
 
 

@@ -9,7 +9,7 @@ from preprocessing.featurisers.base import Arrays, ArraySpec, Tokens
 from preprocessing.featurisers.words import WordFeaturiser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.text.matching import exact_matches
+from preprocessing.text.matching import exact_matches, spelling_matches
 from preprocessing.text.parses import Leaves, parsed_leaves
 from preprocessing.text.tagger import REACH, english_tagger
 from preprocessing.text.tokenizer import Words, tokenize
@@ -35,10 +35,15 @@ class TreebankFeaturiser(WordFeaturiser):
     chars_per_word: int = 16
     tags: bool = False
     exact_match: bool = False
+    match_by: str = "meaning"
+
+    @property
+    def matches_by_meaning(self) -> bool:
+        return self.exact_match and self.match_by == "meaning"
 
     @property
     def nltk_resources(self) -> list[str]:
-        return [nltk_data.TAGGER] * self.tags + [nltk_data.WORDNET] * self.exact_match
+        return [nltk_data.TAGGER] * self.tags + [nltk_data.WORDNET] * self.matches_by_meaning
 
     @property
     def model_arguments(self) -> dict[str, Any]:
@@ -76,7 +81,8 @@ class TreebankFeaturiser(WordFeaturiser):
 
     def match_flags(self, tokens: Tokens) -> dict[str, list[list[bool]]]:
         """As in the original, tokens match before the sentences are cropped."""
-        flags = list(map(exact_matches, *(tokens[side] for side in SENTENCES)))
+        matches = exact_matches if self.matches_by_meaning else spelling_matches
+        flags = list(map(matches, *(tokens[side] for side in SENTENCES)))
         return {side: [pair[index] for pair in flags] for index, side in enumerate(SENTENCES)}
 
     def compute(self, pairs: Sequence[Pair], tokens: Tokens, arrays: Arrays) -> None:

@@ -32,6 +32,13 @@ def exact_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[lis
     return flags
 
 
+def spelling_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[list[bool]]:
+    """Flags the tokens that the other sentence has too, in any case. It needs no WordNet."""
+    words = [list(map(str.lower, sentence)) for sentence in (premise, hypothesis)]
+    shared = set(words[0]).intersection(words[1])
+    return [[word in shared for word in sentence] for sentence in words]
+
+
 @lru_cache(maxsize=_WORDS_REMEMBERED)
 def stem(word: str) -> str:
     return _stemmer().stem(word)

@@ -65,6 +65,18 @@ class GraphMatcher(tf.Module):
         return indices.with_values(tf.minimum(flags, 1))
 
 
+def spelling_matches(lowered: tf.Tensor, indices: tf.RaggedTensor) -> tf.RaggedTensor:
+    """As `GraphMatcher`, but a word matches only itself."""
+    pairs = indices.nrows() // 2
+    words = tf.gather(tf.unique(lowered).idx, indices.values)
+    keys = in_pair(indices.value_rowids() % tf.maximum(pairs, 1), words)
+    cut = indices.row_splits[pairs]
+    premise, hypothesis = keys[:cut], keys[cut:]
+    return indices.with_values(
+        tf.concat([_is_in(premise, hypothesis), _is_in(hypothesis, premise)], 0)
+    )
+
+
 def _is_in(keys: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
     others = tf.unique(others).y
     numbers = tf.unique(tf.concat([others, keys], 0)).idx  # in the order of first appearance

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.twins.base import by_side, check_same_size
-from diin_tf.export.twins.matching import GraphMatcher
+from diin_tf.export.twins.matching import GraphMatcher, spelling_matches
 from diin_tf.export.twins.strings import CharacterMap, characters, lookup_table
 from diin_tf.export.twins.tagger import GraphTagger
 from diin_tf.export.twins.words import WordTwin
@@ -32,7 +32,8 @@ class TreebankTwin(WordTwin):
         if featuriser.tags:
             self.tagger = GraphTagger()
         if featuriser.exact_match:
-            self.matcher = GraphMatcher(vocabulary.words)
+            by_meaning = featuriser.matches_by_meaning
+            self.matcher = GraphMatcher(vocabulary.words) if by_meaning else spelling_matches
             self.tokens_needed = max(featuriser.length, _MATCHED_TOKENS)
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
