@@ -24,7 +24,7 @@ ready = Experiment(
         "extra_words": 0,
         "missing_vectors": "unknown",
         "missing_std": 0.2,
-        "unknown_words": "hash",
+        "unknown_words": "lower",
         "markers": "start",
         "batch_size": 64,
         "optimizer": "adam",

@@ -98,8 +98,10 @@ class Settings(BaseModel):
         "random", "A word without a vector starts at random, or is the all-zero unknown word"
     )
     missing_std: Positive = setting(1.0, "Standard deviation of the random word vectors")
-    unknown_words: Literal["keep", "skip", "hash"] = setting(
-        "keep", "A word outside the vocabulary stays, is left out, or takes one of 100 vectors"
+    unknown_words: Literal["keep", "skip", "hash", "lower"] = setting(
+        "keep",
+        "A word outside the vocabulary stays, is left out, or takes one of 100 vectors; lower is as"
+        " hash, but first tries the word in lower case",
     )
     unit_vectors: bool = setting(False, "Word vectors start at length 1")
     freeze_given_words: bool = setting(False, "Train only the words that the vectors file lacks")

@@ -39,8 +39,12 @@ class WordFeaturiser(Featuriser):
         return self.length - len(MARKERS[self.markers])
 
     @property
+    def hashes_words(self) -> bool:
+        return self.unknown_words in ("hash", "lower")
+
+    @property
     def reserved_words(self) -> list[str]:
-        return [*MARKERS[self.markers], *(BUCKETS if self.unknown_words == "hash" else ())]
+        return [*MARKERS[self.markers], *(BUCKETS if self.hashes_words else ())]
 
     @property
     def marker_ids(self) -> list[int]:
@@ -66,9 +70,11 @@ class WordFeaturiser(Featuriser):
             self.fill_rows(ids, (list(map(find, words, repeat(UNKNOWN))) for words in sentences))
             arrays["unknown_tokens"] += np.sum(ids == UNKNOWN, axis=1)
             arrays["all_known"] &= np.fromiter(map(with_vector.issuperset, sentences), bool)
-            if self.unknown_words == "hash":
+            if self.hashes_words:
                 for row, column in zip(*np.nonzero(ids == UNKNOWN), strict=True):
-                    ids[row, column] = find(bucket(sentences[row][column]), UNKNOWN)
+                    word = sentences[row][column]
+                    word = word.lower() if self.unknown_words == "lower" else word
+                    ids[row, column] = find(word) or find(bucket(word), UNKNOWN)
 
     def positions(self, pair: Pair) -> dict[str, list[str]]:
         markers, known, found = MARKERS[self.markers], self.vocabulary.word_ids, {}

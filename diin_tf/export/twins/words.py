@@ -2,7 +2,7 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.twins.base import Twin
-from diin_tf.export.twins.strings import first_characters, lookup_table
+from diin_tf.export.twins.strings import CharacterMap, first_characters, lookup_table
 from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.vocabulary import PADDING, UNKNOWN
@@ -12,20 +12,26 @@ class WordTwin(Twin):
     def __init__(self, featuriser: WordFeaturiser) -> None:
         super().__init__(featuriser)
         self.words = lookup_table(featuriser.vocabulary.word_ids | {"": PADDING}, UNKNOWN)
+        if featuriser.unknown_words == "lower":
+            self.lower = CharacterMap(str.lower)
 
     def word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
         """Of padded tokens (sentences, length)."""
         ids = self.words.lookup(tokens)
-        if self.featuriser.unknown_words != "hash":
+        if not self.featuriser.hashes_words:
             return ids
         unknown = tf.where(ids == UNKNOWN)
-        starts = first_characters(tf.gather_nd(tokens, unknown), HASHED_CHARACTERS)
+        words = tf.gather_nd(tokens, unknown)
+        if self.featuriser.unknown_words == "lower":
+            words = self.lower(words)
+        starts = first_characters(words, HASHED_CHARACTERS)
         codes = tf.strings.unicode_decode(starts, "UTF-8").to_tensor(
             shape=(None, HASHED_CHARACTERS)
         )
         totals = tf.reduce_sum(codes * tf.range(1, HASHED_CHARACTERS + 1), axis=1)
         hashed = self.words.lookup(tf.gather(BUCKETS, totals % len(BUCKETS)))
-        return tf.tensor_scatter_nd_update(ids, unknown, hashed)
+        found = self.words.lookup(words)
+        return tf.tensor_scatter_nd_update(ids, unknown, tf.where(found == UNKNOWN, hashed, found))
 
     def finished(self, batch: Batch) -> Batch:
         for side in SENTENCES if self.featuriser.moves_tokens else ():
