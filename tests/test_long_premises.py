@@ -23,6 +23,7 @@ def evidence(premise, hypothesis, featuriser=WORDS):
     [
         ("A car stops. A dog runs. A bird sings.", "A puppy", "A dog runs."),
         ("It is the end. It is the start. Bo left. It is the time.", "It is Bo", "Bo left."),
+        ("A dog and a puppy ran. Bo left. It rained.", "Bo dog puppy", "Bo left."),
         ("Ann came. Bo left.", "Bo", "Ann came. Bo left."),
         ("One. Two. Three.", "", "One."),
         ("", "A dog", ""),

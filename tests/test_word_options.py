@@ -52,6 +52,17 @@ def test_an_unknown_word_always_takes_the_same_of_a_hundred_vectors():
     assert len(set(ids)) == 100
 
 
+def test_spelling_alone_finds_words_and_matches_in_any_case():
+    featuriser = featuriser_of("ready")
+    arrays = featuriser([Pair.of_text("A DOG Zorp runs", "dog zORP running")])
+    words = [featuriser.vocabulary.words[i - FIRST_ID] for i in arrays["premise_words"][0]]
+    assert words[:3] == ["<s>", "a", "dog"] and words[3].startswith("<unknown")
+    assert arrays["premise_words"][0, 3] == arrays["hypothesis_words"][0, 2]
+    assert arrays["premise_match"].tolist() == [[0, 0, 1, 1, 0]]
+    assert arrays["hypothesis_match"].tolist() == [[0, 1, 1, 0, 0]]
+    assert featuriser.nltk_resources == []
+
+
 def test_shortening_gives_the_arrays_of_the_shorter_sentences(shared):
     featuriser = featuriser_of("kim", markers="none", chars=True)
     long, short = (
@@ -71,6 +82,7 @@ def test_shortening_gives_the_arrays_of_the_shorter_sentences(shared):
         ("decomposable-snli", {}),
         ("gru-single", {"markers": "both", "unknown_words": "hash", "hypothesis_only": True}),
         ("diin", {"hypothesis_only": True}),
+        ("ready", {"length": 30}),
     ],
     ids=str,
 )

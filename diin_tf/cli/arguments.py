@@ -9,7 +9,7 @@ from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 
-_RUN_HELP = "a run folder, an export or hub:OWNER/NAME; several joined by commas are averaged"
+_RUN_HELP = "pretrained, a run, an export or hub:OWNER/NAME; several, with commas, are averaged"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,7 +46,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
     parser.add_argument("--seed", metavar="N", help="default: 0")
-    text = "start from a trained model; without NAME, fine-tune it by a short recipe"
+    text = "start from a run or `pretrained`; without NAME, fine-tune it by a short recipe"
     parser.add_argument("--init-from", type=Path, metavar="RUN", help=text)
     text = "learn from this model's probabilities, also on unlabelled pairs"
     parser.add_argument("--teacher", metavar="RUN", help=text)
@@ -64,8 +64,10 @@ def _training(parser: argparse.ArgumentParser) -> None:
 
 
 def _long_premise(parser: argparse.ArgumentParser) -> None:
-    text = "crop a long premise (the default), or judge its most relevant sentence"
-    parser.add_argument("--long-premise", choices=("crop", "split"), default="crop", help=text)
+    text = (
+        "crop a long premise, or judge its most relevant sentence; only pretrained splits unasked"
+    )
+    parser.add_argument("--long-premise", choices=("crop", "split"), help=text)
 
 
 def _imports(parser: argparse.ArgumentParser) -> None:

@@ -70,7 +70,8 @@ def _predictions(
         for pair, result in zip(block.pairs, block.results(predictor.labels), strict=True):
             yield {**pair.fields(), **result}
     if cropped:
-        hint = "; for long premises, try --long-premise split" * (arguments.long_premise == "crop")
+        way = arguments.long_premise or predictor.long_premise
+        hint = "; for long premises, try --long-premise split" * (way == "crop")
         log.info(f"Pairs cropped to the model's length of {predictor.length}: {cropped:,}{hint}")
 
 
@@ -82,5 +83,5 @@ def export(arguments: Namespace) -> None:
     start_tensorflow(is_own_process=True)
     from diin_tf.export.saved_model import export_run
 
-    export_run(RunFolder(arguments.run), arguments.folder, data_folder(arguments.data_dir))
+    export_run(RunFolder.named(arguments.run), arguments.folder, data_folder(arguments.data_dir))
     print(arguments.folder)

@@ -58,7 +58,7 @@ def job_of(arguments: Namespace) -> Job:
 
 def prepare(arguments: Namespace) -> None:
     job = job_of(arguments)
-    known = RunFolder(job.init_from).vocabulary() if job.init_from else Vocabulary()
+    known = RunFolder.named(job.init_from).vocabulary() if job.init_from else Vocabulary()
     data.prepare(job, job.files(), known)
     print(job.cache.folder)
 

@@ -26,7 +26,9 @@ class Evaluation:
     Any row may show that a file is two-way, so both readings are counted until it ends.
     """
 
-    def __init__(self, predictor: "Predictor", file: PairFile, long_premise: LongPremise) -> None:
+    def __init__(
+        self, predictor: "Predictor", file: PairFile, long_premise: LongPremise | None
+    ) -> None:
         self.predictor, self.file, self.long_premise = predictor, file, long_premise
         self._tally, self._two_way_tally = Tally(predictor.labels), Tally(_TWO_WAY_LABELS)
         self._counts: Counter[str] = Counter()

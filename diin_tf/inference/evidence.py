@@ -16,10 +16,11 @@ from preprocessing.vocabulary import UNKNOWN
 
 LongPremise = Literal["crop", "split"]
 WordVectors = Callable[[Sequence[int]], np.ndarray | None]  # rows of the word table, if any
-UnitVectors = Callable[[Sequence[str]], np.ndarray | None]  # zeros for an unknown word
 
 _MOST_SENTENCES_KEPT_TOGETHER = 2
 _MOST_HYPOTHESIS_WORDS = 200
+_COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
+_UNKNOWN_RANK = 100_000
 
 
 class Room(NamedTuple):
@@ -29,29 +30,42 @@ class Room(NamedTuple):
     count: Callable[[Sentence], int]
 
 
+class WordFacts(NamedTuple):
+    """What a model knows of some words, if anything."""
+
+    unit_vectors: np.ndarray | None = None  # zeros for an unknown word
+    ranks: np.ndarray | None = None  # by frequency, the commonest first
+
+
+Describe = Callable[[Sequence[str]], WordFacts]
+
+
 def with_evidence(pair: Pair, featuriser: Featuriser, word_vectors: WordVectors) -> Pair:
     """`with_best_part`, for a model that has a featuriser."""
+    vocabulary = featuriser.vocabulary
 
-    def unit_vectors(words: Sequence[str]) -> np.ndarray | None:
-        find = featuriser.vocabulary.word_ids.get
+    def describe(words: Sequence[str]) -> WordFacts:
+        find = vocabulary.word_ids.get
         ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
         if (vectors := word_vectors(ids.tolist())) is None:
-            return None
+            return WordFacts()
         norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
-        return vectors * ((ids != UNKNOWN) / norms)[:, None]
+        # A vocabulary keeps the order of its vectors file, which lists the commonest words first.
+        ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
+        return WordFacts(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
 
     room = Room(featuriser.room, lambda sentence: len(featuriser.tokens(sentence)))
-    return with_best_part(pair, room, unit_vectors)
+    return with_best_part(pair, room, describe)
 
 
-def with_best_part(pair: Pair, room: Room, unit_vectors: UnitVectors = lambda _: None) -> Pair:
+def with_best_part(pair: Pair, room: Room, describe: Describe = lambda _: WordFacts()) -> Pair:
     """The pair with its premise's most relevant part. A short premise that fits stays whole."""
     sentences = split_sentences(pair.premise.text)
     is_short = len(sentences) <= _MOST_SENTENCES_KEPT_TOGETHER
     if is_short and room.count(pair.premise) <= room.tokens:
         return pair
     parts = [part for sentence in sentences for part in _windows(sentence, room)]
-    relevance = _relevance(parts, pair.hypothesis.text, unit_vectors)
+    relevance = _relevance(parts, pair.hypothesis.text, describe)
     return replace(pair, premise=Sentence(parts[int(relevance.argmax())]))
 
 
@@ -70,7 +84,7 @@ def _windows(sentence: str, room: Room) -> Iterator[str]:
         start += max((end - start) // 2, 1)
 
 
-def _relevance(parts: Sequence[str], hypothesis: str, unit_vectors: UnitVectors) -> np.ndarray:
+def _relevance(parts: Sequence[str], hypothesis: str, describe: Describe) -> np.ndarray:
     """Sums each hypothesis word's best cosine to a word of the part. Rare words weigh more."""
     numbers: dict[str, int] = {}
     wanted, *offered = (
@@ -81,10 +95,13 @@ def _relevance(parts: Sequence[str], hypothesis: str, unit_vectors: UnitVectors)
     if not wanted:
         return np.zeros(len(parts))
     similarity = np.zeros((len(wanted), len(numbers)), np.float32)
-    if (vectors := unit_vectors(list(numbers))) is not None:
+    vectors, ranks = describe(list(numbers))
+    if vectors is not None:
         similarity = vectors[wanted] @ vectors.T
     similarity[range(len(wanted)), wanted] = 1  # also for a word without a vector
     best = np.array([similarity[:, words].max(axis=1, initial=0) for words in offered])
-    # The inverse document frequency, with the premise's parts as the documents.
-    weights = np.log((len(parts) + 1) / (np.sum(best == 1, axis=0) + 0.5))
-    return best @ weights
+    if ranks is None:  # the inverse document frequency, with the premise's parts as the documents
+        weights = np.log((len(parts) + 1) / (np.sum(best == 1, axis=0) + 0.5))
+    else:
+        weights = np.log1p(ranks[wanted] / _COMMON_RANK)
+    return best**2 @ weights  # squared, so that loose likenesses do not add up to a real match

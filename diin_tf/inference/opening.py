@@ -1,4 +1,4 @@
-"""Opens what RUN names: a run folder, an export, a hub model, or several of them as an ensemble.
+"""Opens what RUN names: a run folder, `pretrained`, an export, a hub model, or an ensemble.
 
 TensorFlow and PyTorch are each imported only for a model that needs them.
 """
@@ -87,5 +87,5 @@ def _open_folder(folder: Path, data_dir: Path, ignore_parses: bool, eager: bool)
         settings = record.checked_settings(folder / RECORD).for_inference()
         vocabulary = read_vocabulary(folder / VOCABULARY, record)
         return ExportPredictor(folder, settings, featuriser(settings, vocabulary))
-    run = RunFolder(folder)
+    run = RunFolder.named(folder)
     return RunPredictor(run, featuriser(run.settings, run.vocabulary()), eager)

@@ -52,6 +52,7 @@ class Predictor(ABC):
     labels: tuple[str, ...]
     length: int  # in tokens; longer input is cropped
     block_size: int  # how many pairs are sorted by length and scored together
+    long_premise: LongPremise = "crop"  # the default of the arguments of this name
     featurises_ahead = False  # whether the next block is featurised while one is scored
     drops_unknown_words = False  # if so, pairs without such words get a score of their own
     is_labelled_by_user = False  # whether its outputs had no names until it was opened
@@ -74,12 +75,13 @@ class Predictor(ABC):
         """The pair with its premise's most relevant part."""
 
     def predict(
-        self, pairs: Pairs, *, long_premise: LongPremise = "crop", **reading: Any
+        self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
     ) -> list[Result]:
         """For each pair: its `label`, `probabilities` by label, and whether it was `cropped`.
 
         With `long_premise="split"`, the hypothesis is judged against the most relevant sentence
-        of the premise, which the result gives as `evidence`.
+        of the premise, which the result gives as `evidence`. The default is "crop", and for
+        `pretrained` "split".
         """
         blocks = self.score(
             progress_bar("Predicting", self._unlabelled(pairs, reading)), long_premise
@@ -87,7 +89,7 @@ class Predictor(ABC):
         return [result for block in blocks for result in block.results(self.labels)]
 
     def evaluate(
-        self, pairs: Pairs, *, long_premise: LongPremise = "crop", **reading: Any
+        self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
     ) -> dict[str, Any]:
         """The scores on labelled pairs, as `diin evaluate --json` prints them."""
         show_progress()
@@ -134,8 +136,11 @@ class Predictor(ABC):
         is_empty = isinstance(file.source, MemorySource) and not file.source.items
         return () if is_empty else file
 
-    def score(self, pairs: Iterable[Pair], long_premise: LongPremise = "crop") -> Iterator[Scored]:
+    def score(
+        self, pairs: Iterable[Pair], long_premise: LongPremise | None = None
+    ) -> Iterator[Scored]:
         """In blocks, so that memory does not grow."""
+        long_premise = self.long_premise if long_premise is None else long_premise
         if long_premise not in ("crop", "split"):
             raise UserError(f"long_premise is crop or split, not {long_premise!r}")
         is_split = long_premise == "split"

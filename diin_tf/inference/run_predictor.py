@@ -14,7 +14,7 @@ from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.errors import UserError
 from diin_tf.inference.tensorflow_predictor import TensorFlowPredictor
-from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.folder import PRETRAINED_FOLDER, RunFolder
 from diin_tf.runs.models import load_best_model
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.reading.columns import SENTENCES
@@ -33,6 +33,8 @@ class RunPredictor(TensorFlowPredictor):
     def __init__(self, run: RunFolder, featuriser: Featuriser, eager: bool = False) -> None:
         super().__init__(run.settings.for_inference(), featuriser)
         self.run, self.eager = run, eager
+        if run.path == PRETRAINED_FOLDER:
+            self.long_premise = "split"
         self.model = load_best_model(run, featuriser)
         cluster = Cluster()
         self._batching = MicroBatching.choose(featuriser.inputs, self.settings, cluster.on_gpu)

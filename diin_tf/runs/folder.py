@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -16,6 +16,7 @@ from diin_tf.runs.record import ModelRecord, Results, RunRecord, reading
 from preprocessing.files import remove_leftovers, replacing
 from preprocessing.vocabulary import Vocabulary
 
+PRETRAINED_FOLDER = Path(__file__).parents[1] / "pretrained"
 _PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
 
 
@@ -37,6 +38,7 @@ class RunFolder:
         self.record_path = path / "run.json"
         self.vocabulary_path = path / "vocabulary.json"
         self.best_model_path = path / "best.keras"
+        self.packed_weights_path = path / "weights.npz"  # only in the place of the best model
         self.checkpoint_path = path / "checkpoint.npz"
         self.metrics_path = path / "metrics.jsonl"
         self.results_path = path / "results.json"
@@ -44,6 +46,16 @@ class RunFolder:
         self.earlier_results_path = path / "earlier-results.json"
         self.predictions_path = path / "predictions"
         self.tensorboard_path = path / "tensorboard"
+
+    @classmethod
+    def named(cls, name: Path) -> Self:
+        """The run that a user names. A folder called `pretrained` comes before the package's."""
+        is_ours = str(name) == PRETRAINED_FOLDER.name and not name.is_dir()
+        return cls(PRETRAINED_FOLDER if is_ours else name)
+
+    @property
+    def has_model(self) -> bool:
+        return self.best_model_path.is_file() or self.packed_weights_path.is_file()
 
     @property
     def parts(self) -> list[Path]:

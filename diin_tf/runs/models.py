@@ -15,6 +15,7 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder, foreign_vocabulary_error
+from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
 from keras_models import PairClassifier
 from preprocessing.featurisers import Featuriser
@@ -73,11 +74,15 @@ def _plain_errors() -> Iterator[None]:
 
 def load_best_model(run: RunFolder, featuriser: Featuriser) -> PairClassifier:
     """In float32, however it was trained."""
-    if not run.best_model_path.is_file():
+    if not run.has_model:
         raise UserError(f"{run.path} has no model yet: one is kept at the first evaluation")
     settings = run.settings.changed({"precision": "float32"})
     model = build_model(settings, featuriser, run.record.word_width)
-    load_best_weights(run, model)
+    if run.best_model_path.is_file():
+        load_best_weights(run, model)
+    else:
+        with reading(run.packed_weights_path):
+            model.set_weights(unpack_weights(run.packed_weights_path))
     return model
 
 

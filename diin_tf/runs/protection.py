@@ -31,7 +31,7 @@ def check_run_folder(run: RunFolder, inputs: Iterable[Source]) -> None:
     for source in inputs:
         if any(source.path.resolve().is_relative_to(p.resolve()) for p in run.parts):
             raise UserError(f"training in {run.path} would overwrite the input {source}")
-    if run.best_model_path.exists() and not run.checkpoint_path.is_file():
+    if run.has_model and not run.checkpoint_path.is_file():
         raise UserError(f"{run.path} holds a model but no checkpoint; choose another --run-dir")
     if run.record_path.exists():
         run.record  # noqa: B018 (refuses another program's file of that name)

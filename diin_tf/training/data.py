@@ -112,6 +112,8 @@ def _vocabulary(
                 in_training.update(survey.words)
     characters = set("".join(in_training))
     wanted = [word for word in counts if in_training[word] >= job.settings.min_count]
+    if job.settings.unknown_words == "lower":  # a trained lower-case form beats a new vector
+        wanted = [w for w in wanted if w in known.word_ids or w.lower() not in known.word_ids]
     reserved = job.settings.featuriser().reserved_words
     if not sources:
         return known.extended([], [*wanted, *reserved], characters), None

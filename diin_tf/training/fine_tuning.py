@@ -30,7 +30,7 @@ _FEWEST_EPOCHS = 2
 
 
 def experiment_from(folder: Path) -> Experiment:
-    parent = RunFolder(folder)
+    parent = RunFolder.named(folder)
     settings = parent.settings
     own = settings.model_dump(exclude=set(Settings.model_fields) - set(_INHERITED))
     name = parent.record.experiment.removesuffix(_SUFFIX) + _SUFFIX

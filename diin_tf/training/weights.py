@@ -22,7 +22,7 @@ def parent_run(job: Job) -> RunFolder | None:
     """The run of `--init-from`, if it has the same network and features."""
     if job.init_from is None:
         return None
-    parent = RunFolder(job.init_from)
+    parent = RunFolder.named(job.init_from)
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
         | {"ignore_parses": None, "hypothesis_only": None}

@@ -7,6 +7,8 @@ from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeat
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.vocabulary import PADDING, UNKNOWN
 
+_LONGEST_WORD = 256  # bounds the memory that one token can cost
+
 
 class WordTwin(Twin):
     def __init__(self, featuriser: WordFeaturiser) -> None:
@@ -23,7 +25,7 @@ class WordTwin(Twin):
         unknown = tf.where(ids == UNKNOWN)
         words = tf.gather_nd(tokens, unknown)
         if self.featuriser.unknown_words == "lower":
-            words = self.lower(words)
+            words = self.lower(first_characters(words, _LONGEST_WORD))
         starts = first_characters(words, HASHED_CHARACTERS)
         codes = tf.strings.unicode_decode(starts, "UTF-8").to_tensor(
             shape=(None, HASHED_CHARACTERS)

@@ -1,0 +1,35 @@
+"""`python -m diin_tf.runs.packing RUN FOLDER` packs a best model, as for `pretrained`."""
+
+import argparse
+from pathlib import Path
+
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.models import load_best_model
+from diin_tf.runs.packed_weights import pack_weights
+from preprocessing.files import replacing
+
+
+def pack_run(run: RunFolder, packed: RunFolder) -> None:
+    vocabulary = run.vocabulary()
+    model = load_best_model(run, run.settings.featuriser(vocabulary))
+    table = None if model.word_table is None else model.word_table.embeddings
+    index = next((i for i, weight in enumerate(model.weights) if weight is table), None)
+    with replacing(packed.packed_weights_path) as partial:
+        pack_weights(model.get_weights(), index, partial)
+    packed.write_vocabulary(vocabulary)
+    packed.write_record(run.record)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("folder", type=Path)
+    arguments = parser.parse_args()
+    packed = RunFolder(arguments.folder)
+    if packed.best_model_path.exists():
+        parser.error(f"{packed.path} holds a run; choose another folder")
+    pack_run(RunFolder(arguments.run), packed)
+
+
+if __name__ == "__main__":
+    main()
