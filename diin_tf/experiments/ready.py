@@ -23,7 +23,7 @@ ready = Experiment(
         "chars_per_word": 10,
         "exact_match": True,
         "match_by": "spelling",
-        "min_count": 3,
+        "min_count": 2,
         "extra_words": 0,
         "missing_vectors": "unknown",
         "missing_std": 0.2,
