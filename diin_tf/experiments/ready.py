@@ -3,7 +3,7 @@
 from diin_tf.experiments.esim import on_snli
 from diin_tf.experiments.experiment import Experiment
 
-_STEPS = 28_000
+_STEPS = 6400
 
 ready = Experiment(
     "ready",
@@ -29,9 +29,9 @@ ready = Experiment(
         "missing_std": 0.2,
         "unknown_words": "lower",
         "markers": "start",
-        "batch_size": 64,
-        "learning_rate": 1.5e-3,
-        "warmup_steps": 200,
+        "batch_size": 256,  # a large batch sorts into micro-batches with little padding
+        "learning_rate": 3e-3,
+        "warmup_steps": 100,
         "anneal_steps": _STEPS,
         "steps": _STEPS,
         "rate_cut": 1.0,
@@ -39,8 +39,7 @@ ready = Experiment(
         "max_setbacks": None,
         "clip_norm": 5.0,
         "keep_rate": 0.85,
-        "eval_every": 4000,
-        "checkpoint_every": 4000,
+        "eval_every": 1600,
     },
 )
 
