@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
+from diin_tf.runs.folder import PRETRAINED_FOLDER, RunFolder
 from diin_tf.training.planning import PathName, plan_job
 from preprocessing.downloads import data_folder
 from preprocessing.progress import log, show_progress
@@ -106,4 +107,5 @@ def _run_folder(model: Any, argument: str) -> PathName | None:
         return model
     if not hasattr(model, "run"):
         raise UserError(f"as a loaded model, {argument} must be a single run folder")
-    return model.run.path
+    name = Path(PRETRAINED_FOLDER.name)  # unlike the path, it is the same in every installation
+    return name if RunFolder.named(name).path == model.run.path else model.run.path

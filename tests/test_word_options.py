@@ -60,6 +60,7 @@ def test_spelling_alone_finds_words_and_matches_in_any_case():
     assert arrays["premise_words"][0, 3] == arrays["hypothesis_words"][0, 2]
     assert arrays["premise_match"].tolist() == [[0, 0, 1, 1, 0]]
     assert arrays["hypothesis_match"].tolist() == [[0, 1, 1, 0, 0]]
+    assert arrays["unknown_tokens"].tolist() == [3]
     assert featuriser.nltk_resources == []
 
 

@@ -64,9 +64,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
 
 
 def _long_premise(parser: argparse.ArgumentParser) -> None:
-    text = (
-        "crop a long premise, or judge its most relevant sentence; only pretrained splits unasked"
-    )
+    text = "crop a long premise, or judge its most relevant sentence (the default for pretrained)"
     parser.add_argument("--long-premise", choices=("crop", "split"), help=text)
 
 

@@ -41,11 +41,11 @@ def predict(arguments: Namespace) -> None:
     pairs = iter(_pairs(arguments))
     first = list(islice(pairs, _FEW_PAIRS + 1))  # a file that cannot be read fails at once
     predictor = open_model(arguments, eager=len(first) <= _FEW_PAIRS)
-    rows = _predictions(predictor, chain(first, pairs), arguments)
+    predictor.long_premise = arguments.long_premise or predictor.long_premise
+    rows = _predictions(predictor, chain(first, pairs))
     first_row = next(rows)  # no header is printed before an error
     if arguments.explain:
-        judged = first_row.get("evidence", arguments.premise)
-        predictor.explain(judged, arguments.hypothesis).save(arguments.explain)
+        predictor.explain(arguments.premise, arguments.hypothesis).save(arguments.explain)
     PREDICTION_FORMATS[arguments.format](sys.stdout, chain([first_row], rows), predictor.labels)
 
 
@@ -61,17 +61,14 @@ def _pairs(arguments: Namespace) -> Iterable[Pair]:
     return PairFile(Source.named(arguments.file or "-"), reading)
 
 
-def _predictions(
-    predictor: "Predictor", pairs: Iterable[Pair], arguments: Namespace
-) -> Iterator[dict[str, Any]]:
+def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict[str, Any]]:
     cropped = 0
-    for block in predictor.score(progress_bar("Predicting", pairs), arguments.long_premise):
+    for block in predictor.score(progress_bar("Predicting", pairs)):
         cropped += block.features["cropped"].sum()
         for pair, result in zip(block.pairs, block.results(predictor.labels), strict=True):
             yield {**pair.fields(), **result}
     if cropped:
-        way = arguments.long_premise or predictor.long_premise
-        hint = "; for long premises, try --long-premise split" * (way == "crop")
+        hint = "; for long premises, try --long-premise split" * (predictor.long_premise == "crop")
         log.info(f"Pairs cropped to the model's length of {predictor.length}: {cropped:,}{hint}")
 
 

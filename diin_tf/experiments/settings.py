@@ -87,7 +87,7 @@ class Settings(BaseModel):
         "meaning", "Words match by stem or synonym, or else only by their letters, in any case"
     )
     min_count: CountOrZero = setting(
-        0, "The vocabulary leaves out words that are rarer than this in the training pairs"
+        0, "Apart from extra_words, a word must occur so often in training to get a vector"
     )
     extra_words: CountOrZero = setting(
         100_000, "The vocabulary also takes so many first words of the vectors file"

@@ -22,6 +22,7 @@ class Ensemble(Predictor):
             raise UserError(f"the runs of an ensemble need the same labels, not {found}")
         self.members = members
         self.labels, self.block_size = first.labels, first.block_size
+        self.long_premise = first.long_premise
         self.length = min(member.length for member in members)
         self.drops_unknown_words = first.drops_unknown_words
         self.featurises_ahead = all(member.featurises_ahead for member in members)

@@ -84,11 +84,16 @@ def _windows(sentence: str, room: Room) -> Iterator[str]:
         start += max((end - start) // 2, 1)
 
 
+def _words(text: str) -> list[str]:
+    """As in the vocabulary, "wasn't" is two words. "wasn" would count as a very rare one."""
+    return re.findall(r"\w+(?=n't)|n't|\w+", text.lower().replace("’", "'"))
+
+
 def _relevance(parts: Sequence[str], hypothesis: str, describe: Describe) -> np.ndarray:
     """Sums each hypothesis word's best cosine to a word of the part. Rare words weigh more."""
     numbers: dict[str, int] = {}
     wanted, *offered = (
-        [numbers.setdefault(word, len(numbers)) for word in re.findall(r"\w+", text.lower())]
+        [numbers.setdefault(word, len(numbers)) for word in _words(text)]
         for text in (hypothesis, *parts)
     )
     wanted = wanted[:_MOST_HYPOTHESIS_WORDS]
@@ -100,8 +105,10 @@ def _relevance(parts: Sequence[str], hypothesis: str, describe: Describe) -> np.
         similarity = vectors[wanted] @ vectors.T
     similarity[range(len(wanted)), wanted] = 1  # also for a word without a vector
     best = np.array([similarity[:, words].max(axis=1, initial=0) for words in offered])
+    parts_with_word = np.sum(best == 1, axis=0)
     if ranks is None:  # the inverse document frequency, with the premise's parts as the documents
-        weights = np.log((len(parts) + 1) / (np.sum(best == 1, axis=0) + 0.5))
-    else:
+        weights = np.log((len(parts) + 1) / (parts_with_word + 0.5))
+    else:  # an unknown word counts as rare, unless many parts have it
         weights = np.log1p(ranks[wanted] / _COMMON_RANK)
+        weights /= np.where(ranks[wanted] == _UNKNOWN_RANK, parts_with_word.clip(min=1), 1)
     return best**2 @ weights  # squared, so that loose likenesses do not add up to a real match

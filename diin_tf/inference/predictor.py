@@ -52,7 +52,7 @@ class Predictor(ABC):
     labels: tuple[str, ...]
     length: int  # in tokens; longer input is cropped
     block_size: int  # how many pairs are sorted by length and scored together
-    long_premise: LongPremise = "crop"  # the default of the arguments of this name
+    long_premise: LongPremise = "crop"  # for a call that does not choose
     featurises_ahead = False  # whether the next block is featurised while one is scored
     drops_unknown_words = False  # if so, pairs without such words get a score of their own
     is_labelled_by_user = False  # whether its outputs had no names until it was opened

@@ -78,7 +78,8 @@ class RunPredictor(TensorFlowPredictor):
     def explain(self, premise: str, hypothesis: str) -> "Explanation":
         from diin_tf.inference.explanation import explain
 
-        return explain(self, Pair.of_text(premise, hypothesis))
+        pair = Pair.of_text(premise, hypothesis)
+        return explain(self, self.with_evidence(pair) if self.long_premise == "split" else pair)
 
     def encode(self, sentences: Iterable[str], side: str = "premise") -> np.ndarray:
         if side not in SENTENCES:

@@ -109,7 +109,9 @@ def find_runs(paths: Sequence[Path]) -> list[RunFolder]:
     found: dict[Path, RunFolder] = {}
     for path in paths:
         if not (records := sorted(path.rglob("run.json"))):
-            raise UserError(f"there is no run in {path}")
+            is_packed = RunFolder.named(path).packed_weights_path.is_file()
+            hint = "; it is a model without results, which `diin evaluate` can score" * is_packed
+            raise UserError(f"there is no run in {path}{hint}")
         for record in records:
             found.setdefault(record.resolve(), RunFolder(record.parent))
     return list(found.values())

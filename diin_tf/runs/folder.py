@@ -67,6 +67,8 @@ class RunFolder:
         if not self.record_path.is_file():
             inside = next(self.path.glob("*/run.json"), None)
             hint = f"; did you mean {inside.parent}?" if inside else ""
+            if not inside and str(self.path) == PRETRAINED_FOLDER.name:
+                hint = "; rename this folder in order to use the package's model of that name"
             raise UserError(f"{self.path} is not a run folder: it has no run.json{hint}")
         return RunRecord.load(self.record_path)
 

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.packed_weights import pack_weights
@@ -10,6 +11,8 @@ from preprocessing.files import replacing
 
 
 def pack_run(run: RunFolder, packed: RunFolder) -> None:
+    if packed.best_model_path.exists() or packed.checkpoint_path.exists():
+        raise UserError(f"{packed.path} holds a run; choose another folder")
     vocabulary = run.vocabulary()
     model = load_best_model(run, run.settings.featuriser(vocabulary))
     table = None if model.word_table is None else model.word_table.embeddings
@@ -25,10 +28,10 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    packed = RunFolder(arguments.folder)
-    if packed.best_model_path.exists():
-        parser.error(f"{packed.path} holds a run; choose another folder")
-    pack_run(RunFolder(arguments.run), packed)
+    try:
+        pack_run(RunFolder(arguments.run), RunFolder(arguments.folder))
+    except UserError as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":

@@ -120,10 +120,11 @@ def _vocabulary(
 
     digest = sources[0].digest(job.cache.folder, unpacked=False)
     vectors = job.cache.vectors(sources[0], digest, {*wanted, *reserved}, job.settings.extra_words)
-    covered = [counts[word] for word in vectors.words if word in counts]
-    words, tokens = len(covered) / max(len(counts), 1), sum(covered) / max(counts.total(), 1)
+    covered = [counts[word] for word in set(wanted).intersection(vectors.words)]
+    words = len(covered) / max(len(wanted), 1)
+    tokens = sum(covered) / max(sum(counts[word] for word in wanted), 1)
     log.info(f"vectors: {sources[0].name} has {words:.1%} of words, {tokens:.1%} of tokens")
-    if tokens < _LOW_COVERAGE:
+    if wanted and tokens < _LOW_COVERAGE:
         log.warning("the vectors' coverage is low; are they for this language and letter case?")
     others = wanted if job.settings.missing_vectors == "random" else ()
     return known.extended(vectors.words, [*others, *reserved], characters), vectors

@@ -57,5 +57,5 @@ class Teacher:
         return cached(path, partial(self._write_answers, texts), np.load)[:, self._columns]
 
     def _write_answers(self, texts: list[tuple[str, str]], path: Path) -> None:
-        blocks = self._model.score(Pair.of_text(*text) for text in texts)
+        blocks = self._model.score((Pair.of_text(*text) for text in texts), "crop")
         np.save(path, np.concatenate([block.probabilities for block in blocks]))

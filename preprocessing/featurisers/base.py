@@ -64,7 +64,10 @@ class Featuriser(ABC):
     def identity(self) -> list[Any]:
         """All that decides the arrays, apart from the text and the vocabulary."""
         classes = [cls for cls in type(self).__mro__ if issubclass(cls, Featuriser)]
-        return [[(cls.__qualname__, cls.version) for cls in classes], self.options]
+        # Without defaults, so that a new option leaves stored digests of teachers as they are.
+        defaults = {option.name: option.default for option in fields(self)}
+        chosen = {name: value for name, value in self.options.items() if value != defaults[name]}
+        return [[(cls.__qualname__, cls.version) for cls in classes], chosen]
 
     @property
     def nltk_resources(self) -> list[str]:

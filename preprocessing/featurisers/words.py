@@ -8,6 +8,7 @@ import numpy as np
 from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser, Tokens
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
+from preprocessing.text.matching import lower_case
 from preprocessing.vocabulary import FIRST_ID, UNKNOWN
 
 MARKERS = {"none": (), "start": ("<s>",), "both": ("<s>", "</s>")}
@@ -73,8 +74,9 @@ class WordFeaturiser(Featuriser):
             if self.hashes_words:
                 for row, column in zip(*np.nonzero(ids == UNKNOWN), strict=True):
                     word = sentences[row][column]
-                    word = word.lower() if self.unknown_words == "lower" else word
+                    word = lower_case(word) if self.unknown_words == "lower" else word
                     ids[row, column] = find(word) or find(bucket(word), UNKNOWN)
+                    arrays["unknown_tokens"][row] -= find(word) is not None
 
     def positions(self, pair: Pair) -> dict[str, list[str]]:
         markers, known, found = MARKERS[self.markers], self.vocabulary.word_ids, {}

@@ -32,9 +32,14 @@ def exact_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[lis
     return flags
 
 
+def lower_case(word: str) -> str:
+    """Letter by letter, as in an export. `str.lower` has another sigma for a word's end."""
+    return word.replace("Σ", "σ").lower()
+
+
 def spelling_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[list[bool]]:
     """Flags the tokens that the other sentence has too, in any case. It needs no WordNet."""
-    words = [list(map(str.lower, sentence)) for sentence in (premise, hypothesis)]
+    words = [list(map(lower_case, sentence)) for sentence in (premise, hypothesis)]
     shared = set(words[0]).intersection(words[1])
     return [[word in shared for word in sentence] for sentence in words]
 
