@@ -39,7 +39,7 @@ def outside_packages(folder, names):
     return [name for name in names if is_root and (ROOT / name).is_dir() and name not in PACKAGES]
 
 
-def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
+def test_the_wheel_holds_all_that_the_demo_and_the_ready_model_need(tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=outside_packages)
     build = [
@@ -59,6 +59,14 @@ def test_the_wheel_holds_all_that_the_demo_needs(tmp_path):
     files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*"))
     assert packed == {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
 
-    command = [sys.executable, "-m", "diin_tf", "prepare", "demo"]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True)
+    empty = str(tmp_path / "empty")
+    places = {"PYTHONPATH": str(tmp_path / "site"), "NLTK_DATA": empty, "DIIN_DATA_DIR": empty}
+
+    def output(*words):
+        command = [sys.executable, "-m", "diin_tf", *words]
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | places, text=True)
+
+    pair = ["--premise", "A dog runs.", "--hypothesis", "An animal moves."]
+    assert '"label": "entailment"' in output("predict", "pretrained", *pair)
+    assert not Path(empty).exists()
+    assert output("prepare", "demo").startswith(empty)

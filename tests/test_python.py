@@ -4,7 +4,6 @@ import json
 import random
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -206,8 +205,7 @@ def test_registering_keeps_our_names(registry):
         diin_tf.register("mine")(dict)
 
 
-def test_the_tutorial(demo_run, tmp_path, monkeypatch):
-    shutil.copytree(demo_run, tmp_path / "runs/base")  # its first block then finds the run finished
+def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S):

@@ -1,0 +1,112 @@
+"""The model in the package, and the packing that makes it small."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import diin_tf
+from benchmarks.paths import corpus_file
+from diin_tf.experiments import find
+from diin_tf.runs.folder import PRETRAINED_FOLDER, RunFolder
+from diin_tf.runs.packing import pack_run
+from tests.helpers import ODD_PAIRS, diin, probabilities, read_jsonl
+
+CLEAR_CASES = [
+    ("A man plays a guitar on a stage.", "A man is making music.", "entailment"),
+    ("A man is not sleeping.", "A man is sleeping.", "contradiction"),
+    ("A girl wears a red coat.", "A girl wears a blue coat.", "contradiction"),
+    ("A woman buys a ticket.", "A woman buys a ticket to visit her brother.", "neutral"),
+    ("Zorvath opened a shop in Quillam last year.", "Zorvath opened a shop.", "entailment"),
+    ("A DOG RUNS IN THE PARK.", "An animal is outside.", "entailment"),
+]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return diin_tf.load("pretrained")
+
+
+def test_it_is_small_and_follows_its_recipe(model):
+    assert sum(path.stat().st_size for path in PRETRAINED_FOLDER.iterdir()) <= 12e6
+    assert model.run.settings.fixed() == find("ready").settings.fixed()
+    assert model.featuriser.nltk_resources == []
+
+
+def test_it_answers_clear_cases(model):
+    assert [r["label"] for r in model.predict(CLEAR_CASES)] == [case[2] for case in CLEAR_CASES]
+
+
+def test_it_reaches_the_accuracy_of_its_model_card(model, shared):
+    accuracy = model.evaluate(corpus_file("snli", "dev"))["accuracy"]
+    assert accuracy == pytest.approx(0.848, abs=0.001)
+
+
+def test_it_splits_long_premises_unless_told_to_crop(model):
+    pair = "Prices rose. The museum was closed on Monday. We took a train.", "The museum was open."
+    (split,), (cropped,) = model.predict([pair]), model.predict([pair], long_premise="crop")
+    assert split["evidence"] == "The museum was closed on Monday."
+    assert "evidence" not in cropped
+    assert model.explain(*pair).tokens["premise"][1:3] == ["The", "museum"]
+    (line,) = diin("predict", "pretrained", "--premise", pair[0], "--hypothesis", pair[1]).lines()
+    assert (line["evidence"], line["label"]) == (split["evidence"], "contradiction")
+
+
+@pytest.mark.parametrize("denial", ["wasn't", "wasn’t"])
+def test_a_contraction_does_not_choose_the_evidence(model, denial):
+    premise = f"The train {denial} late. The museum was closed. Prices rose."
+    (result,) = model.predict([(premise, f"The museum {denial} busy.")])
+    assert result["evidence"] == "The museum was closed."
+
+
+def test_its_export_answers_raw_text(model, tmp_path):
+    assert diin("export", "pretrained", tmp_path / "export").status == 0
+    pairs = [*ODD_PAIRS, *(case[:2] for case in CLEAR_CASES)]
+    premise, hypothesis = map(tf.constant, zip(*pairs, strict=True))
+    export = tf.saved_model.load(str(tmp_path / "export"))
+    found = export.signatures["text"](premise=premise, hypothesis=hypothesis)["probabilities"]
+    expected = probabilities(model.predict(pairs, long_premise="crop"))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_fine_tuning_starts_from_it_and_adds_only_frequent_new_words(model, tmp_path, unoptimised):
+    pairs = [(f"A DOG sees a florb{end}", "A dog sees.", "entailment") for end in (".", " zup")]
+    settings = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
+    tuned = diin_tf.train(
+        init_from=model, train=pairs, dev=pairs, run_dir=tmp_path, settings=settings
+    )
+    assert json.loads((tmp_path / "run.json").read_text())["init_from"] == "pretrained"
+    assert tuned.featuriser.vocabulary.words == (*model.featuriser.vocabulary.words, "florb")
+    found, expected = (probabilities(m.predict(CLEAR_CASES)) for m in (tuned, model))
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_a_folder_of_that_name_comes_first(gru_run, tmp_path, monkeypatch):
+    shutil.copytree(gru_run, tmp_path / "pretrained")
+    monkeypatch.chdir(tmp_path)
+    assert diin_tf.load("pretrained").run.record.experiment == "gru-single"
+    (tmp_path / "pretrained/run.json").unlink()
+    with pytest.raises(diin_tf.UserError, match="rename this folder"):
+        diin_tf.load("pretrained")
+
+
+def test_nothing_is_written_over_it(toy, tmp_path):
+    copy = shutil.copytree(PRETRAINED_FOLDER, tmp_path / "copy")
+    assert "holds a model" in diin("train", "demo", "--run-dir", copy).refusal()
+    errors = ["--errors", copy / "weights.npz"]
+    assert "would overwrite" in diin("evaluate", copy, toy.dev_file, *errors).refusal()
+
+
+def test_a_packed_run_gives_nearly_the_same_answers(toy, gru_run, tmp_path):
+    with pytest.raises(diin_tf.UserError, match="holds a run"):
+        pack_run(RunFolder(gru_run), RunFolder(gru_run))
+    pack_run(RunFolder(gru_run), packed := RunFolder(tmp_path))
+    rows = read_jsonl(toy.dev_file)
+    found, expected = (probabilities(diin_tf.load(r).predict(rows)) for r in (tmp_path, gru_run))
+    assert np.abs(found - expected).max() < np.ptp(expected, axis=0).max() / 4
+    weights = packed.packed_weights_path
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(diin_tf.UserError, match=r"weights\.npz is damaged"):
+        diin_tf.load(tmp_path)
