@@ -24,6 +24,7 @@ class AlignedWords(PairClassifier):
 
     def __init__(self, *, width: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)  # makes the word table
+        self.add_char_feature()  # only with --set chars=true
         self.width = width
         self.project = keras.layers.Dense(width, "relu")
         self.align = layers.SoftAlignment()

@@ -1,4 +1,4 @@
-"""The word, character and tag features that models share."""
+"""`PairClassifier`, the base of every model, with the features that they share."""
 
 from typing import Any
 
@@ -130,7 +130,10 @@ class PairClassifier(Classifier):
         return parts
 
     def embed_tokens(self, sentence: Sentence, noise: Noise | None) -> Tensor:
-        """All features of each token, side by side: (batch, rows, width)."""
+        """All features of each token, side by side: (batch, rows, width).
+
+        Characters are among them if the constructor has called `add_char_feature`.
+        """
         parts = self.embed_words(sentence, noise)
         if self.tag_count:
             parts.append(_one_hot_from_1(sentence["tags"], self.tag_count))

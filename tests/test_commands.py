@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import shutil
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from tests.helpers import STORED, diin, finish, probabilities, read_jsonl, start, write_jsonl
 
@@ -95,6 +97,32 @@ def test_two_way_files_score_neutral_and_contradiction_as_not_entailed(toy, demo
         assert found["per_label"]["entailment"]["support"] == sum(gold)
     assert "--labels" in diin("evaluate", demo_run, file).err
     assert "threshold for entailment" in diin("evaluate", demo_run, file, *flags).out
+
+
+@pytest.mark.parametrize("labels", ["Entailment,Neutral,Contradiction", "supports,nei,refutes"])
+def test_two_way_scores_do_not_depend_on_how_a_run_spells_entailment(
+    labels, toy, gru_run, tmp_path
+):
+    renamed = shutil.copytree(gru_run, tmp_path / "run")
+    record = json.loads((renamed / "run.json").read_text())
+    record["settings"]["labels"] = labels.split(",")
+    (renamed / "run.json").write_text(json.dumps(record))
+    rows = [
+        row if row["label"] == "entailment" else row | {"label": "not_entailment"}
+        for row in read_jsonl(toy.dev_file)
+    ]
+    file = write_jsonl(tmp_path / "rte.jsonl", rows)
+    expected, found = (diin("evaluate", run, file, "--json").lines() for run in (gru_run, renamed))
+    assert found == expected
+
+
+def test_inspect_crops_as_the_experiment_does(tmp_path):
+    rows = [{"premise": "a " * count, "hypothesis": "b"} for count in (99, 100)]
+    rows.append({"premise": "a " * 200, "premise_parse": "(ROOT (DT a))", "hypothesis": "b"})
+    file = write_jsonl(tmp_path / "long.jsonl", rows)
+    for name, cropped in (("esim-snli", 1), ("ready", 2)):  # `ready` ignores parses
+        (found,) = diin("inspect", file, "--experiment", name, "--json").lines()
+        assert found["cropped"] == cropped
 
 
 def test_predict_needs_no_labels_of_its_own_task(gru_run, tmp_path):

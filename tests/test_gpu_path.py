@@ -6,12 +6,14 @@ import re
 import subprocess
 import sys
 from types import SimpleNamespace
+from unittest.mock import PropertyMock, patch
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
+import diin_tf
 from benchmarks import gpu_step
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow, random_batch
@@ -21,7 +23,16 @@ from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import UserError
 from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
+from keras_models.structure import sublayers
 from tests.helpers import diin
+
+
+def test_exporting_leaves_a_loaded_model_on_its_own_kernels(trained, tmp_path, unoptimised):
+    with patch.object(Cluster, "on_gpu", PropertyMock(return_value=True), create=True):
+        predictor = diin_tf.load(trained("lstm-snli"))
+    predictor.export(tmp_path / "export")
+    layers = [layer for _, layer in sublayers(predictor.network)]
+    assert {layer.use_cudnn for layer in layers if isinstance(layer, keras.layers.LSTM)} == {"auto"}
 
 
 def narrow_settings(name):

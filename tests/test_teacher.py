@@ -71,10 +71,19 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
     assert "has changed" in train("a", 6).refusal()
 
 
+def test_a_study_does_not_count_another_teachers_run_as_finished(toy, trained, tmp_path):
+    teacher, run = trained("sum-snli"), tmp_path / "sum-snli/seed-0"
+    toy.train("sum-snli", run, 1, ["--teacher", teacher])
+    words = ["study", *toy.command("sum-snli", tmp_path, 1), "--print-commands", "--teacher"]
+    assert diin(*words, teacher)[:2] == (0, "")
+    assert str(run) in diin(*words, "pretrained").out
+
+
 def test_made_pairs_join_the_training_data(shared, toy, tmp_path):
     flags = ["--data-dir", tmp_path / "data"]
     run = toy.train("sum-snli", tmp_path / "run", 1, flags, augment=40)
-    assert json.loads((run / "run.json").read_text())["train_pairs"] == 90 + 40
+    record = json.loads((run / "run.json").read_text())
+    assert (record["corpus_pairs"], record["train_pairs"]) == (90, 90 + 40)
     (made,) = (tmp_path / "data/cache").glob("made-*.jsonl")
     sentences = {row[side] for row in read_jsonl(made) for side in ("premise", "hypothesis")}
     assert sentences.isdisjoint(text for pair in toy.pairs for text in pair)

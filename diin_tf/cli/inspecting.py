@@ -26,7 +26,8 @@ def inspect(arguments: Namespace) -> None:
         labels, labels if arguments.labels else None, two_way=True, **reading_choices(arguments)
     )
     settings = find(arguments.experiment).settings
-    featuriser = settings.changed({"ignore_parses": arguments.ignore_parses}).featuriser()
+    changes = {"ignore_parses": True} if arguments.ignore_parses else {}
+    featuriser = settings.changed(changes).featuriser()
     found = _survey(PairFile(Source.named(arguments.file), reading), featuriser)
     if arguments.json:
         print(json.dumps(found))
@@ -43,7 +44,7 @@ def inspect(arguments: Namespace) -> None:
             for side, n in found["lengths"].items()
         },
         "Cropped": f"{found['cropped']:,} pairs ({found['cropped'] / found['pairs']:.1%}) have a"
-        f" sentence over the {featuriser.length} {unit} of {arguments.experiment}",
+        f" sentence over the {featuriser.room} {unit} of {arguments.experiment}",
     }
     print(table(facts.items()), end="\n\n")
     shown = ("id", "premise", "hypothesis", "label")
@@ -65,7 +66,7 @@ def _survey(file: PairFile, featuriser: Featuriser) -> dict[str, Any]:
         counts[pair.label] += 1
         lengths = [len(featuriser.tokens(sentence)) for sentence in (pair.premise, pair.hypothesis)]
         total, longest = total + lengths, np.maximum(longest, lengths)
-        cropped += max(lengths) > featuriser.length
+        cropped += max(lengths) > featuriser.room
         if len(first_rows) < _FIRST_ROWS:
             first_rows.append({**pair.fields(), "label": names.get(pair.label)})
     if not counts[NOT_ENTAILED]:

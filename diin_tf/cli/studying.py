@@ -61,6 +61,8 @@ def _is_finished(job: Job) -> bool:
     steps = job.settings.steps
     if steps != run.settings.steps and not (steps and steps <= results.step):
         return False
+    if job.teacher != run.record.teacher:  # `train` can tell whether only its name has changed
+        return False
     files = job.describe(job.files(with_vectors=False))
     is_tested = all(file.digest in run.record.digests("test") for file in files["test"])
     return is_tested and not job.differences(run, files)

@@ -11,6 +11,7 @@ from diin_tf.cli.reading_options import reading_choices, row_filter
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment, find, from_config
+from diin_tf.inference.opening import needs_tensorflow
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import ROLES
 from diin_tf.training import data
@@ -58,6 +59,8 @@ def job_of(arguments: Namespace) -> Job:
 
 def prepare(arguments: Namespace) -> None:
     job = job_of(arguments)
+    if job.teacher and needs_tensorflow(job.teacher):
+        start_tensorflow(is_own_process=True)
     known = RunFolder.named(job.init_from).vocabulary() if job.init_from else Vocabulary()
     data.prepare(job, job.files(), known)
     print(job.cache.folder)

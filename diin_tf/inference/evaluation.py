@@ -9,14 +9,13 @@ import numpy as np
 from diin_tf.inference.evidence import LongPremise
 from diin_tf.inference.scores import Tally
 from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import NOT_ENTAILED, UNLABELLED
+from preprocessing.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
 
 if TYPE_CHECKING:
     from diin_tf.inference.predictor import Predictor, Scored
 
-_TWO_WAY_LABELS = ("entailment", "not_entailment")
 _ALL_KNOWN = True  # the group of the pairs whose words all have vectors; other groups are genres
 
 
@@ -30,7 +29,7 @@ class Evaluation:
         self, predictor: "Predictor", file: PairFile, long_premise: LongPremise | None
     ) -> None:
         self.predictor, self.file, self.long_premise = predictor, file, long_premise
-        self._tally, self._two_way_tally = Tally(predictor.labels), Tally(_TWO_WAY_LABELS)
+        self._tally, self._two_way_tally = Tally(predictor.labels), Tally(TWO_WAY_LABELS)
         self._counts: Counter[str] = Counter()
 
     def _labelled(self) -> Iterator[Pair]:
@@ -48,7 +47,7 @@ class Evaluation:
                 block.pairs, is_correct, block.results(labels), strict=True
             ):
                 if not right:
-                    gold = _TWO_WAY_LABELS[1] if pair.label == NOT_ENTAILED else labels[pair.label]
+                    gold = TWO_WAY_LABELS[1] if pair.label == NOT_ENTAILED else labels[pair.label]
                     yield {
                         "file": str(self.file.source),
                         **pair.fields(),

@@ -83,6 +83,7 @@ class Predictor(ABC):
         of the premise, which the result gives as `evidence`. The default is "crop", and for
         `pretrained` "split".
         """
+        show_progress()
         blocks = self.score(
             progress_bar("Predicting", self._unlabelled(pairs, reading)), long_premise
         )

@@ -38,7 +38,8 @@ class RunPredictor(TensorFlowPredictor):
         self.model = load_best_model(run, featuriser)
         cluster = Cluster()
         self._batching = MicroBatching.choose(featuriser.inputs, self.settings, cluster.on_gpu)
-        self.model.choose_kernels(cluster.on_gpu, xla=False)
+        self._on_gpu = cluster.on_gpu
+        self.model.choose_kernels(self._on_gpu, xla=False)
         self._classify = cluster.classifier(self.model, self._batching)
         self._tracing = threading.Lock()
         self._is_traced = False
@@ -101,4 +102,7 @@ class RunPredictor(TensorFlowPredictor):
     def export(self, folder: str | Path) -> None:
         from diin_tf.export.saved_model import export_model
 
-        export_model(self.model, self.featuriser, self.run, Path(os.path.expanduser(folder)))
+        try:
+            export_model(self.model, self.featuriser, self.run, Path(os.path.expanduser(folder)))
+        finally:  # an export is traced with a CPU's kernels
+            self.model.choose_kernels(self._on_gpu, xla=False)

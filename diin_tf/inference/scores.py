@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from preprocessing.reading.labels import entailment_index
+
 _CALIBRATION_BINS = 10
 _THRESHOLDS = np.arange(1, 10) / 10
 
@@ -32,7 +34,8 @@ def _share(part: Any, whole: Any) -> float:
 class Tally:
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
-        self.positive = self.labels.index("entailment") if "entailment" in labels else 1
+        entailment = entailment_index(labels)
+        self.positive = 1 if entailment is None else entailment
         self.confusion = np.zeros((len(labels),) * 2, int)
         self._overconfidence = np.zeros(_CALIBRATION_BINS)  # summed confidence less right answers
         self._accepted = np.zeros((2, len(_THRESHOLDS)), int)  # negative and positive pairs

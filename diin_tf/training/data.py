@@ -38,6 +38,7 @@ class Data:
     dev: dict[str, Selection]  # the first one picks the best model
     test: dict[str, Selection]
     teacher_digest: str | None
+    corpus_pairs: int  # with a gold label, in the training files; none that a rule made
 
 
 def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> Data:
@@ -73,6 +74,8 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         for role in ("dev", "test")
     )
     train = Selection.all_of(stored["train"])
+    corpus, made = stored["train"][: len(files["train"])], stored["train"][len(files["train"]) :]
+    corpus_pairs = int(np.sum(Selection.all_of(corpus).column("label") != UNLABELLED))
     if len(train) < _FEW_PAIRS and "train" in job.given and not (job.init_from or stored["mix"]):
         log.warning(
             f"{len(train):,} pairs are few to train on from scratch; fine-tuning does better:"
@@ -90,14 +93,15 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         mixed_in = _usable(mixed_in, settings)
     if teacher:
         for selection in (train, mixed_in):
-            teacher.teach(selection, certain=stored["train"][-1:] if settings.augment else [])
+            teacher.teach(selection, certain=made)
     _warn_of_empty_classes(train, settings.labels)
     length = settings.train_length
     adjust: Callable[[Arrays], Arrays] = (
         partial(featuriser.shortened, length=length) if length else dict
     )
     epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
-    return Data(featuriser, vectors, epochs, dev, test, teacher.digest if teacher else None)
+    teacher_digest = teacher.digest if teacher else None
+    return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs)
 
 
 def _vocabulary(

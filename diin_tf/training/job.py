@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ class Job:
     label_map: Mapping[str, str] = field(default_factory=dict)
     where: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)  # by role
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         settings = self.experiment.settings
         mix = {"mix": _MIX_SHARE} if "mix" in self.given and not settings.mix else {}

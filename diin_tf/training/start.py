@@ -121,7 +121,7 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
         settings=settings.model_dump(mode="json"),
         vocabulary_digest=data.featuriser.vocabulary.digest,
         word_width=word_width,
-        corpus_pairs=sum(map(len, data.epochs.train.files)),
+        corpus_pairs=data.corpus_pairs,
         train_pairs=len(data.epochs.train),
         train_majority=data.epochs.train.majority(),
         steps_per_epoch=data.epochs.steps,

@@ -8,10 +8,11 @@ from random import Random
 from typing import NamedTuple
 
 from preprocessing.augmentation import word_lists
+from preprocessing.reading.labels import NLI_LABELS
 from preprocessing.text.tagger import english_tagger
 from preprocessing.text.tokenizer import Words, tokenize
 
-ENTAILMENT, NEUTRAL, CONTRADICTION = _LABELS = "entailment", "neutral", "contradiction"
+ENTAILMENT, NEUTRAL, CONTRADICTION = NLI_LABELS
 
 # A sentence's shape has a letter for each token, so that its grammar can be matched by a regex.
 _TAG_LETTERS = {
@@ -122,7 +123,7 @@ class Block:
 
     def __init__(self, pairs: Sequence[tuple[str, str, str | None]], rng: Random) -> None:
         sentences = tagged([tidied(text) for pair in pairs for text in pair[:2]])
-        labels = (label if label in _LABELS else None for _, _, label in pairs)
+        labels = (label if label in NLI_LABELS else None for _, _, label in pairs)
         self.examples = list(map(Example, sentences[::2], sentences[1::2], labels))
         self.prose = [example for example in self.examples if example.is_prose]
         self.rng = rng

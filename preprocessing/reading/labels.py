@@ -7,6 +7,7 @@ from preprocessing.errors import InputError
 from preprocessing.reading.columns import plain
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
+TWO_WAY_LABELS = ("entailment", "not_entailment")
 UNLABELLED = -1
 NOT_ENTAILED = -2  # neutral or contradiction, in a two-way set
 
@@ -37,7 +38,12 @@ def are_nli(labels: Sequence[str]) -> bool:
 
 def are_two_way(labels: Sequence[str]) -> bool:
     """Whether these are entailment and not_entailment, in any order and spelling."""
-    return sorted(map(_usual_name, labels)) == ["entailment", "not_entailment"]
+    return sorted(map(_usual_name, labels)) == sorted(TWO_WAY_LABELS)
+
+
+def entailment_index(labels: Sequence[str]) -> int | None:
+    """The class that means entailment, in any spelling."""
+    return LabelNames(labels, {}, two_way=False).class_named("entailment")
 
 
 def means_not_entailed(text: str) -> bool:

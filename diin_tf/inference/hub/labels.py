@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from diin_tf.errors import UserError
 from preprocessing.reading.labels import (
     NLI_LABELS,
+    TWO_WAY_LABELS,
     LabelNames,
     are_nli,
     are_two_way,
@@ -30,6 +31,6 @@ def output_names(model: str, stored: Sequence[str], given: Sequence[str] | None)
         raise UserError(f"{model} has {len(stored)} outputs, but {len(names)} labels were given")
     if not are_nli(names) and not are_two_way(names):
         return list(names)
-    usual = NLI_LABELS if are_nli(names) else ("entailment", "not_entailment")
+    usual = NLI_LABELS if are_nli(names) else TWO_WAY_LABELS
     finder = LabelNames(usual, {}, two_way=False)
     return [usual[index] for index in map(finder.class_named, names) if index is not None]
