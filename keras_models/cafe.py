@@ -67,7 +67,7 @@ class CAFE(PairClassifier):
             FactorizationMachine(factors, dtype=dtype) if factors else Affine(1, dtype=dtype)
             for _ in range(6 if inter_attention else 3)
         ]
-        # Off, so that a saved graph runs on a CPU. Training on a GPU turns it on.
+        # Off, so that a saved graph runs on a CPU. `choose_kernels` turns it on for a GPU.
         lstm = keras.layers.LSTM(hidden_width, return_sequences=True, use_cudnn=False, dtype=dtype)
         self.lstm = keras.layers.Bidirectional(lstm, dtype=dtype) if bidirectional else lstm
         self.predictor = _two_layers(prediction_width, prediction_highway, dtype)

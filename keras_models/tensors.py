@@ -10,6 +10,8 @@ Shape: TypeAlias = tuple[Any, ...]
 
 # So large that adding any score to it changes nothing, even in float64.
 MASK_VALUE = -1e30
+# So large that a gate which reads it is exactly 0 or 1.
+SATURATING = 1e4
 
 register = keras.saving.register_keras_serializable(package="diin_tf")
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from preprocessing.errors import InputError
 from preprocessing.featurisers import Featuriser
-from preprocessing.files import cached
+from preprocessing.files import cached, key_of
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
-from preprocessing.reading.sources import Source, key_of
+from preprocessing.reading.sources import Source
 from preprocessing.stored_pairs import StoredPairs, write_pairs
 from preprocessing.vectors import Vectors, read_vectors
 

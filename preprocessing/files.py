@@ -1,12 +1,14 @@
 """Writing files so that a crash, a full disk or a second process cannot leave half of one."""
 
 import glob
+import hashlib
+import json
 import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 from filelock import FileLock
@@ -64,3 +66,8 @@ def cached(path: Path, write: Callable[[Path], object], read: Callable[[Path], T
             " or allow writing there, or choose another --data-dir"
         ) from error
     return read(path)
+
+
+def key_of(*parts: Any) -> str:
+    """Names a cache entry by all that decides its content."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]

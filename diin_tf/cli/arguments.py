@@ -122,7 +122,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub.add_argument("--premise", metavar="TEXT", help="of one pair, instead of FILE")
     sub.add_argument("--hypothesis", metavar="TEXT", help="of that pair")
     sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl", help="default: jsonl")
-    sub.add_argument("--explain", type=Path, metavar="OUT.png", help="draw a DIIN's decision")
+    sub.add_argument(
+        "--explain", type=Path, metavar="OUT.png", help="draw the reasons for its answer"
+    )
     _long_premise(sub)
     _reading(sub)
 

@@ -73,9 +73,9 @@ def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict
 
 
 def export(arguments: Namespace) -> None:
-    from diin_tf.inference.opening import HUB
+    from diin_tf.inference.opening import is_hub_model
 
-    if str(arguments.run).startswith(HUB) and not arguments.run.exists():
+    if is_hub_model(str(arguments.run)):
         raise UserError("export needs a single run folder, not a hub model")
     start_tensorflow(is_own_process=True)
     from diin_tf.export.saved_model import export_run

@@ -44,7 +44,7 @@ class MicroBatching:
         size, round_to, xla = settings.cpu_group_size, 1, settings.xla
         parallel = parallel_micro_batches()
         if settings.tuned_for == "gpu" or (settings.tuned_for == "auto" and on_gpu):
-            # Equal parts of a batch have less padding and fewer shapes than a large one and a rest.
+            # Equal micro-batches need less padding and fewer shapes than full ones and a remainder.
             parts = math.ceil(settings.batch_size / (size * _GPU_SIZE_FACTOR))
             size, parallel = math.ceil(settings.batch_size / parts), 1
             round_to = math.ceil(settings.length / _GPU_SHAPES_PER_AXIS)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from preprocessing.reading.sources import key_of
+from preprocessing.files import key_of
 
 
 def model_digest(weights: Iterable[bytes], *description: Any) -> str:

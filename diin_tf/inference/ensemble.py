@@ -8,8 +8,8 @@ import numpy as np
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Pairs, Predictor
 from preprocessing.featurisers import Arrays
+from preprocessing.files import key_of
 from preprocessing.reading.pairs import Pair
-from preprocessing.reading.sources import key_of
 
 
 class Ensemble(Predictor):

@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 from matplotlib.figure import Figure
 
+from diin_tf import figures
 from diin_tf.errors import UserError
 from diin_tf.inference.outputs import prediction
-from diin_tf.report import figures
 from diin_tf.runs.protection import check_output
 from preprocessing.files import replacing
 from preprocessing.reading.pairs import Pair

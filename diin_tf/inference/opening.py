@@ -37,7 +37,7 @@ def open_predictor(
     """
     members = [
         _open_hub_model(name.removeprefix(HUB), labels, approximate)
-        if _is_hub_model(name)
+        if is_hub_model(name)
         else _open_folder(Path(os.path.expanduser(name)), data_dir, ignore_parses, eager)
         for name in _member_names(str(path))
     ]
@@ -45,14 +45,14 @@ def open_predictor(
 
 
 def needs_tensorflow(path: str | Path) -> bool:
-    return not all(map(_is_hub_model, _member_names(str(path))))
+    return not all(map(is_hub_model, _member_names(str(path))))
 
 
 def _exists(name: str) -> bool:
     return os.path.exists(os.path.expanduser(name))
 
 
-def _is_hub_model(name: str) -> bool:
+def is_hub_model(name: str) -> bool:
     return name.startswith(HUB) and not _exists(name)
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from diin_tf import figures
 from diin_tf.inference.scores import confusion_matrix
-from diin_tf.report import figures, phenomena, statistics
+from diin_tf.report import phenomena, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.phenomena import Groups
 from diin_tf.report.variants import Scores, Variant

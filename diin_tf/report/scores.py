@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from diin_tf import figures
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
-from diin_tf.report import figures, statistics
+from diin_tf.figures import Curve
+from diin_tf.report import statistics
 from diin_tf.report.content import Percent, Section, Table
-from diin_tf.report.figures import Curve
 from diin_tf.report.variants import Departure, Variant, base_of, hypothesis_only_twin
 from diin_tf.runs.folder import RunFolder
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
+from diin_tf.figures import Estimate
 from diin_tf.inference.scores import wilson_interval
-from diin_tf.report.figures import Estimate
 
 
 def estimate(correct: np.ndarray) -> Estimate:

@@ -15,7 +15,7 @@ from diin_tf.experiments.settings import Settings
 from diin_tf.report.names import run_names
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Results, RunRecord
-from preprocessing.reading.sources import key_of
+from preprocessing.files import key_of
 
 
 class Departure(NamedTuple):

@@ -38,7 +38,7 @@ class RunFolder:
         self.record_path = path / "run.json"
         self.vocabulary_path = path / "vocabulary.json"
         self.best_model_path = path / "best.keras"
-        self.packed_weights_path = path / "weights.npz"  # only in the place of the best model
+        self.packed_weights_path = path / "weights.npz"  # a packed model has no best.keras
         self.checkpoint_path = path / "checkpoint.npz"
         self.metrics_path = path / "metrics.jsonl"
         self.results_path = path / "results.json"

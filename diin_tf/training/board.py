@@ -11,9 +11,9 @@ from tensorboard.plugins import projector
 from tensorboard.plugins.histogram.summary_v2 import histogram_pb
 from tensorboard.plugins.hparams import api as hparams
 
+from diin_tf import figures
 from diin_tf.inference.outputs import as_markdown
 from diin_tf.inference.scores import confusion_matrix
-from diin_tf.report import figures
 from diin_tf.runs.folder import RunFolder
 from keras_models import PairClassifier
 from preprocessing.batches import Selection

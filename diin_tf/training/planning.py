@@ -32,7 +32,10 @@ def plan_job(
     label_map: Mapping[str, str],
     where: Mapping[str, Mapping[str, Sequence[str]]],
 ) -> Job:
-    """`files` has, for each role, None, paths, or pairs in memory. No experiment fine-tunes."""
+    """`files` has, for each role, None, paths, or pairs in memory.
+
+    Without an experiment, `init_from` is fine-tuned.
+    """
     if isinstance(vectors := files["vectors"], str) and vectors == "none":
         changes, files = {**changes, "vectors": "none"}, {**files, "vectors": None}
     given = {role: _sources(role, value) for role, value in files.items() if value is not None}

@@ -35,7 +35,10 @@ class Limits:
         return schedules.rate_factor(self.settings, step, self.epoch_steps, setbacks)
 
     def is_setback(self, progress: Progress) -> bool:
-        """After an evaluation. One that only ends the run must not change how it would go on."""
+        """Whether a scheduled evaluation brought no gain.
+
+        The extra one at the last step does not count, so that an extended run goes on unchanged.
+        """
         return not progress.is_at_best and progress.step % self.eval_every == 0
 
     def apply_patience(self, progress: Progress) -> None:

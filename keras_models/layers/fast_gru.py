@@ -5,10 +5,9 @@ import keras
 from keras import ops
 
 from keras_models.layers.gru_recurrence import gru_states
-from keras_models.tensors import Tensor, project, register
+from keras_models.tensors import SATURATING, Tensor, project, register
 
 _PLAIN_ACTIVATIONS = keras.activations.tanh, keras.activations.sigmoid
-_SATURATING = 1e4
 
 
 @register
@@ -53,7 +52,7 @@ class FastGRU(keras.layers.GRU):
         is_real = ops.transpose(mask)[..., None]  # (time, batch, 1)
         products = self.input_products(ops.swapaxes(sequences, 0, 1))
         # On a masked step u is exactly 1, which keeps the state.
-        products = ops.where(is_real, products, ops.cast(_SATURATING, products.dtype))
+        products = ops.where(is_real, products, ops.cast(SATURATING, products.dtype))
         states = self.states_from(products, keras.tree.flatten(initial_state)[0])
         # On a masked step Keras outputs zeros, or repeats the last output if there was one.
         shown = ops.cast(is_real, states.dtype)

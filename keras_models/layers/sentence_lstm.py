@@ -5,9 +5,7 @@ from keras import ops
 
 from keras_models.layers.lstm_recurrence import lstm_states
 from keras_models.pooling import last_real, without_padding
-from keras_models.tensors import Shape, Tensor, project, real_tokens, register
-
-_SATURATING = 1e4
+from keras_models.tensors import SATURATING, Shape, Tensor, project, real_tokens, register
 
 
 @register
@@ -34,7 +32,7 @@ class SentenceLSTM(keras.layers.Layer):
                 return_sequences=True,
                 return_state=True,
                 go_backwards=backwards,
-                use_cudnn=False,  # training on a GPU turns it on
+                use_cudnn=False,  # `choose_kernels` turns it on for a GPU
                 dtype=self.dtype_policy,
                 **(lstm_options or {}),
             )
@@ -61,7 +59,7 @@ class SentenceLSTM(keras.layers.Layer):
         for lstm in self.directions:
             weights = lstm.cell
             # On padding every gate is exactly 0, which makes the output and the cell zero.
-            products = project(by_time, weights.kernel, weights.bias) - _SATURATING * is_padding
+            products = project(by_time, weights.kernel, weights.bias) - SATURATING * is_padding
             kernel = ops.cast(weights.recurrent_kernel, x.dtype)
             output, cell = lstm_states(products, first_cell, kernel, lstm.go_backwards)
             outputs.append(output)

@@ -1,4 +1,4 @@
-"""More training pairs, made by rule from training pairs. See docs/augmentation.md."""
+"""More training pairs, made by rule from training pairs. See docs/teaching.md."""
 
 from preprocessing.augmentation.making import VERSION, MadePair, made_pairs
 

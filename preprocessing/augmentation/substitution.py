@@ -21,7 +21,7 @@ _FREQUENT = "man woman men women boy girl boys girls lady sitting standing old y
 
 
 def _edit(s: Sentence, options: Options, rng: Random) -> Edit | None:
-    """A word that occurs once, for one that does not occur: otherwise the meaning may be kept."""
+    """Replaces a word that occurs once with one that is absent; else the meaning may not change."""
     found = [(at, new) for at in range(len(s.words) - 1) if (new := options(s, at))]
     if not found:
         return None
@@ -80,7 +80,7 @@ def _wordnet_antonyms(s: Sentence, at: int) -> Sequence[str]:
 
 def _listed_synonyms(s: Sentence, at: int) -> Sequence[str]:
     if s.words[at] in ("little", "present", "film") or "P" in s.shape[at : at + 2]:
-        return ()  # these have other senses, so they only replace
+        return ()  # ambiguous words serve as replacements, but are never replaced
     is_compound = s.shape[at] == "N" and "N" in (s.shape[at - 1], s.shape[at + 1])
     is_predicate = s.words[at] in ("small", "happy") and (s.shape[at + 1] == "N") == (
         s.words[at] == "happy"

@@ -8,7 +8,7 @@ import numpy as np
 from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser, Tokens
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
-from preprocessing.text.matching import lower_case
+from preprocessing.text.characters import lower_case
 from preprocessing.vocabulary import FIRST_ID, UNKNOWN
 
 MARKERS = {"none": (), "start": ("<s>",), "both": ("<s>", "</s>")}

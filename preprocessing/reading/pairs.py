@@ -25,11 +25,11 @@ class Pair:
     genre: str = ""
 
     @classmethod
-    def of_text(cls, premise: str, hypothesis: str, id: str = "1") -> "Pair":
+    def of_text(cls, premise: str, hypothesis: str) -> "Pair":
         for text in (premise, hypothesis):
             if not isinstance(text, str) or not is_unicode(text):
                 raise InputError(f"a sentence must be valid Unicode text, not {text!r:.80}")
-        return cls(Sentence(premise), Sentence(hypothesis), id=id)
+        return cls(Sentence(premise), Sentence(hypothesis), id="1")
 
     def fields(self) -> dict[str, str]:
         """The fields of a pair that outputs show."""

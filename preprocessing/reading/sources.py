@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from preprocessing.errors import InputError
-from preprocessing.files import CacheWriteError, cached
+from preprocessing.files import CacheWriteError, cached, key_of
 
 LINE_LIMIT = 1_000_000
 NOT_UTF8 = 'this is not UTF-8; save the file as UTF-8 ("CSV UTF-8" in Excel)'
@@ -137,7 +137,7 @@ class Source:
             return compute()
         try:
             return cached(
-                cache_dir / f"digest-{key}.json",
+                entry,
                 lambda path: path.write_text(json.dumps(compute())),
                 lambda path: json.loads(path.read_text()),
             )
@@ -160,10 +160,6 @@ def with_random_access(file: IO[bytes]) -> Iterator[IO[bytes]]:
         shutil.copyfileobj(file, copy)
         copy.seek(0)
         yield copy
-
-
-def key_of(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def is_unicode(text: str) -> bool:

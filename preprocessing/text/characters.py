@@ -24,3 +24,8 @@ def letters_and_digits(character: str) -> str:
 
 def cleaned(text: str, rule: Callable[[str], str]) -> str:
     return "".join(map(rule, text)).strip(" ")
+
+
+def lower_case(word: str) -> str:
+    """Letter by letter, as in an export. `str.lower` has another sigma for a word's end."""
+    return word.replace("Σ", "σ").lower()

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from preprocessing.text import wordnet
+from preprocessing.text.characters import lower_case
 
 # Each of these matches the other, whatever their stems.
 NEGATIONS = ("not", "n't")
@@ -30,11 +31,6 @@ def exact_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[lis
                 pairs = zip(flags[side], words[side], strict=True)
                 flags[side] = [flag or word == negation for flag, word in pairs]
     return flags
-
-
-def lower_case(word: str) -> str:
-    """Letter by letter, as in an export. `str.lower` has another sigma for a word's end."""
-    return word.replace("Σ", "σ").lower()
 
 
 def spelling_matches(premise: Sequence[str], hypothesis: Sequence[str]) -> list[list[bool]]:

@@ -17,11 +17,11 @@ _ENDINGS = {
     "adv": "",
 }
 
-_PARTS = {"n": 0, "v": 1, "a": 2, "s": 2, "r": 3}  # a pointer's letter, and the place above
+_PARTS = {"n": 0, "v": 1, "a": 2, "s": 2, "r": 3}  # a pointer's letter -> its part of speech
 
 
 class Synset(NamedTuple):
-    """Other synsets are named by a number: the offset in their file times 4, plus that file's."""
+    """A synset's number is 4 × its byte offset, plus the index of its part of speech."""
 
     names: tuple[str, ...]
     hypernyms: tuple[int, ...]  # without those of an instance

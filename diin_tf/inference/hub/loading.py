@@ -15,7 +15,7 @@ from diin_tf.errors import UserError
 from preprocessing.progress import log
 
 _REFUSED = (401, 403, 404)
-_FETCH_KERNELS = ("mra", "yoso")  # from the hub, as many quantised models also do
+_FETCH_KERNELS = ("mra", "yoso")  # model types that download code, as many quantised ones do
 
 
 def load_config(source: str) -> Any:

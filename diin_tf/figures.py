@@ -1,4 +1,7 @@
-"""Every figure. They take plain numbers, and show any text as text."""
+"""The figures of reports, TensorBoard and explanations.
+
+They take plain numbers, and show any text as text.
+"""
 
 import math
 import textwrap
