@@ -52,6 +52,7 @@ def measure(name, size):
         "Negation": 1 - share(probes.negated(hypotheses), "entailment"),
         "Swapped word": share(probes.swapped(premises, draw), "contradiction"),
     }
+    model.evaluate(sets["SNLI"][:10])  # the first scores import SciPy, which must not be timed
     scores, seconds, count = {}, 0.0, 0
     for title, pairs in sets.items():
         chosen, summary = sample(pairs, size), {}

@@ -31,13 +31,13 @@ def rates(run):
     return [line["learning_rate"] for line in RunFolder(run).metrics() if "learning_rate" in line]
 
 
-def test_adagrad_divides_by_the_root_of_all_squares_so_far():
-    weight, state = tf.Variable([0.0]), [tf.Variable([0.0])]
+def test_adagrad_divides_by_the_root_of_a_tenth_plus_all_squares_so_far():
+    rule, weight = optimizers.RULES["adagrad"], tf.Variable([0.0])
+    state = [tf.Variable([value]) for value in rule.initial_accumulators]
     for gradient in (3.0, 4.0):
         constants = optimizers.Constants(0, 1e-10, 1)
-        rule = optimizers.RULES["adagrad"]
         optimizers.update(weight, tf.constant([gradient]), state, rule, 0.5, constants)
-    assert weight.numpy() == pytest.approx([-0.5 * (3 / 3 + 4 / 5)])
+    assert weight.numpy() == pytest.approx([-0.5 * (3 / 9.1**0.5 + 4 / 25.1**0.5)])
 
 
 def test_setbacks_cut_the_rate_restore_the_best_weights_and_end_the_run(toy, tmp_path):

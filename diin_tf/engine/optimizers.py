@@ -64,7 +64,7 @@ def _adam(g: tf.Tensor, state: Tensors, c: Constants) -> tuple[tf.Tensor, Tensor
 RULES = {
     "adadelta": Rule(_adadelta, (0.0, 0.0)),
     "adadelta-tf1": Rule(_adadelta_tf1, (0.0, 0.0), clips_unmerged=True),
-    "adagrad": Rule(_adagrad, (0.0,)),
+    "adagrad": Rule(_adagrad, (0.1,)),  # from zero, the first step moves every weight by the rate
     "rmsprop": Rule(_rmsprop, (1.0,)),
     "adam": Rule(_adam, (0.0, 0.0)),
     "sgd": Rule(lambda g, state, c: (g, ()), ()),
