@@ -115,6 +115,25 @@ def test_training_can_shorten_or_drop_long_pairs(toy, tmp_path):
     assert "drop_cropped drops 1 of 96 training pairs" in result.err
 
 
+def test_fine_tuning_keeps_the_later_of_two_models_that_tie(toy, trained, tmp_path):
+    dev = [("The baker", "sings", label) for label in range(3)]  # always a third right
+
+    def best_step(name, **changes):
+        options = {"run_dir": tmp_path / name, "settings": {"steps": 3, "eval_every": 1} | changes}
+        diin_tf.train(init_from=trained("sum-snli"), train=toy.train_file, dev=dev, **options)
+        return RunFolder(tmp_path / name).results().best_step
+
+    assert best_step("default") == 3
+    assert best_step("earlier", later_wins_ties=False) == 1
+
+
+def test_a_tiny_held_out_set_gets_a_warning(toy, trained, tmp_path):
+    flags = ["--init-from", trained("sum-snli"), "--train", toy.train_file, "--steps", 1]
+    assert "by chance" in diin("train", *flags, "--run-dir", tmp_path / "few").err
+    result = diin("train", *flags, "--run-dir", tmp_path / "more", "--set", "holdout=0.5")
+    assert result.status == 0 and "by chance" not in result.err
+
+
 def test_a_study_sets_each_model_beside_its_hypothesis_only_twin(toy, tmp_path):
     flags = [*toy.files, "--run-dir", tmp_path, "--steps", 30, "--set", *narrow("sum-snli")]
     assert diin("study", "sum-snli", "--hypothesis-only", *flags).status == 0
@@ -137,4 +156,5 @@ def test_a_study_sets_each_model_beside_its_hypothesis_only_twin(toy, tmp_path):
     assert comparison["sum-snli"]["Published"] == "test 75.3"
     assert comparison["sum-snli-hypothesis-only"]["Published"] == ""
     assert int(comparison["sum-snli"]["Parameters"]) == RunFolder(blind).record.parameters
+    assert [comparison["sum-snli"][key] for key in ("As published", "Steps")] == ["no", "30"]
     assert int(comparison["sum-snli"]["Pairs a second"]) > 0

@@ -65,7 +65,8 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
     assert_same_weights(tmp_path / "a", tmp_path / "b")
 
     flags += ["--teacher", f"{teacher}/"]
-    assert train("a", 4).status == 0
+    result = train("a", 4)
+    assert result.status == 0 and "The teacher labels 90 of 90 training pairs" in result.err
     shutil.rmtree(teacher)
     shutil.copytree(tmp_path / "b", teacher)
     assert "has changed" in train("a", 6).refusal()

@@ -146,6 +146,7 @@ class Settings(BaseModel):
         10, "Stop so many epochs after the best score, if that is sooner"
     )
     max_setbacks: Count | None = setting(None, "Stop at this many evaluations without gain in all")
+    later_wins_ties: bool = setting(False, "Of two models with the best score, keep the later one")
     min_learning_rate: Weight = setting(0.0, "Stop once decays and cuts bring the rate below this")
 
     # Intervals and devices

@@ -60,7 +60,7 @@ def _score_row(variant: Variant, name: str, variants: Sequence[Variant]) -> dict
         "95% high": Percent(ours.high),
         "Known words": None if scores.known_words is None else Percent(scores.known_words),
         "Published": _published(variant, scores.official),
-        "As published": "yes" if variant.published and not variant.departures else "no",
+        "As published": "yes" if variant.is_as_published else "no",
         "Base": None,
         "Gain": None,
         "p": None,
@@ -129,7 +129,7 @@ def runs_section(variants: Sequence[Variant]) -> Section:
             "Differences from the published experiment": "; ".join(
                 d.text for d in differences.values()
             )
-            or ("as above" if shared else "none"),
+            or ("only those of all" if shared else "none"),
             "Folders": ", ".join(str(run.path) for run in runs),
             "Trained as": variant.experiment if variant else None,
         }

@@ -64,6 +64,10 @@ class Variant:
         experiment = EXPERIMENTS.get(self.experiment)
         return experiment.published if experiment and not self.is_hypothesis_only else {}
 
+    @property
+    def is_as_published(self) -> bool:
+        return bool(self.published) and not self.departures
+
     @cached_property
     def results(self) -> list[Results]:
         return [results for run in self.runs if (results := run.results())]

@@ -28,6 +28,7 @@ HELD_OUT = "held-out"
 _LOW_COVERAGE = 0.9
 _MANY_DROPPED = 0.1
 _FEW_PAIRS = 10_000
+_FEW_HELD_OUT = 20
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     if len(train) < _FEW_PAIRS and "train" in job.given and not (job.init_from or stored["mix"]):
         log.warning(
             f"{len(train):,} pairs are few to train on from scratch; fine-tuning does better:"
-            " diin train --init-from RUN --train FILE, or init_from= in Python"
+            " diin train --init-from pretrained --train FILE, or init_from= in Python"
         )
     if not dev:
         train, held = train.split(settings.holdout, settings.holdout_seed)
@@ -87,12 +88,14 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         if not len(dev[HELD_OUT]):
             raise UserError("too few training pairs have a label to hold some out; give --dev")
         log.info(f"No --dev: {len(dev[HELD_OUT]):,} training pairs are held out, by premise")
+        if len(dev[HELD_OUT]) < _FEW_HELD_OUT:
+            log.warning("so few held-out pairs pick the best model largely by chance; give --dev")
     train = _usable(train, settings).sample(settings.limit or len(train), settings.seed)
     mixed_in = Selection.all_of(stored["mix"])
     if stored["mix"]:
         mixed_in = _usable(mixed_in, settings)
     if teacher:
-        for selection in (train, mixed_in):
+        for selection in filter(len, (train, mixed_in)):
             teacher.teach(selection, certain=made)
     _warn_of_empty_classes(train, settings.labels)
     length = settings.train_length

@@ -23,6 +23,7 @@ _RECIPE = {
     "learning_rate": 4e-4,
     "batch_size": 32,
     "clip_norm": 1.0,
+    "later_wins_ties": True,  # a few held-out pairs often score the same before and after tuning
 }
 # Few pairs need more epochs than many, so the steps grow with the root of their number.
 _STEPS_PER_ROOT_OF_PAIRS = 6

@@ -125,8 +125,10 @@ def _evaluate(training: Training, progress: Progress) -> None:
         for name, pairs in dev.items()
     }
     progress.evaluated_step = progress.step
-    if (deciding := next(iter(accuracy.values()))) > progress.best_accuracy:
-        progress.best_accuracy = deciding
-        progress.best_step = progress.waiting_since = progress.step
+    deciding = next(iter(accuracy.values()))
+    if is_gain := deciding > progress.best_accuracy:
+        progress.waiting_since = progress.step
+    if is_gain or (deciding == progress.best_accuracy and training.step.settings.later_wins_ties):
+        progress.best_accuracy, progress.best_step = deciding, progress.step
         progress.best_probabilities = list(probabilities.values())
     training.monitor.log_evaluation(progress, accuracy, probabilities, training.step.model)

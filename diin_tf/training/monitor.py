@@ -76,7 +76,7 @@ class Monitor(Silent):
         self._bar.update()
         if step - self._first_step <= 1 + _STEPS_TO_TIME:
             self._step_seconds.append(seconds)
-        if step - self._first_step == 1 + _STEPS_TO_TIME:
+        if step - self._first_step == 1 + _STEPS_TO_TIME and step < self.last_step:
             self._log_expected_duration(step, float(np.median(self._step_seconds[1:])))
 
     def _log_expected_duration(self, step: int, step_seconds: float) -> None:

@@ -11,7 +11,7 @@ from diin_tf.inference.opening import open_predictor
 from diin_tf.training.job import Job
 from preprocessing.batches import Selection
 from preprocessing.files import cached
-from preprocessing.progress import progress_bar
+from preprocessing.progress import log, progress_bar
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pairs import Pair
 from preprocessing.stored_pairs import StoredPairs
@@ -37,6 +37,8 @@ class Teacher:
 
         The labels in the `certain` files are not mixed with the teacher's answers.
         """
+        if unlabelled := np.sum(pairs.column("label") == UNLABELLED):
+            log.info(f"The teacher labels {unlabelled:,} of {len(pairs):,} training pairs")
         for file, rows in pairs.by_file():
             labels = np.array(file.arrays["label"])
             weights = np.where(labels == UNLABELLED, 1, self._weight * (file not in certain))
