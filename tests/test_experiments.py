@@ -125,8 +125,26 @@ def test_the_grus_start_as_the_original_does():
     assert not model.word_table.trainable_weights
 
 
+SHORTENED_ROWS = [name for name, e in EXPERIMENTS.items() if e.base_name == "diin-words-quick"]
+
+
+@pytest.mark.parametrize("name", SHORTENED_ROWS)
+def test_a_shortened_row_has_urays_features_and_the_common_recipe(name):
+    shortened, original = full_size(name), narrow_model(name.removesuffix("-quick"))
+    assert shortened.features == original.features
+    assert parts(shortened) == parts(original)
+    base, row = find("diin-words-quick").settings, find(name).settings
+    for key in ("steps", "batch_size", "learning_rate", "dense_blocks", "growth_rate"):
+        assert getattr(row, key) == getattr(base, key)
+
+
 @pytest.mark.parametrize(
-    "name", [name for name, e in EXPERIMENTS.items() if set(e.changes) - {"corpus", "mix"}]
+    "name",
+    [
+        name
+        for name, e in EXPERIMENTS.items()
+        if set(e.changes) - {"corpus", "mix"} and name not in SHORTENED_ROWS
+    ],
 )
 def test_train_save_reload_and_predict(name, toy, trained, data_dir):
     settings, run = find(name).settings, trained(name)

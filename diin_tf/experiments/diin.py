@@ -167,6 +167,43 @@ quick = Experiment(
     },
 )
 
+words_quick = Experiment(
+    "diin-words-quick",
+    quick,
+    "MultiNLI, five dense blocks of one layer: the base of Uray's rows for a laptop",
+    "ours",
+    {
+        "corpus": "multinli",
+        "dense_blocks": 5,
+        "layers_per_block": 1,
+        "growth_rate": 32,
+        "learning_rate": 2e-3,
+        "anneal_steps": 7000,
+        "steps": 7000,
+        "eval_every": 3500,
+        "batch_size": 32,
+        "cpu_group_size": 8,
+    },
+)
+
+_QUICK_CHARACTERS: dict[str, Any] = {
+    "length": 160,  # about as much text as 32 tokens
+    "scale_down_ratio": 0.6,  # the words' 0.15 would leave three to seven channels
+    "batch_size": words_quick.changes["batch_size"],
+    "cpu_group_size": 2,
+}
+
+
+def _shortened(row: Experiment) -> Experiment:
+    changes = dict(row.changes)
+    if changes.get("tokenizer") == "characters":
+        changes |= _QUICK_CHARACTERS
+    change = row.change.replace("278", str(_QUICK_CHARACTERS["length"]))
+    return Experiment(f"{row.name}-quick", words_quick, change, "ours", changes)
+
+
+URAY_QUICK = [words_quick, *map(_shortened, URAY[1:7])]
+
 demo = Experiment(
     "demo",
     diin,
@@ -192,5 +229,5 @@ demo = Experiment(
     },
 )
 
-EXPERIMENTS = [*URAY, *ABLATIONS, snli, quick, demo]
-STUDIES = {"uray": URAY, "diin-ablations": ABLATIONS}
+EXPERIMENTS = [*URAY, *ABLATIONS, snli, quick, *URAY_QUICK, demo]
+STUDIES = {"uray": URAY, "uray-quick": URAY_QUICK, "diin-ablations": ABLATIONS}
