@@ -79,8 +79,7 @@ _CHARACTERS: dict[str, Any] = {
     "cpu_group_size": 1,
 }
 
-URAY = [
-    diin,
+_INPUT_VARIANTS = [
     _feature("diin-glove-only", "GloVe alone", (77.09, 76.36), chars=False, **_NO_SYNTAX),
     _feature("diin-no-char", "no character feature", (77.83, 77.29), chars=False),
     _feature("diin-no-syntax", "no tags, no exact match", (77.42, 76.88), **_NO_SYNTAX),
@@ -99,6 +98,11 @@ URAY = [
         autoencoder=True,
         **_CHARACTERS,
     ),
+]
+
+URAY = [
+    diin,
+    *_INPUT_VARIANTS,
     _feature("diin-no-highway", "no highway", (75.81, 75.81), highway_layers=0),
 ]
 
@@ -202,7 +206,7 @@ def _shortened(row: Experiment) -> Experiment:
     return Experiment(f"{row.name}-quick", words_quick, change, "ours", changes)
 
 
-URAY_QUICK = [words_quick, *map(_shortened, URAY[1:7])]
+URAY_QUICK = [words_quick, *map(_shortened, _INPUT_VARIANTS)]
 
 demo = Experiment(
     "demo",
