@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from preprocessing.progress import printable
 
@@ -93,6 +93,8 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], x_label: str, sizes: bool 
             panel.set_xscale("log")
             panel.set_xticks(ticks, [f"{x:,}" for x in ticks])
             panel.xaxis.set_minor_locator(NullLocator())
+        else:
+            panel.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     _legend(figure, [handles[name] for name in names], names)
     return figure
 

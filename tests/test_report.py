@@ -161,6 +161,17 @@ def test_a_confusion_picture_of_many_labels_holds_little_text():
     assert max(figure.get_size_inches()) < 10
 
 
+@pytest.mark.parametrize(
+    ("epochs", "are_whole"), [([1, 2], True), (range(1, 21), True), ([0.1, 0.2, 0.6], False)]
+)
+def test_the_epoch_axis_counts_whole_epochs_unless_the_run_is_shorter(epochs, are_whole):
+    curve = figures.Curve(epochs, [0.5] * len(epochs))
+    (panel,) = figures.curves({"dev": {"run": curve}}, "Epoch").axes
+    ticks = [tick for tick in panel.get_xticks() if epochs[0] <= tick <= epochs[-1]]
+    assert len(ticks) >= 2
+    assert all(tick == round(tick) for tick in ticks) == are_whole
+
+
 def test_groups_of_pairs(report, correct):
     ours = np.array([correct[f"gru-double/seed-{seed}"] for seed in (0, 1)])
     for name, group, members in (
