@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
@@ -26,16 +27,22 @@ def _make_printable(record: logging.LogRecord) -> bool:
 
 log.addFilter(_make_printable)
 
-_STYLES: dict[bool, dict[str, Any]] = {
-    True: {"delay": 1, "mininterval": 0.2},
-    False: {
-        "delay": 30,
-        "mininterval": 30,
-        "maxinterval": 60,
-        "position": 0,
-        "bar_format": "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]\n",
-    },
-}
+
+class _ProgressLines(tqdm):
+    """A bar for log files: plain lines, which are never redrawn or erased."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            self.bar_format = (
+                "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"
+                if self.total
+                else "{desc}: {n_fmt} [{elapsed}{postfix}]"
+            )
+            print(self, file=self.fp, flush=True)
+
+
+_ON_SCREEN = partial(tqdm, delay=1, mininterval=0.2)
+_IN_LOG = partial(_ProgressLines, delay=30, mininterval=30, maxinterval=60)
 
 
 class _StandardError(logging.Handler):
@@ -64,5 +71,6 @@ def _can_redraw() -> bool:
 
 def progress_bar(description: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
     """Appears only on long work, and in a log file as a line now and then."""
-    style = {"unit": " pairs", "leave": False, **_STYLES[_can_redraw()], **options}
-    return tqdm(items, printable(description), disable=not log.isEnabledFor(logging.INFO), **style)
+    bar = _ON_SCREEN if _can_redraw() else _IN_LOG
+    style = {"unit": " pairs", "leave": False, **options}
+    return bar(items, printable(description), disable=not log.isEnabledFor(logging.INFO), **style)
