@@ -35,10 +35,13 @@ class _ProgressLines(tqdm):
         if msg is None:
             self.bar_format = (
                 "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"
-                if self.total
+                if self.total and self.n <= self.total
                 else "{desc}: {n_fmt} [{elapsed}{postfix}]"
             )
             print(self, file=self.fp, flush=True)
+
+    def clear(self, nolock: bool = False) -> None:
+        pass
 
 
 _ON_SCREEN = partial(tqdm, delay=1, mininterval=0.2)
