@@ -14,6 +14,7 @@ import pytest
 import urllib3
 
 from benchmarks.samples import narrow
+from diin_tf.runs import origins  # noqa: F401 (reads the real archives' sizes before we patch them)
 from preprocessing import downloads
 from preprocessing.errors import InputError
 from tests.helpers import diin
