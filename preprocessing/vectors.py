@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import chain
+from functools import partial
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from preprocessing.binary_vectors import is_binary, read_binary
 from preprocessing.errors import InputError
 from preprocessing.progress import log, progress_bar
-from preprocessing.reading.sources import Source
+from preprocessing.reading.sources import LINE_LIMIT, Source
 
 _COUNT_LINE = re.compile(r"(\d+) (\d+)")
 _DECIMAL = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
+_TEXT_NUMBER = re.compile(rb"[-+.\deE]+")
+_NOT_ASCII_TEXT = re.compile(rb"[^\t\r\n -~]")
+
+_Rows = Iterator[tuple[int, str, str | bytes, int]]  # a number, a word, its unparsed row, the width
 
 
 class Vectors(NamedTuple):
@@ -24,16 +29,15 @@ class Vectors(NamedTuple):
 
 def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors:
     """The vectors of the `first` words and the `wanted` ones, in the file's order."""
-    if is_binary(source):
-        return Vectors(*read_binary(source, wanted, first))
     warnings: list[str] = []
     found: dict[str, np.ndarray] = {}
     width = 0
-    rows = progress_bar(f"Reading {source.name}", _rows(source, warnings), unit=" words")
-    for index, (number, word, line, width) in enumerate(rows):
+    rows = _binary_rows(source) if _is_binary(source) else _text_rows(source, warnings)
+    progress = progress_bar(f"Reading {source.name}", rows, unit=" words")
+    for index, (number, word, row, width) in enumerate(progress):
         if (index < first or word in wanted) and word not in found:
             try:
-                found[word] = np.array(line.split(" ")[-width:], np.float32)
+                found[word] = _parsed(row, width)
             except ValueError as error:
                 raise source.error(number, f"the vector of {word!r} is broken: {error}") from None
             if not np.isfinite(found[word]).all():
@@ -46,8 +50,40 @@ def read_vectors(source: Source, wanted: Collection[str], first: int) -> Vectors
     return Vectors(list(found), matrix, tuple(warnings))
 
 
-def _rows(source: Source, warnings: list[str]) -> Iterator[tuple[int, str, str, int]]:
-    """Each row's line number, word, text and width. No number is parsed."""
+def _parsed(row: str | bytes, width: int) -> np.ndarray:
+    if isinstance(row, bytes):
+        return np.frombuffer(row, "<f4")
+    return np.array(row.split(" ")[-width:], np.float32)
+
+
+def _is_binary(source: Source) -> bool:
+    """Whether a count line is followed by a word and raw bytes, rather than written numbers."""
+    with source.open() as file:
+        head = file.readline(100)
+        if head.startswith(_FASTTEXT_MODEL):
+            raise InputError(f"{source} is a whole fastText model; give its .vec file instead")
+        if not (counts := _COUNT_LINE.fullmatch(head.decode("latin-1").rstrip())):
+            return False
+        width, rows = int(counts[2]), file.read(LINE_LIMIT).lstrip()
+    numbers = rows.partition(b"\n")[0].split()[1:]
+    if len(numbers) >= width and all(map(_TEXT_NUMBER.fullmatch, numbers[-width:])):
+        return False
+    return bool(_NOT_ASCII_TEXT.search(rows.partition(b" ")[2][: 4 * width]))
+
+
+def _binary_rows(source: Source) -> _Rows:
+    """word2vec's format: after the count line, each word, a space and its floats."""
+    with source.open() as file:
+        count, width = map(int, file.readline().split())
+        for number in range(2, count + 2):
+            word = b"".join(takewhile(bool, iter(partial(file.read, 1), b" "))).lstrip(b"\n")
+            if len(row := file.read(min(4 * width, LINE_LIMIT))) < 4 * width:
+                raise InputError(f"{source} ends after {number - 2:,} of its {count:,} vectors")
+            # word2vec cuts long words, at times inside a character.
+            yield number, word.decode(errors="replace"), row, width
+
+
+def _text_rows(source: Source, warnings: list[str]) -> _Rows:
     stripped = ((number, line.rstrip(" \t\r\n")) for number, line in source.lines())
     lines: Iterator[tuple[int, str]] = ((number, line) for number, line in stripped if line)
     if (head := next(lines, None)) is None:

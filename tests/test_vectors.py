@@ -79,7 +79,7 @@ def test_binary_word2vec(name, end, tmp_path):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (binary([("a", [1, 2]), ("b", [3, 4])])[:-4], "as binary word2vec"),
+        (binary([("a", [1, 2]), ("b", [3, 4])])[:-4], "ends after 1 of its 2 vectors"),
         (binary([("a", [1, 2]), ("b", [3, np.inf])]), "'b' is not finite"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"\.vec file"),
         ("2 2\na 1 2\né 3 4\n".encode("latin-1"), "line 3: this is not UTF-8"),
