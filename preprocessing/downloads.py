@@ -17,10 +17,7 @@ from preprocessing.reading.sources import Source
 
 if TYPE_CHECKING:
     import requests
-    from urllib3.util import Retry
 
-_RETRIES = 4
-_BACKOFF_SECONDS = 1  # urllib3 then waits 0, 2, 4 and 8 seconds, or as long as the server asks
 _TIMEOUT_SECONDS = 30
 
 
@@ -95,7 +92,7 @@ def fetch_missing(needed: Iterable[tuple[Archive, str]], data_dir: Path) -> None
 
 
 def download(archive: Archive, data_dir: Path) -> None:
-    import requests
+    import requests  # slow to import, and seldom needed
 
     target = data_dir / archive.name
     partial = data_dir / f"{archive.name}.partial"
@@ -109,7 +106,9 @@ def download(archive: Archive, data_dir: Path) -> None:
                 return
             if not _complete(archive, partial):
                 raise failure("the connection was cut")
-            if _sha256(partial) != archive.sha256:
+            with partial.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            if digest != archive.sha256:
                 partial.unlink()
                 raise failure("its size or SHA-256 sum is not the published one")
             partial.replace(target)
@@ -121,32 +120,26 @@ def download(archive: Archive, data_dir: Path) -> None:
         raise failure(f"cannot write to {data_dir}: {error.strerror}") from error
 
 
-def _retry_policy() -> "Retry":
+def _complete(archive: Archive, partial: Path) -> bool:
+    """Downloads the rest of the file. False if the replies keep ending without new bytes.
+
+    pooch and its like start a cut download again from its first byte.
+    """
+    import requests
     from urllib3.util import Retry
 
-    return Retry(
-        total=_RETRIES,
-        backoff_factor=_BACKOFF_SECONDS,
-        status_forcelist=(429, *range(500, 600)),
-        raise_on_status=False,
-    )
-
-
-def _complete(archive: Archive, partial: Path) -> bool:
-    """Downloads the rest of the file. False if the replies keep ending without new bytes."""
-    import requests
-    from requests.adapters import HTTPAdapter
-
+    # It waits 0, 2, 4 and 8 seconds, or as long as the server asks.
+    busy = (429, *range(500, 600))
+    retry = Retry(4, backoff_factor=1, status_forcelist=busy, raise_on_status=False)
     partial.touch()
     # The adapter retries a request, but not a reply that is cut midway: that is resumed here.
-    stalls, most = _retry_policy(), partial.stat().st_size
+    stalls, most = retry, partial.stat().st_size
     with requests.Session() as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=_retry_policy()))
+        session.adapters = {"http": requests.adapters.HTTPAdapter(max_retries=retry)}  # and https
         while partial.stat().st_size < archive.size:
             _continue_download(session, archive, partial)
             if (size := partial.stat().st_size) > most:
-                stalls, most = _retry_policy(), size
+                stalls, most = retry, size
             elif not stalls.total:
                 return False
             else:
@@ -162,22 +155,13 @@ def _continue_download(session: "requests.Session", archive: Archive, partial: P
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
     with session.get(archive.url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
         reply.raise_for_status()
-        if reply.status_code != requests.codes.partial_content:
-            start = 0
+        start = start if reply.status_code == requests.codes.partial_content else 0
         bar = progress_bar(
             archive.name, total=archive.size, initial=start, unit="B", unit_scale=True
         )
-        with (
-            bar,
-            partial.open("ab" if start else "wb") as file,
-            suppress(requests.RequestException),
-        ):
+        mode = "ab" if start else "wb"
+        with bar, partial.open(mode) as file, suppress(requests.RequestException):
             for block in reply.iter_content(1 << 16):
                 bar.update(file.write(block))
                 if file.tell() > archive.size:
                     return
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -14,7 +14,6 @@ import pytest
 import urllib3
 
 from benchmarks.samples import narrow
-from diin_tf.runs import origins  # noqa: F401 (reads the real archives' sizes before we patch them)
 from preprocessing import downloads
 from preprocessing.errors import InputError
 from tests.helpers import diin
@@ -95,6 +94,8 @@ def test_prepare_fetches_all_that_training_needs(server, tmp_path, monkeypatch):
     first_line = prepare(tmp_path).err.splitlines()[0]
     assert "snli_1.0.zip (0 MB), glove.42B.300d.zip (0 MB)" in first_line
     server.files.clear()
+    glove = replace(downloads.ARCHIVES["glove.42B"], size=10**9)  # as large as the official one
+    monkeypatch.setitem(downloads.ARCHIVES, "glove.42B", glove)
     words = ["--data-dir", tmp_path, "--run-dir", tmp_path / "run", "--steps", 1]
     result = diin("train", "gru-single", *words, "--set", *narrow("gru-single"))
     assert "test accuracy on snli_1.0_test" in result.out
@@ -102,7 +103,6 @@ def test_prepare_fetches_all_that_training_needs(server, tmp_path, monkeypatch):
     assert len(server.requests) == 2
 
     # These files have the official names, and must not pass for the official files.
-    monkeypatch.undo()
     assert diin("report", tmp_path / "run", "--out", tmp_path).status == 0
     differences = (tmp_path / "runs.csv").read_text()
     assert "train: snli_1.0_train.jsonl" in differences

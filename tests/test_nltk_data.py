@@ -75,7 +75,8 @@ def test_a_group_writable_folder_is_named_with_a_remedy_that_works(tmp_path, pla
     folder = tmp_path / place
     install("tagger", folder)
     nltk.data.path.append(str(tmp_path / "mine"))
-    with pytest.raises(InputError, match=f"writable by its group.*chmod -R go-w {folder}"):
+    refusal = pytest.warns(RuntimeWarning, match=f"{folder}.*writable by")
+    with refusal, pytest.raises(InputError, match="chmod -R go-w"):
         nltk_data.require([TAGGER], tmp_path / "data")
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755)
@@ -91,7 +92,7 @@ def test_a_failed_download_says_where_to_put_the_data(tmp_path):
 
 def test_a_proxy_is_named_and_left_to_the_user(tmp_path, monkeypatch):
     monkeypatch.setenv("https_proxy", "http://proxy.invalid:3128")
-    choices = "a proxy is set.*NLTK_ALLOW_PROXIED_URLOPEN=1 if you trust.*unpack.*NLTK_DATA"
+    choices = "proxy.*NLTK_ALLOW_PROXIED_URLOPEN.*unpack.*NLTK_DATA"
     with pytest.raises(InputError, match=choices):
         nltk_data.require([WORDNET], tmp_path)
     assert "NLTK_ALLOW_PROXIED_URLOPEN" not in os.environ

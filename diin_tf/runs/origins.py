@@ -5,7 +5,6 @@ The corpora publish checksums only for their archives, so a file is known by its
 
 from preprocessing.downloads import ARCHIVES
 
-_ARCHIVE_BYTES = {name: archive.size for name, archive in ARCHIVES.items()}
 _LABELLED_PAIRS = {
     "snli/train": 549_367,
     "snli/dev": 9842,
@@ -22,7 +21,7 @@ def official_corpus(corpus: str | None, pairs: int) -> bool:
 
 def official_vectors(name: str | None, size: int) -> bool:
     """However the file is packed, it cannot be much smaller than the official archive."""
-    return size >= 0.7 * _ARCHIVE_BYTES.get(str(name), 0)
+    return name not in ARCHIVES or size >= 0.7 * ARCHIVES[name].size
 
 
 def official_split(file_name: str, pairs: int) -> str | None:
