@@ -1,4 +1,4 @@
-"""Made pairs, through the public interface. The sentences here are written for the tests."""
+"""Augmented pairs, through the public interface. The sentences here are written for the tests."""
 
 import gzip
 import json
@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import ROOT, corpus_file
-from preprocessing.augmentation import made_pairs
+from preprocessing.augmentation import augmented_pairs
 
 pytestmark = pytest.mark.usefixtures("shared")
 
@@ -28,18 +28,20 @@ PAIRS = [
 ]
 
 
-def made_from(*pairs):
+def augmented_from(*pairs):
     """All that some seeds make from a few pairs, by rule."""
     by_rule = {}
     for seed in range(40):
-        for pair in made_pairs(pairs, 1000, seed):
+        for pair in augmented_pairs(pairs, 1000, seed):
             by_rule.setdefault(pair.rule, set()).add(pair[:3])
     return by_rule
 
 
 def labels_of(sentence, premise, hypothesis):
-    made = set().union(*made_from((sentence, sentence, E), (sentence, "Yes.", None)).values())
-    return {label for *texts, label in made if texts == [premise, hypothesis]}
+    augmented = set().union(
+        *augmented_from((sentence, sentence, E), (sentence, "Yes.", None)).values()
+    )
+    return {label for *texts, label in augmented if texts == [premise, hypothesis]}
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +51,7 @@ def from_corpora(shared):
         with gzip.open(corpus_file(corpus, "train"), "rt", encoding="utf-8") as file:
             rows = map(json.loads, islice(file, count))
             pairs += [(row["sentence1"], row["sentence2"], row["gold_label"]) for row in rows]
-    return pairs, list(made_pairs(pairs, 4000, seed=0))
+    return pairs, list(augmented_pairs(pairs, 4000, seed=0))
 
 
 @pytest.mark.parametrize(
@@ -104,24 +106,26 @@ def test_not_one_opposite_may_imply_the_other():
     ],
 )
 def test_no_rule_gives_a_label_inside_a_scope_that_changes_it(sentence, rules):
-    made = made_from((sentence, "Yes.", None))
-    assert "identity" in made
-    assert not [pair for rule in rules for pair in made.get(rule, ()) if pair[2]]
+    augmented = augmented_from((sentence, "Yes.", None))
+    assert "identity" in augmented
+    assert not [pair for rule in rules for pair in augmented.get(rule, ()) if pair[2]]
 
 
 def test_a_negation_counts_only_for_its_own_clause():
-    made = made_from(("Yes.", "The nurse is singing.", None), ("No.", "The lamp is red.", None))
-    for premise, hypothesis, label in made["negated_clause"]:
+    augmented = augmented_from(
+        ("Yes.", "The nurse is singing.", None), ("No.", "The lamp is red.", None)
+    )
+    for premise, hypothesis, label in augmented["negated_clause"]:
         clauses = re.split(r"; |, \w+ ", premise.replace("n't", " not").lower()[:-1])
         assert label == (E if hypothesis.replace("n't", " not").lower()[:-1] in clauses else C)
-    assert {label for *_, label in made["negated_clause"]} == {E, C}
+    assert {label for *_, label in augmented["negated_clause"]} == {E, C}
 
 
 def test_bounds_agree_with_the_numbers():
     words = "two three four five six seven eight nine ten".split()
-    made = made_from(("Three nurses are singing.", "Yes.", None))["number"]
+    augmented = augmented_from(("Three nurses are singing.", "Yes.", None))["number"]
     seen = set()
-    for premise, hypothesis, label in made:
+    for premise, hypothesis, label in augmented:
         if bound := re.match(r"(More|Fewer) than (\w+)", hypothesis):
             difference = words.index(premise.split()[0].lower()) - words.index(bound[2])
             assert label == (E if (difference > 0) == (bound[1] == "More") else C)
@@ -130,43 +134,43 @@ def test_bounds_agree_with_the_numbers():
 
 
 def test_a_name_changed_in_both_sentences_keeps_the_label():
-    for premise, hypothesis, label in made_from(PAIRS[3])["same_name"]:
+    for premise, hypothesis, label in augmented_from(PAIRS[3])["same_name"]:
         name = re.fullmatch(r"We moved to (.+) in 1984\.", premise)[1]
         assert name != "Lisbon"
         assert (hypothesis, label) == (f"Our family liked {name}.", N)
 
 
 def test_a_swapped_entailment_is_left_to_the_teacher():
-    assert made_from(PAIRS[0])["swapped"] == {(PAIRS[0][1], PAIRS[0][0], None)}
+    assert augmented_from(PAIRS[0])["swapped"] == {(PAIRS[0][1], PAIRS[0][0], None)}
 
 
 def test_an_unknown_label_is_not_passed_on():
-    made = made_from((*PAIRS[3][:2], "-"))
-    assert {label for *_, label in made["same_name"]} == {None}
+    augmented = augmented_from((*PAIRS[3][:2], "-"))
+    assert {label for *_, label in augmented["same_name"]} == {None}
 
 
 def test_the_seed_alone_decides_the_pairs():
-    made = list(made_pairs(PAIRS, 50, seed=1))
-    assert len(made) == 50
-    assert list(made_pairs(PAIRS, 30, seed=1)) == made[:30]
-    assert list(made_pairs(PAIRS, 50, seed=2)) != made
+    augmented = list(augmented_pairs(PAIRS, 50, seed=1))
+    assert len(augmented) == 50
+    assert list(augmented_pairs(PAIRS, 30, seed=1)) == augmented[:30]
+    assert list(augmented_pairs(PAIRS, 50, seed=2)) != augmented
     # Another process hashes strings differently, and so orders its sets differently.
-    code = f"import preprocessing.augmentation as a; print(list(a.made_pairs({PAIRS}, 50, 1)))"
+    code = f"import preprocessing.augmentation as a; print(list(a.augmented_pairs({PAIRS}, 50, 1)))"
     environment = os.environ | {"PYTHONHASHSEED": "random"}
     output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment)
-    assert output.decode().strip() == str(made)
+    assert output.decode().strip() == str(augmented)
 
 
 def test_without_a_teacher_the_count_is_of_labelled_pairs():
-    labelled = [pair for pair in made_pairs(PAIRS, 1000, 0) if pair.label]
-    assert list(made_pairs(PAIRS, 50, 0, with_unlabelled=False)) == labelled[:50]
+    labelled = [pair for pair in augmented_pairs(PAIRS, 1000, 0) if pair.label]
+    assert list(augmented_pairs(PAIRS, 50, 0, with_unlabelled=False)) == labelled[:50]
 
 
 def test_nothing_is_built_from_an_excluded_sentence():
     def mentions(excluded):
-        made = list(made_pairs(PAIRS, 1000, 0, excluded))
-        assert len(made) > 50
-        return any("goat" in pair.premise + pair.hypothesis for pair in made)
+        augmented = list(augmented_pairs(PAIRS, 1000, 0, excluded))
+        assert len(augmented) > 50
+        return any("goat" in pair.premise + pair.hypothesis for pair in augmented)
 
     assert mentions([""])
     assert not mentions(["the goats are  hungry ", ""])
@@ -174,10 +178,12 @@ def test_nothing_is_built_from_an_excluded_sentence():
 
 def test_no_edit_gives_an_excluded_sentence():
     def found(excluded):
-        made = (pair for seed in range(200) for pair in made_pairs(PAIRS, 1000, seed, excluded))
+        augmented = (
+            pair for seed in range(200) for pair in augmented_pairs(PAIRS, 1000, seed, excluded)
+        )
         return {
             (side, pair[side] == sentence)
-            for pair in made
+            for pair in augmented
             for side in (0, 1)
             if sentence in pair[side]
         }
@@ -193,20 +199,24 @@ WORDS = "A There I is 're 'm am has not n't cannot a old red dog dogs two 7 and 
 @settings(max_examples=150)
 @given(st.lists(st.lists(st.sampled_from(WORDS.split()), max_size=6), min_size=2, max_size=2))
 def test_odd_text_gives_well_formed_pairs(sentences):
-    for pair in made_pairs([(*map(" ".join, sentences), E)], 100, 0):
+    for pair in augmented_pairs([(*map(" ".join, sentences), E)], 100, 0):
         assert pair.premise.strip() and pair.hypothesis.strip()
         assert pair.label in (*LABELS, None)
 
 
 def test_no_input_or_no_count_gives_no_pairs():
-    assert not list(made_pairs([], 10, 0))
-    assert not list(made_pairs(PAIRS, 0, 0))
+    assert not list(augmented_pairs([], 10, 0))
+    assert not list(augmented_pairs(PAIRS, 0, 0))
 
 
 def test_pairs_are_new_and_most_have_a_label(from_corpora):
-    pairs, made = from_corpora
-    assert len({pair[:2] for pair in made} - {pair[:2] for pair in pairs}) == len(made) == 4000
-    assert 0.5 < sum(pair.label is not None for pair in made) / len(made) < 0.7
+    pairs, augmented = from_corpora
+    assert (
+        len({pair[:2] for pair in augmented} - {pair[:2] for pair in pairs})
+        == len(augmented)
+        == 4000
+    )
+    assert 0.5 < sum(pair.label is not None for pair in augmented) / len(augmented) < 0.7
 
 
 def test_the_manual_lists_the_rules(from_corpora):

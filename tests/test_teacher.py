@@ -80,13 +80,13 @@ def test_a_study_does_not_count_another_teachers_run_as_finished(toy, trained, t
     assert str(run) in diin(*words, "pretrained").out
 
 
-def test_made_pairs_join_the_training_data(shared, toy, tmp_path):
+def test_augmented_pairs_join_the_training_data(shared, toy, tmp_path):
     flags = ["--data-dir", tmp_path / "data"]
     run = toy.train("sum-snli", tmp_path / "run", 1, flags, augment=40)
     record = json.loads((run / "run.json").read_text())
     assert (record["corpus_pairs"], record["train_pairs"]) == (90, 90 + 40)
-    (made,) = (tmp_path / "data/cache").glob("made-*.jsonl")
-    sentences = {row[side] for row in read_jsonl(made) for side in ("premise", "hypothesis")}
+    (added,) = (tmp_path / "data/cache").glob("augmented-*.jsonl")
+    sentences = {row[side] for row in read_jsonl(added) for side in ("premise", "hypothesis")}
     assert sentences.isdisjoint(text for pair in toy.pairs for text in pair)
 
 

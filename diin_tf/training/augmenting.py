@@ -1,4 +1,4 @@
-"""The pairs that rules make for a job, as one more training file in the cache."""
+"""A job's augmented pairs, as one more training file in the cache."""
 
 import json
 from dataclasses import asdict
@@ -16,7 +16,7 @@ from preprocessing.reading.sources import Source
 _SEED = 0  # the same for all of a study's seeds, so that they share the teacher's answers
 
 
-def made_file(job: Job, train: list[PairFile], dev: list[PairFile]) -> PairFile:
+def augmented_file(job: Job, train: list[PairFile], dev: list[PairFile]) -> PairFile:
     labels, count, has_teacher = job.settings.labels, job.settings.augment, bool(job.teacher)
     if set(labels) != set(NLI_LABELS):
         raise UserError(f"augment makes pairs with the labels {','.join(NLI_LABELS)} only")
@@ -31,9 +31,9 @@ def made_file(job: Job, train: list[PairFile], dev: list[PairFile]) -> PairFile:
             for p in file
         ]
         excluded = {s.text for file in dev for p in file for s in (p.premise, p.hypothesis)}
-        pairs = augmentation.made_pairs(given, count, _SEED, excluded, has_teacher)
+        pairs = augmentation.augmented_pairs(given, count, _SEED, excluded, has_teacher)
         with path.open("w", encoding="utf-8") as out:
-            for pair in progress_bar("Making pairs by rule", pairs, total=count):
+            for pair in progress_bar("Augmenting", pairs, total=count):
                 out.write(json.dumps(pair._asdict() | {"label": pair.label or "-"}) + "\n")
         if not path.stat().st_size:
             raise UserError("no rule of augment applies to the training pairs")
@@ -44,5 +44,5 @@ def made_file(job: Job, train: list[PairFile], dev: list[PairFile]) -> PairFile:
     data = [
         [(f.source.digest(job.cache.folder), asdict(f.reading)) for f in x] for x in (train, dev)
     ]
-    path = job.cache.path("made", ".jsonl", augmentation.VERSION, data, count, has_teacher)
+    path = job.cache.path("augmented", ".jsonl", augmentation.VERSION, data, count, has_teacher)
     return PairFile(cached(path, write, existing), Reading(labels, keep_unlabelled=has_teacher))

@@ -10,7 +10,7 @@ import numpy as np
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.record import PAIR_ROLES
-from diin_tf.training.augmenting import made_file
+from diin_tf.training.augmenting import augmented_file
 from diin_tf.training.job import Files, Job
 from diin_tf.training.teaching import Teacher
 from preprocessing import nltk_data
@@ -50,7 +50,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     pair_files = {role: [job.pair_file(role, s) for s in files[role]] for role in PAIR_ROLES}
     teacher = Teacher(job.teacher, job) if job.teacher else None
     if settings.augment:
-        pair_files["train"].append(made_file(job, pair_files["train"], pair_files["dev"]))
+        pair_files["train"].append(augmented_file(job, pair_files["train"], pair_files["dev"]))
     surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
     vectors = None
     if extend and featuriser.has_words:

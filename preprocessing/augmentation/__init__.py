@@ -1,5 +1,5 @@
-"""More training pairs, made by rule from training pairs. See docs/teaching.md."""
+"""Augmented pairs: new training pairs, derived from the given ones. See docs/teaching.md."""
 
-from preprocessing.augmentation.making import VERSION, MadePair, made_pairs
+from preprocessing.augmentation.generation import VERSION, AugmentedPair, augmented_pairs
 
-__all__ = ["VERSION", "MadePair", "made_pairs"]
+__all__ = ["VERSION", "AugmentedPair", "augmented_pairs"]

@@ -9,15 +9,15 @@ from preprocessing.augmentation.sentences import (
     ENTAILMENT,
     Block,
     Example,
-    Made,
-    Sentence,
+    RuleOutput,
+    TaggedSentence,
 )
 
 _VALUES = {word: value for value, word in enumerate(word_lists.NUMBERS, 2)}
 _VAGUE = ("over", "under", "around", "to", "some", "approximately", "roughly", "between", "by")
 
 
-def number(example: Example, block: Block) -> Made:
+def number(example: Example, block: Block) -> RuleOutput:
     s, rng = block.either(example), block.rng
     places = [
         at for at, word in enumerate(s.words) if word in _VALUES or re.fullmatch(r"[1-9]\d*", word)
@@ -57,7 +57,7 @@ def _invented_name(rng: Random) -> str:
     return rng.choice((name, name, first, f"{first} {name}"))
 
 
-def _names(s: Sentence) -> list[int]:
+def _names(s: TaggedSentence) -> list[int]:
     """Positions of one-word names that are not ordinary words with a capital."""
     return [
         at
@@ -67,11 +67,11 @@ def _names(s: Sentence) -> list[int]:
     ]
 
 
-def _has_person_subject(s: Sentence) -> bool:
+def _has_person_subject(s: TaggedSentence) -> bool:
     return s.shape[:2] == "DN" and s.shape[2] == "V" and s.words[1] in word_lists.PEOPLE
 
 
-def same_name(example: Example, block: Block) -> Made:
+def same_name(example: Example, block: Block) -> RuleOutput:
     premise, hypothesis, label = example
     name = _invented_name(block.rng)
     for at in _names(hypothesis):
@@ -84,7 +84,7 @@ def same_name(example: Example, block: Block) -> Made:
     return None
 
 
-def changed_name(example: Example, block: Block) -> Made:
+def changed_name(example: Example, block: Block) -> RuleOutput:
     s, rng = block.either(example), block.rng
     if not (places := _names(s)):
         return None

@@ -7,8 +7,8 @@ from preprocessing.augmentation.sentences import (
     NEUTRAL,
     Block,
     Example,
-    Made,
-    Sentence,
+    RuleOutput,
+    TaggedSentence,
     compose,
     tagged,
 )
@@ -19,7 +19,7 @@ _UNCONTRACTED = {"ca": "can", "wo": "will"}
 _CONTRACTED = {"can": "can't", "will": "won't", "am": "am not"}
 
 
-def _is_negatable(s: Sentence) -> bool:
+def _is_negatable(s: TaggedSentence) -> bool:
     if not s.verb or not word_lists.NOT_NEGATABLE.isdisjoint(s.words) or "," in s.shape:
         return False
     # In "A man dressed in red", the tagger takes the participle for a past tense.
@@ -27,7 +27,7 @@ def _is_negatable(s: Sentence) -> bool:
     return not is_caption and "&" not in s.shape[s.verb :] and s.shape[s.verb + 1] != "."
 
 
-def _verb_phrasings(s: Sentence) -> list[str]:
+def _verb_phrasings(s: TaggedSentence) -> list[str]:
     """What can stand for the main verb to negate it."""
     verb, rest = s.words[s.verb], s.shape[s.verb + 1 :].lstrip("R")
     is_perfect = verb in ("has", "have", "had") and rest[0] == "E"
@@ -47,7 +47,7 @@ def _verb_phrasings(s: Sentence) -> list[str]:
     return [f"{do} not {base}", f"{do}n't {base}", *([f"never {verb}"] if do == "did" else [])]
 
 
-def negations(s: Sentence, are_equivalent: bool = False) -> list[str]:
+def negations(s: TaggedSentence, are_equivalent: bool = False) -> list[str]:
     """Phrasings of the opposite. "Never" and "no" say more than "not", so are not equivalent."""
     if not _is_negatable(s) or "n" in s.shape or not (verbs := _verb_phrasings(s)):
         return []
@@ -65,7 +65,7 @@ def negations(s: Sentence, are_equivalent: bool = False) -> list[str]:
     return texts
 
 
-def affirmed(s: Sentence) -> str | None:
+def affirmed(s: TaggedSentence) -> str | None:
     """The sentence without its only negation."""
     at, words = s.verb, s.words
     if words[:1] == ["nobody"] and at == 1 and word_lists.NOT_NEGATABLE.isdisjoint(words[1:]):
@@ -76,18 +76,18 @@ def affirmed(s: Sentence) -> str | None:
     return s.replaced(at, at + 2, _UNCONTRACTED.get(words[at], words[at]))
 
 
-def _opposite(s: Sentence, block: Block, is_equivalent: bool = False) -> str | None:
+def _opposite(s: TaggedSentence, block: Block, is_equivalent: bool = False) -> str | None:
     texts = negations(s, is_equivalent)
     return block.rng.choice(texts) if texts else affirmed(s)
 
 
-def negated_one(example: Example, block: Block) -> Made:
+def negated_one(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     opposite = _opposite(s, block)
     return block.any_order(s.text, opposite, CONTRADICTION) if opposite else None
 
 
-def negated_both(example: Example, block: Block) -> Made:
+def negated_both(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     weak = negations(s, are_equivalent=True)
     if len(set(weak)) < 2:
@@ -97,7 +97,7 @@ def negated_both(example: Example, block: Block) -> Made:
     return premise, hypothesis, ENTAILMENT
 
 
-def negated_pair(example: Example, block: Block) -> Made:
+def negated_pair(example: Example, block: Block) -> RuleOutput:
     premise, hypothesis, label = example
     if not (opposite := _opposite(hypothesis, block, label != ENTAILMENT)):
         return None
@@ -113,7 +113,7 @@ def negated_pair(example: Example, block: Block) -> Made:
     return premise.text, opposite, None
 
 
-def negated_edit(example: Example, block: Block) -> Made:
+def negated_edit(example: Example, block: Block) -> RuleOutput:
     """A negation together with another change, so that "not" occurs with every label."""
     s, rng = block.either(example), block.rng
     if not s.is_plain or not (texts := negations(s, are_equivalent=True)):
@@ -142,7 +142,7 @@ def negated_edit(example: Example, block: Block) -> Made:
     return None
 
 
-def negated_clause(example: Example, block: Block) -> Made:
+def negated_clause(example: Example, block: Block) -> RuleOutput:
     """Two clauses, one of them negated: the label depends on which of them "not" belongs to."""
     rng = block.rng
     denied = block.either(example)

@@ -1,7 +1,7 @@
 """Rules that combine whole sentences anew."""
 
 from preprocessing.augmentation import names, negation, structure, substitution, word_lists
-from preprocessing.augmentation.sentences import CONTRADICTION, NEUTRAL, Block, Example, Made
+from preprocessing.augmentation.sentences import CONTRADICTION, NEUTRAL, Block, Example, RuleOutput
 
 # A summary repeats its source with a small change, or with none.
 _EDITS = (
@@ -16,7 +16,7 @@ _EDITS = (
 )
 
 
-def swapped(example: Example, block: Block) -> Made:
+def swapped(example: Example, block: Block) -> RuleOutput:
     premise, hypothesis, label = example
     if label == CONTRADICTION and block.rng.random() < 0.5:
         return None  # other rules make enough of these
@@ -38,12 +38,12 @@ def _neighbour(example: Example, block: Block) -> Example | None:
     )
 
 
-def topical(example: Example, block: Block) -> Made:
+def topical(example: Example, block: Block) -> RuleOutput:
     other = _neighbour(example, block)
     return (example.premise.text, other.hypothesis.text, None) if other else None
 
 
-def unrelated(example: Example, block: Block) -> Made:
+def unrelated(example: Example, block: Block) -> RuleOutput:
     if not example.is_prose:
         return None
     premise, hypothesis = example.premise, block.rng.choice(block.prose).hypothesis
@@ -51,11 +51,11 @@ def unrelated(example: Example, block: Block) -> Made:
     return (premise.text, hypothesis.text, NEUTRAL) if is_apart else None
 
 
-def joined(example: Example, block: Block) -> Made:
+def joined(example: Example, block: Block) -> RuleOutput:
     rng = block.rng
     if not example.premise.words or (not example.is_prose and rng.random() < 0.85):
         return None
-    core: Made = example.premise.text, example.hypothesis.text, example.label
+    core: RuleOutput = example.premise.text, example.hypothesis.text, example.label
     if rng.random() < 0.4:
         core = rng.choice(_EDITS)(example, block) or core
     if not core or not core[0].endswith("."):

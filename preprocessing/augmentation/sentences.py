@@ -34,7 +34,7 @@ _SPACED = re.compile(r" (?=[,.;:!?%)](?!\d)|n't\b|'(?:s|d|m|re|ve|ll)\b)|(?<=[($
 _VOWEL_SOUND = re.compile(r"(?i)(?!uni|use|usu|eu|one\b|uk)[aeiou]|hour|honest|8|1[18]\b")
 
 
-class Sentence:
+class TaggedSentence:
     """`words` are in lower case. A text that is not safe to edit has none."""
 
     def __init__(self, text: str, tokens: Words, tags: Words) -> None:
@@ -99,14 +99,14 @@ def with_article(text: str) -> str:
     return f"an {text}" if _VOWEL_SOUND.match(text) else f"a {text}"
 
 
-def tagged(texts: Sequence[str]) -> list[Sentence]:
+def tagged(texts: Sequence[str]) -> list[TaggedSentence]:
     tokens = [tokenize(text) if _EDITABLE.fullmatch(text) else () for text in texts]
-    return list(map(Sentence, texts, tokens, english_tagger()(tokens)))
+    return list(map(TaggedSentence, texts, tokens, english_tagger()(tokens)))
 
 
 class Example(NamedTuple):
-    premise: Sentence
-    hypothesis: Sentence
+    premise: TaggedSentence
+    hypothesis: TaggedSentence
     label: str | None
 
     @property
@@ -132,16 +132,16 @@ class Block:
             for topic in example.hypothesis.topics:
                 self.by_topic[topic].append(example)
 
-    def either(self, example: Example) -> Sentence:
+    def either(self, example: Example) -> TaggedSentence:
         return example.premise if self.rng.random() < 0.5 else example.hypothesis
 
-    def any_order(self, first: str, second: str, label: str | None) -> "Made":
+    def any_order(self, first: str, second: str, label: str | None) -> "RuleOutput":
         return (first, second, label) if self.rng.random() < 0.5 else (second, first, label)
 
-    def one_way(self, specific: str, general: str) -> "Made":
+    def one_way(self, specific: str, general: str) -> "RuleOutput":
         is_forward = self.rng.random() < 0.5
         return (specific, general, ENTAILMENT) if is_forward else (general, specific, NEUTRAL)
 
 
-Made = tuple[str, str, str | None] | None  # None where a rule does not apply
-Rule = Callable[[Example, Block], Made]
+RuleOutput = tuple[str, str, str | None] | None  # None where a rule does not apply
+Rule = Callable[[Example, Block], RuleOutput]

@@ -10,8 +10,8 @@ from preprocessing.augmentation.sentences import (
     NOUN_PHRASE,
     Block,
     Example,
-    Made,
-    Sentence,
+    RuleOutput,
+    TaggedSentence,
     compose,
 )
 
@@ -23,7 +23,7 @@ _NEEDS_PLACE = re.compile(r"\b(?:put|plac|set|keep|kept|look|li[ve]|lay|lying|le
 _IDIOMS = ("fact", "general", "time", "times", "order", "mind", "common", "front", "hand", "hands")
 
 
-def _transitive(s: Sentence) -> tuple[re.Match[str], str] | None:
+def _transitive(s: TaggedSentence) -> tuple[re.Match[str], str] | None:
     """Subject, verb and object, and the verb's base form."""
     if not s.is_plain or not (match := _TRANSITIVE.fullmatch(s.shape)) or "PRP$" in s.tags:
         return None
@@ -36,16 +36,16 @@ def _transitive(s: Sentence) -> tuple[re.Match[str], str] | None:
     return (match, verb) if verb and "another" not in s.words else None
 
 
-def _is_plural(s: Sentence, end: int) -> bool:
+def _is_plural(s: TaggedSentence, end: int) -> bool:
     return s.tags[end - 1] in ("NNS", "NNPS")
 
 
-def _is_animate(s: Sentence, end: int) -> bool:
+def _is_animate(s: TaggedSentence, end: int) -> bool:
     noun = lexicon.singular(s.words[end - 1]) if _is_plural(s, end) else s.words[end - 1]
     return lexicon.is_animate(noun or "")
 
 
-def exchanged(example: Example, block: Block) -> Made:
+def exchanged(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if (match := _TWO_SUBJECTS.match(s.shape)) and s.words[match.end(1)] == "and":
         if "PRP$" in s.tags[: match.end()] or "another" in s.words:
@@ -65,7 +65,7 @@ def exchanged(example: Example, block: Block) -> Made:
     return s.text, text, CONTRADICTION if is_one_way else None
 
 
-def passive(example: Example, block: Block) -> Made:
+def passive(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if not (found := _transitive(s)) or found[1] not in word_lists.PARTICIPLES:
         return None
@@ -87,7 +87,7 @@ def passive(example: Example, block: Block) -> Made:
     return block.any_order(s.text, text, ENTAILMENT)
 
 
-def final_detail(s: Sentence) -> int | None:
+def final_detail(s: TaggedSentence) -> int | None:
     """Where a last phrase of place or time starts, if the sentence is complete without it."""
     if not s.is_plain or not (match := _FINAL_PHRASE.search(s.shape)):
         return None
@@ -98,7 +98,7 @@ def final_detail(s: Sentence) -> int | None:
     return at if is_place and is_complete and not _NEEDS_PLACE.search(s.text) else None
 
 
-def dropped(example: Example, block: Block) -> Made:
+def dropped(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     last = len(s.words) - 1
     spans = [
@@ -117,12 +117,12 @@ def dropped(example: Example, block: Block) -> Made:
     return block.one_way(s.text, s.replaced(*block.rng.choice(spans), "")) if spans else None
 
 
-def identity(example: Example, block: Block) -> Made:
+def identity(example: Example, block: Block) -> RuleOutput:
     text = block.either(example).text
     return text, text, ENTAILMENT
 
 
-def embedded(example: Example, block: Block) -> Made:
+def embedded(example: Example, block: Block) -> RuleOutput:
     """The hypothesis stands in the premise word for word, and the words around it decide."""
     s, rng = block.either(example), block.rng
     if not s.verb or "MD" in s.tags or s.words[0] in ("maybe", "perhaps"):

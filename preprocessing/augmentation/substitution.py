@@ -9,18 +9,18 @@ from preprocessing.augmentation.sentences import (
     ENTAILMENT,
     Block,
     Example,
-    Made,
-    Sentence,
+    RuleOutput,
+    TaggedSentence,
 )
 
 Edit = tuple[int, str]  # a position, and the word to put there
-Options = Callable[[Sentence, int], Sequence[str]]
+Options = Callable[[TaggedSentence, int], Sequence[str]]
 _PARTS = {"J": "a", "R": "r"}
 # Captions use these so often that they would crowd out the other words.
 _FREQUENT = "man woman men women boy girl boys girls lady sitting standing old young".split()
 
 
-def _edit(s: Sentence, options: Options, rng: Random) -> Edit | None:
+def _edit(s: TaggedSentence, options: Options, rng: Random) -> Edit | None:
     """Replaces a word that occurs once with one that is absent; else the meaning may not change."""
     found = [(at, new) for at in range(len(s.words) - 1) if (new := options(s, at))]
     if not found:
@@ -30,7 +30,9 @@ def _edit(s: Sentence, options: Options, rng: Random) -> Edit | None:
     return (at, word) if s.words.count(s.words[at]) == 1 and word.lower() not in s.words else None
 
 
-def _nouns(s: Sentence, at: int, related: Callable[[str], Sequence[str] | None]) -> Sequence[str]:
+def _nouns(
+    s: TaggedSentence, at: int, related: Callable[[str], Sequence[str] | None]
+) -> Sequence[str]:
     """Related nouns in the same number. Parts of compounds, as in "hot dog", stay."""
     if s.shape[at] != "N" or s.shape[at + 1] in "NP" or s.shape[at - 1] in "NP":
         return ()
@@ -42,12 +44,12 @@ def _nouns(s: Sentence, at: int, related: Callable[[str], Sequence[str] | None])
     return [lexicon.plural(other) for other in (noun and related(noun)) or ()]
 
 
-def _has_determiner(s: Sentence, at: int) -> bool:
+def _has_determiner(s: TaggedSentence, at: int) -> bool:
     """Whether any countable noun fits here."""
     return s.tags[at] == "NNS" or s.shape[:at].rstrip("J").endswith("D")
 
 
-def _siblings(s: Sentence, at: int) -> Sequence[str]:
+def _siblings(s: TaggedSentence, at: int) -> Sequence[str]:
     word = s.words[at]
     if s.tokens[at] in word_lists.SIBLING_NAMES:
         is_alone = "P" not in (s.shape[at - 1], s.shape[at + 1])
@@ -62,7 +64,7 @@ def _siblings(s: Sentence, at: int) -> Sequence[str]:
     return _nouns(s, at, word_lists.SIBLING_NOUNS.get)
 
 
-def _opposites(s: Sentence, at: int) -> Sequence[str]:
+def _opposites(s: TaggedSentence, at: int) -> Sequence[str]:
     is_fixed = s.shape[at] in "PN" or s.words[at + 1] in ("school", "dog", "dogs", "of", "up")
     is_fixed |= s.words[at - 1] in ("year", "years") or s.words[at + 1] == "down"
     if s.words[at] == "old" and s.shape[at + 1] in "JNP":  # no "young building"
@@ -70,7 +72,7 @@ def _opposites(s: Sentence, at: int) -> Sequence[str]:
     return () if is_fixed else word_lists.OPPOSITES.get(s.words[at], ())
 
 
-def _wordnet_antonyms(s: Sentence, at: int) -> Sequence[str]:
+def _wordnet_antonyms(s: TaggedSentence, at: int) -> Sequence[str]:
     if s.words[at] in word_lists.NOT_NEGATABLE or s.words[at] in word_lists.COLOURS:
         return ()
     if s.shape[at] == "J" or s.words[at].endswith("ly"):
@@ -78,7 +80,7 @@ def _wordnet_antonyms(s: Sentence, at: int) -> Sequence[str]:
     return _nouns(s, at, lambda noun: lexicon.antonyms(noun, "n"))
 
 
-def _listed_synonyms(s: Sentence, at: int) -> Sequence[str]:
+def _listed_synonyms(s: TaggedSentence, at: int) -> Sequence[str]:
     if s.words[at] in ("little", "present", "film") or "P" in s.shape[at : at + 2]:
         return ()  # ambiguous words serve as replacements, but are never replaced
     is_compound = s.shape[at] == "N" and "N" in (s.shape[at - 1], s.shape[at + 1])
@@ -88,21 +90,21 @@ def _listed_synonyms(s: Sentence, at: int) -> Sequence[str]:
     return () if is_compound or is_predicate else word_lists.SYNONYMS.get(s.words[at], ())
 
 
-def _wordnet_synonyms(s: Sentence, at: int) -> Sequence[str]:
+def _wordnet_synonyms(s: TaggedSentence, at: int) -> Sequence[str]:
     if s.shape[at] == "J" or (s.shape[at] == "R" and s.words[at].endswith("ly")):
         return lexicon.synonyms(s.words[at], _PARTS[s.shape[at]])
     return _nouns(s, at, lambda noun: lexicon.synonyms(noun, "n"))
 
 
-def _changed(s: Sentence, edit: Edit) -> str:
+def _changed(s: TaggedSentence, edit: Edit) -> str:
     return s.replaced(edit[0], edit[0] + 1, edit[1])
 
 
-def exclusive_edit(s: Sentence, rng: Random) -> Edit | None:
+def exclusive_edit(s: TaggedSentence, rng: Random) -> Edit | None:
     return _edit(s, lambda s, at: _opposites(s, at) or _siblings(s, at), rng)
 
 
-def sibling(example: Example, block: Block) -> Made:
+def sibling(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if not (edit := _edit(s, _siblings, block.rng)):
         return None
@@ -114,7 +116,7 @@ def sibling(example: Example, block: Block) -> Made:
     return block.any_order(s.text, _changed(s, edit), label)
 
 
-def antonym(example: Example, block: Block) -> Made:
+def antonym(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if edit := _edit(s, _opposites, block.rng):
         if edit[1] in _FREQUENT and block.rng.random() < 0.6:
@@ -125,7 +127,7 @@ def antonym(example: Example, block: Block) -> Made:
     return block.any_order(s.text, _changed(s, edit), None) if edit else None
 
 
-def synonym(example: Example, block: Block) -> Made:
+def synonym(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if edit := _edit(s, _listed_synonyms, block.rng):
         if edit[1] in _FREQUENT and block.rng.random() < 0.6:
@@ -135,12 +137,12 @@ def synonym(example: Example, block: Block) -> Made:
     return block.any_order(s.text, _changed(s, edit), None) if edit else None
 
 
-def _noun_edit(s: Sentence, related: Callable[[str], list[str]], rng: Random) -> Edit | None:
+def _noun_edit(s: TaggedSentence, related: Callable[[str], list[str]], rng: Random) -> Edit | None:
     edit = _edit(s, lambda s, at: _nouns(s, at, related), rng)
     return edit if edit and _has_determiner(s, edit[0]) else None
 
 
-def hypernym(example: Example, block: Block) -> Made:
+def hypernym(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     if not s.is_plain or not (edit := _noun_edit(s, lexicon.hypernyms, block.rng)):
         return None
@@ -152,13 +154,13 @@ def hypernym(example: Example, block: Block) -> Made:
     return block.one_way(s.text, _changed(s, edit))
 
 
-def related_noun(example: Example, block: Block) -> Made:
+def related_noun(example: Example, block: Block) -> RuleOutput:
     s = block.either(example)
     edit = _noun_edit(s, lexicon.related_nouns, block.rng)
     return block.any_order(s.text, _changed(s, edit), None) if edit else None
 
 
-def changed_hypothesis(example: Example, block: Block) -> Made:
+def changed_hypothesis(example: Example, block: Block) -> RuleOutput:
     """The same edits where the sentences differ in other ways too."""
     premise, s, label = example
     if block.rng.random() < 0.3:

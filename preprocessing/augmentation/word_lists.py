@@ -85,11 +85,8 @@ SYNONYMS = _groups(
     beside alongside, beneath underneath, trash garbage, gift present, pants trousers"""
 )
 # WordNet's senses of the general words that ordinary text uses, for countable things.
-GENERAL_NOUNS = {
-    f"{name}.n.01": name.replace("_", " ")
-    for name in """person animal bird dog insect vehicle boat musical_instrument weapon tool
-    building garment toy vegetable tree flower athlete musician machine room""".split()
-}
+GENERAL_NOUNS = """person animal bird dog insect vehicle boat musical_instrument weapon tool
+    building garment vegetable tree flower athlete musician machine room""".split()
 PLURALS = dict(
     pair.split(">")
     for pair in """man>men woman>women child>children person>people wife>wives sheep>sheep

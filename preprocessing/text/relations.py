@@ -30,14 +30,10 @@ def lemma(word: str) -> str | None:
 def links(name: str) -> Links:
     numbers = wordnet.senses(name)
     parents: dict[int, int] = {}
-    antonyms = set()
+    antonyms = {other for number in numbers for other, _ in wordnet.antonyms(name, number)}
     for number in numbers:
-        synset = wordnet.synset(number)
-        for parent in synset.hypernyms:
+        for parent in wordnet.synset(number).hypernyms:
             parents[parent] = number if parents.get(parent, number) == number else SEVERAL
-        for here, other, there in synset.antonyms:
-            if synset.names[here] == name:
-                antonyms.add(wordnet.synset(other).names[there])
 
     ancestors: dict[int, int] = {}
     level = set(parents)

@@ -24,20 +24,31 @@ class Synset(NamedTuple):
     """A synset's number is 4 × its byte offset, plus the index of its part of speech."""
 
     names: tuple[str, ...]
-    hypernyms: tuple[int, ...]  # without those of an instance
+    topic: int  # the number of its lexicographer file, such as 5 for animals
+    pointers: dict[str, list[int]]  # by WordNet's symbol
     antonyms: tuple[tuple[int, int, int], ...]  # the index of a name here, a synset, and one there
+
+    @property
+    def hypernyms(self) -> list[int]:
+        """Without those of an instance."""
+        return self.pointers.get("@", [])
+
+
+class _Entry(NamedTuple):
+    topic: str
+    letter: str
+    names: list[str]
+    name_ids: list[str]  # hexadecimal
+    pointers: str
 
 
 class _PartOfSpeech:
     def __init__(self, name: str) -> None:
-        def lines(file: str) -> list[str]:
-            return nltk_data.read(nltk_data.WORDNET, file).decode().splitlines()
-
         self.endings = [rule.split(">") for rule in _ENDINGS[name].split()]
-        entries = (line.split(" ", 1) for line in lines(f"index.{name}"))
+        entries = (line.split(" ", 1) for line in _lines(f"index.{name}"))
         # The licence's lines start with a space.
         self.index = {lemma: entry for lemma, entry in entries if lemma}
-        self.irregular = {form: bases for form, *bases in map(str.split, lines(f"{name}.exc"))}
+        self.irregular = {form: bases for form, *bases in map(str.split, _lines(f"{name}.exc"))}
         self.synsets = nltk_data.read(nltk_data.WORDNET, f"data.{name}")
 
     def base_forms(self, word: str) -> list[str]:
@@ -57,12 +68,13 @@ class _PartOfSpeech:
         fields = self.index[lemma].split()
         return int(fields[-int(fields[1]) - 1])
 
-    def names_and_pointers(self, offset: int) -> tuple[list[str], str]:
+    def entry(self, offset: int) -> _Entry:
         line = self.synsets[offset : self.synsets.index(b"|", offset)].decode()
-        _, _, _, count, rest = line.split(" ", 4)
-        *fields, pointers = rest.split(" ", 2 * int(count, 16))  # each name has a number after it
+        _, topic, letter, count, rest = line.split(" ", 4)
+        *fields, pointers = rest.split(" ", 2 * int(count, 16))
         # An adjective may carry its position, as in "(a)".
-        return [name.partition("(")[0] for name in fields[::2]], pointers
+        names = [name.partition("(")[0] for name in fields[::2]]
+        return _Entry(topic, letter, names, fields[1::2], pointers)
 
     def forms(self) -> Iterator[str]:
         yield from self.irregular
@@ -80,7 +92,7 @@ def synonyms(word: str) -> set[str]:
         for part in _parts_of_speech()
         for lemma in part.base_forms(word)
         for offset in part.offsets(lemma)
-        for name in part.names_and_pointers(offset)[0]
+        for name in part.entry(offset).names
     }
 
 
@@ -92,23 +104,40 @@ def base_forms(word: str) -> list[str]:
 
 @cache
 def synset(number: int) -> Synset:
-    offset, part = divmod(number, len(_ENDINGS))
-    names, rest = _parts_of_speech()[part].names_and_pointers(offset)
-    count, *fields = rest.split()
-    hypernyms, antonyms = [], []
+    entry = _entry(number)
+    count, *fields = entry.pointers.split()
+    pointers: dict[str, list[int]] = {}
+    antonyms = []
     for start in range(0, 4 * int(count), 4):
         symbol, target, letter, places = fields[start : start + 4]
         other = int(target) * len(_ENDINGS) + _PARTS[letter]
-        if symbol == "@":
-            hypernyms.append(other)
-        elif symbol == "!":
+        pointers.setdefault(symbol, []).append(other)
+        if symbol == "!":
             antonyms.append((int(places[:2], 16) - 1, other, int(places[2:], 16) - 1))
-    return Synset(tuple(names), tuple(hypernyms), tuple(antonyms))
+    return Synset(tuple(entry.names), int(entry.topic), pointers, tuple(antonyms))
 
 
-def senses(name: str) -> list[int]:
-    """The synsets that have this name, in this letter case."""
-    return [number for number in _senses_in_any_case(name.lower()) if name in synset(number).names]
+def antonyms(name: str, number: int) -> list[tuple[str, int]]:
+    """The names and synsets of the opposites of a name in one of its senses."""
+    names, *_, links = synset(number)
+    return [(synset(n).names[there], n) for here, n, there in links if names[here] == name]
+
+
+def uses(name: str, number: int) -> int:
+    """How often a name has this sense in WordNet's tagged corpus."""
+    entry, head = _entry(number), ":"
+    if entry.letter == "s":  # a satellite adjective's key names the adjective that it is like
+        like = _entry(synset(number).pointers["&"][0])
+        head = f"{like.names[0]}:{int(like.name_ids[0], 16):02}"
+    name_id = int(entry.name_ids[entry.names.index(name)], 16)
+    key = f"{name}%{'nvars'.index(entry.letter) + 1}:{entry.topic}:{name_id:02}:{head}"
+    return _uses_by_key().get(key.lower(), 0)
+
+
+def senses(name: str, letter: str | None = None) -> list[int]:
+    """The synsets that have this name in this letter case, in one part of speech or in all."""
+    numbers = (n for n in _senses_in_any_case(name.lower()) if name in synset(n).names)
+    return [n for n in numbers if letter is None or n % len(_ENDINGS) == _PARTS[letter]]
 
 
 def names() -> set[str]:
@@ -127,6 +156,24 @@ def _senses_in_any_case(lemma: str) -> Iterator[int]:
 def known_words() -> set[str]:
     """Every word that has synonyms, with its inflections. Phrases are left out."""
     return {form for part in _parts_of_speech() for form in part.forms() if "_" not in form}
+
+
+def part_of_speech(letter: str) -> _PartOfSpeech:
+    return _parts_of_speech()[_PARTS[letter]]
+
+
+def _entry(number: int) -> _Entry:
+    offset, part = divmod(number, len(_ENDINGS))
+    return _parts_of_speech()[part].entry(offset)
+
+
+def _lines(file: str) -> list[str]:
+    return nltk_data.read(nltk_data.WORDNET, file).decode().splitlines()
+
+
+@cache
+def _uses_by_key() -> dict[str, int]:
+    return {key: int(count) for key, _, count in map(str.split, _lines("cntlist.rev"))}
 
 
 @cache

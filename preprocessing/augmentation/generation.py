@@ -12,7 +12,7 @@ from preprocessing.augmentation.sentences import Block, Rule
 
 VERSION = 1  # raise it when the same input gives other pairs
 BLOCK_SIZE = 2000  # input pairs that are tagged together, and that can be paired with each other
-MADE_PER_PAIR = 2  # in one pass; tagging costs too much to tag a pair for each made one
+NEW_PER_PAIR = 2  # in one pass; tagging costs too much to tag a pair for each new one
 PASSES = 4  # more would repeat a small input's sentences too often
 MAX_CHARACTERS = 600
 
@@ -44,58 +44,58 @@ SHARES: dict[Rule, float] = {
 }
 
 
-class MadePair(NamedTuple):
+class AugmentedPair(NamedTuple):
     premise: str
     hypothesis: str
     label: str | None  # None where a teacher must label the pair
     rule: str
 
 
-def made_pairs(
+def augmented_pairs(
     pairs: Sequence[tuple[str, str, str | None]],
     count: int,
     seed: int,
     excluded: Collection[str] = (),
     with_unlabelled: bool = True,
-) -> Iterator[MadePair]:
+) -> Iterator[AugmentedPair]:
     """Up to `count` new pairs. None is built from an excluded sentence, or contains one.
 
     `pairs` are (premise, hypothesis, label). A larger `count` gives the same pairs first.
     NLTK's tagger and WordNet must be available: see `nltk_data.require`.
     """
-    made = _all_pairs(pairs, Random(seed), set(map(_key, excluded)) - {""})
-    return islice((pair for pair in made if with_unlabelled or pair.label), max(count, 0))
+    augmented = _all_pairs(pairs, Random(seed), set(map(_key, excluded)) - {""})
+    return islice((pair for pair in augmented if with_unlabelled or pair.label), max(count, 0))
 
 
 def _all_pairs(
     pairs: Sequence[tuple[str, str, str | None]], rng: Random, excluded: set[str]
-) -> Iterator[MadePair]:
+) -> Iterator[AugmentedPair]:
     seen = {f"{_key(premise)} {_key(hypothesis)}" for premise, hypothesis, _ in pairs}
 
     def is_usable(text: str) -> bool:
         is_text = len(text) <= MAX_CHARACTERS and any(map(str.isalpha, text))
         return is_text and not _contains(_key(text), excluded)
 
-    def new_pairs(rule: Rule, block: Block) -> Iterator[MadePair]:
+    def new_pairs(rule: Rule, block: Block) -> Iterator[AugmentedPair]:
         for example in rng.sample(block.examples, len(block.examples)):
-            if made := rule(example, block):
-                keys = _key(made[0]), _key(made[1])
+            if output := rule(example, block):
+                keys = _key(output[0]), _key(output[1])
                 both = " ".join(keys)
                 if both not in seen and not any(_contains(key, excluded) for key in keys):
                     seen.add(both)
-                    yield MadePair(*made, rule.__name__)
+                    yield AugmentedPair(*output, rule.__name__)
 
     for _ in range(PASSES):
         order = rng.sample(range(len(pairs)), len(pairs))
         for start in range(0, len(order), BLOCK_SIZE):
             chosen = (pairs[at] for at in order[start : start + BLOCK_SIZE])
             block = Block([p for p in chosen if is_usable(p[0]) and is_usable(p[1])], rng)
-            made: list[MadePair] = []
+            augmented: list[AugmentedPair] = []
             for rule, share in SHARES.items():
-                quota = math.ceil(len(block.examples) * MADE_PER_PAIR * share / 100)
-                made += islice(new_pairs(rule, block), quota)
-            rng.shuffle(made)
-            yield from made
+                quota = math.ceil(len(block.examples) * NEW_PER_PAIR * share / 100)
+                augmented += islice(new_pairs(rule, block), quota)
+            rng.shuffle(augmented)
+            yield from augmented
 
 
 def _key(text: str) -> str:
