@@ -20,12 +20,14 @@ def _embed(model, batch, side, drop):
         windows = tf.nn.conv2d(chars, model.char_cnn.kernel.value[None], 1, "VALID")
         parts.append(tf.reduce_max(tf.nn.relu(windows + model.char_cnn.bias.value), axis=2))
     if f"{side}_tags" in model.input_shapes:
-        parts.append(tf.one_hot(batch[f"{side}_tags"] - 1, model.tag_count, dtype=dtype))
+        parts.append(
+            tf.one_hot(batch[f"{side}_tags"] - 1, model.embedders["tags"].count, dtype=dtype)
+        )
     if f"{side}_match" in model.input_shapes:
         parts.append(tf.cast(batch[f"{side}_match"], dtype)[..., None])
     if f"{side}_letters" in batch:
         letters = tf.cast(batch[f"{side}_letters"], tf.int32)
-        parts.append(tf.one_hot(letters - 1, model.alphabet_size, dtype=dtype))
+        parts.append(tf.one_hot(letters - 1, model.get_config()["alphabet_size"], dtype=dtype))
     elif f"{side}_one_hot" in model.input_shapes:
         parts.append(tf.cast(batch[f"{side}_one_hot"], dtype))
     x = tf.concat(parts, axis=-1)

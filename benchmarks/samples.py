@@ -46,7 +46,12 @@ def random_batch(model, lengths, random):
     batch = {"label": random.integers(model.classes, size=len(lengths))}
     tables = {"words": model.word_table, "chars": model.char_table}
     limits = {name: table.input_dim for name, table in tables.items() if table is not None}
-    limits |= {"tags": model.tag_count + 1, "match": 2, "one_hot": 2, "relations": 64}
+    limits |= {
+        "tags": model.get_config().get("tag_count", 0) + 1,
+        "match": 2,
+        "one_hot": 2,
+        "relations": 64,
+    }
     for side, counts in zip(SENTENCES, lengths.T, strict=True):
         batch[f"{side}_length"] = counts
         is_real = np.arange(model.length) < counts[:, None]

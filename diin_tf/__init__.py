@@ -10,23 +10,34 @@ from diin_tf.errors import UserError
 
 if TYPE_CHECKING:
     from diin_tf.api import load, train
-    from diin_tf.experiments.registering import register
+    from diin_tf.experiments.registering import register, register_feature
     from diin_tf.experiments.settings import Settings
+    from preprocessing.featurisers import TokenFeaturiser
 
-__all__ = ["Settings", "UserError", "load", "register", "train"]
+__all__ = [
+    "Settings",
+    "TokenFeaturiser",
+    "UserError",
+    "load",
+    "register",
+    "register_feature",
+    "train",
+]
 
 _MODULES = {
-    "load": "api",
-    "train": "api",
-    "register": "experiments.registering",
-    "Settings": "experiments.settings",
+    "load": "diin_tf.api",
+    "train": "diin_tf.api",
+    "register": "diin_tf.experiments.registering",
+    "register_feature": "diin_tf.experiments.registering",
+    "Settings": "diin_tf.experiments.settings",
+    "TokenFeaturiser": "preprocessing.featurisers",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'diin_tf' has no attribute {name!r}")
-    return getattr(import_module(f"diin_tf.{_MODULES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

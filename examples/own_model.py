@@ -24,8 +24,6 @@ class AlignedWords(PairClassifier):
 
     def __init__(self, *, width: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)  # makes the word table
-        self.add_char_feature()  # only with --set chars=true
-        self.width = width
         self.project = keras.layers.Dense(width, "relu")
         self.align = layers.SoftAlignment()
         self.compare = keras.layers.Dense(width, "relu")
@@ -40,7 +38,3 @@ class AlignedWords(PairClassifier):
             for x, aligned, sentence in ((p, aligned_to_p, premise), (h, aligned_to_h, hypothesis))
         ]
         return self.classifier(self.drop(ops.concatenate(summaries, axis=-1), noise))
-
-    def get_config(self) -> dict[str, Any]:
-        """Only `keras.models.load_model` needs this."""
-        return super().get_config() | {"width": self.width}

@@ -6,11 +6,12 @@ from keras_models.bowman import BowmanEncoders
 from keras_models.cafe import CAFE
 from keras_models.decomposable import DecomposableAttention
 from keras_models.diin import DIIN
-from keras_models.embedding import PairClassifier
+from keras_models.embedders import TokenEmbedder
 from keras_models.esim import ESIM
 from keras_models.gru import GRUEncoders
 from keras_models.infersent import InferSent
 from keras_models.kim import KIM
+from keras_models.pair_classifier import PairClassifier
 from keras_models.stacked import StackedEncoders
 from keras_models.word_attention import WordByWordAttention
 
@@ -26,6 +27,7 @@ __all__ = [
     "InferSent",
     "PairClassifier",
     "StackedEncoders",
+    "TokenEmbedder",
     "WordByWordAttention",
     "layers",
 ]

@@ -5,10 +5,10 @@ from typing import Any
 
 from keras import ops
 
-from keras_models.classifier import Sentence, lead
-from keras_models.embedding import PairClassifier
+from keras_models.classifier import SentenceArrays, lead
 from keras_models.layers import Noise
 from keras_models.layers.alignment import attention_weights
+from keras_models.pair_classifier import PairClassifier
 from keras_models.tensors import Tensor
 
 
@@ -16,7 +16,11 @@ class AligningClassifier(PairClassifier):
     """A subclass writes `align_and_classify`, and can then explain its decisions."""
 
     def align_and_classify(
-        self, premise: Sentence, hypothesis: Sentence, noise: Noise | None, probe: Tensor = None
+        self,
+        premise: SentenceArrays,
+        hypothesis: SentenceArrays,
+        noise: Noise | None,
+        probe: Tensor = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The logits, and the attention weights to show, named as for `explain`.
 
@@ -25,7 +29,9 @@ class AligningClassifier(PairClassifier):
         """
         raise NotImplementedError
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         return self.align_and_classify(premise, hypothesis, noise)[0]
 
     def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
@@ -44,7 +50,7 @@ def dot_products(a: Tensor, b: Tensor) -> Tensor:
 
 
 def attend_both_ways(
-    scores: Tensor, premise: Sentence, hypothesis: Sentence, probe: Tensor
+    scores: Tensor, premise: SentenceArrays, hypothesis: SentenceArrays, probe: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The premise's weights over the hypothesis, and the hypothesis's over the premise."""
     to_hypothesis = attention_weights(scores, hypothesis["length"])

@@ -5,12 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_models.cafe import compressed_comparisons
-from keras_models.classifier import Sentence
-from keras_models.embedding import PairClassifier
+from keras_models.cafe import check_features, compressed_comparisons
+from keras_models.classifier import SentenceArrays
 from keras_models.layers import FactorizationMachine, Noise, SentenceLSTM, SoftAlignment
 from keras_models.layers.affine import Affine
-from keras_models.layers.lookup import Lookup
+from keras_models.layers.lookup import Lookup, PartlyFrozenLookup
+from keras_models.pair_classifier import PairClassifier
 from keras_models.pooling import last_real, max_pool, mean_pool
 from keras_models.tensors import Tensor, register
 
@@ -39,22 +39,15 @@ class AuthorsCAFE(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
-        self._network = {
-            "hidden_width": hidden_width,
-            "prediction_width": prediction_width,
-            "char_width": char_width,
-            "char_units": char_units,
-            "tag_width": tag_width,
-            "factors": factors,
-        }
-        if not self.word_count or self.exact_match:
-            raise ValueError("CAFE reads words, and beside them only characters and tags")
+        check_features(self)
         dtype = self.policy
-        if self.char_count:
-            self.char_table = Lookup(self.char_count, char_width, "glorot_uniform", dtype=dtype)
+        if "chars" in self.embedders:
+            self.char_table = Lookup(
+                self.embedders["chars"].count, char_width, "glorot_uniform", dtype=dtype
+            )
             self.char_lstm = SentenceLSTM(char_units, bidirectional=True, dtype=dtype)
-        if self.tag_count:
-            self.tag_table = Lookup(self.tag_count + 1, tag_width, dtype=dtype)
+        if "tags" in self.embedders:
+            self.tag_table = Lookup(self.embedders["tags"].count + 1, tag_width, dtype=dtype)
         self.transform, self.gate, self.carry = (
             Affine(hidden_width, activation, bias_initializer=_tenth(), dtype=dtype)
             for activation in ("relu", "sigmoid", None)
@@ -67,7 +60,9 @@ class AuthorsCAFE(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
         h_with_p, p_with_h = self.inter(p, premise["length"], h, hypothesis["length"])
         p = self._read(p, h_with_p, premise["length"], noise)
@@ -77,12 +72,12 @@ class AuthorsCAFE(PairClassifier):
             x = self.drop(second(first(x)), noise)
         return self.classifier(x)
 
-    def _encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def _encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         assert self.word_table is not None
         parts = [self.word_table(sentence["words"])]
-        if self.char_count:
+        if "chars" in self.embedders:
             parts.append(self._spelling(sentence["chars"]))
-        if self.tag_count:
+        if "tags" in self.embedders:
             parts.append(self.tag_table(sentence["tags"]))
         x = self.drop(ops.concatenate(parts, axis=-1), noise)
         gate = self.gate(x)
@@ -91,7 +86,7 @@ class AuthorsCAFE(PairClassifier):
     def _spelling(self, chars: Tensor) -> Tensor:
         """Each direction's final output over a word's characters: (batch, rows, 2 * units)."""
         assert self.char_table is not None
-        words = ops.reshape(chars, (-1, self.chars_per_word))
+        words = ops.reshape(chars, (-1, chars.shape[-1]))
         lengths = ops.sum(ops.cast(words > 0, "int32"), axis=1)
         forward, backward = ops.split(self.char_lstm(self.char_table(words), lengths), 2, axis=-1)
         final = ops.concatenate([last_real(forward, lengths), backward[:, 0]], axis=-1)
@@ -108,7 +103,9 @@ class AuthorsCAFE(PairClassifier):
     @property
     def l2_kernels(self) -> list[keras.Variable]:
         """Every trained weight that is no bias, the tables included."""
-        spared = self.word_table.embeddings if self.word_table and self.freeze_given_words else None
+        spared = (
+            self.word_table.embeddings if isinstance(self.word_table, PartlyFrozenLookup) else None
+        )
         return [w for w in self.trainable_weights if "bias" not in w.name and w is not spared]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from keras import ops
 from keras.layers import Dense
 
-from keras_models.classifier import Sentence
+from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier
 from keras_models.layers import Noise, SentenceLSTM
 from keras_models.layers.affine import Affine
@@ -30,12 +30,6 @@ class BowmanEncoders(EncodingClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._network = {
-            "encoder": encoder,
-            "hidden_width": hidden_width,
-            "dense_layers": dense_layers,
-            "dense_width": dense_width,
-        }
         if encoder not in ("sum", "lstm"):
             raise ValueError(f"the encoder is sum or lstm, not {encoder!r}")
         dtype = self.policy
@@ -46,14 +40,16 @@ class BowmanEncoders(EncodingClassifier):
         self.classifier = Dense(self.classes, dtype=dtype)
         self.build()
 
-    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         x, lengths = self.projection(self.embed_tokens(sentence, None)), sentence["length"]
         x = self.drop(x, noise)
         if self.lstm is None:
             return self.drop(sum_pool(x, lengths), noise)
         return self.drop(last_real(self.lstm(x, lengths), lengths), noise)
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         x = ops.concatenate([self.encode(premise, noise), self.encode(hypothesis, noise)], axis=-1)
         for dense in self.hidden:
             x = dense(x)

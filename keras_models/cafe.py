@@ -5,11 +5,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_models.classifier import Sentence
-from keras_models.embedding import PairClassifier
+from keras_models.classifier import SentenceArrays
 from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
 from keras_models.layers.affine import Affine
 from keras_models.layers.lookup import Lookup
+from keras_models.pair_classifier import PairClassifier
 from keras_models.pooling import max_pool, mean_pool
 from keras_models.tensors import Tensor, real_tokens, register
 
@@ -40,26 +40,11 @@ class CAFE(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
-        self._network = {
-            "hidden_width": hidden_width,
-            "prediction_width": prediction_width,
-            "char_width": char_width,
-            "char_filters": char_filters,
-            "char_kernel_size": char_kernel_size,
-            "tag_width": tag_width,
-            "factors": factors,
-            "inter_attention": inter_attention,
-            "encoding_highway": encoding_highway,
-            "prediction_highway": prediction_highway,
-            "bidirectional": bidirectional,
-        }
-        names = {name for name, _ in self.features}
-        if "words" not in names or names - {"words", "chars", "tags"}:
-            raise ValueError("CAFE reads words, and beside them only characters and tags")
+        check_features(self)
         dtype = self.policy
         self.add_char_feature(char_width, char_filters, char_kernel_size)
-        if self.tag_count:
-            self.tag_table = Lookup(self.tag_count + 1, tag_width, dtype=dtype)
+        if "tags" in self.embedders:
+            self.tag_table = Lookup(self.embedders["tags"].count + 1, tag_width, dtype=dtype)
         self.encoder = _two_layers(hidden_width, encoding_highway, dtype)
         self.intra = SoftAlignment(dtype=dtype)
         self.inter = SoftAlignment(dtype=dtype) if inter_attention else None
@@ -74,7 +59,9 @@ class CAFE(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         p, h = self._encode(premise, noise), self._encode(hypothesis, noise)
         p_lengths, h_lengths = premise["length"], hypothesis["length"]
         with_p, with_h = [self.intra(p, p_lengths)], [self.intra(h, h_lengths)]
@@ -88,10 +75,13 @@ class CAFE(PairClassifier):
             x = layer(x)
         return self.classifier(self.drop(x, noise))
 
-    def _encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
-        parts = self.embed_words(sentence, noise=None)
-        if self.tag_count:
-            parts.append(self.tag_table(sentence["tags"]))
+    def _encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
+        parts = [
+            self.tag_table(sentence[name])
+            if name == "tags"
+            else e.embed(sentence, self.dropping(None))
+            for name, e in self.embedders.items()
+        ]
         x = ops.concatenate(parts, axis=-1)
         for layer in self.encoder:
             x = layer(x)
@@ -107,6 +97,11 @@ class CAFE(PairClassifier):
             mask = real_tokens(x, ops.maximum(lengths, 1))  # cuDNN refuses an empty sequence
         states = self.drop(self.lstm(ops.concatenate([x, *numbers], axis=-1), mask=mask), noise)
         return ops.concatenate([max_pool(states, lengths), mean_pool(states, lengths)], axis=-1)
+
+
+def check_features(model: PairClassifier) -> None:
+    if "words" not in model.embedders or set(model.embedders) - {"words", "chars", "tags"}:
+        raise ValueError("CAFE reads words, and beside them only characters and tags")
 
 
 def compressed_comparisons(

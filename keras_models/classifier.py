@@ -1,8 +1,10 @@
 """What training, prediction and export need of a model."""
 
+import copy
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Self
 
 import keras
 import numpy as np
@@ -12,7 +14,7 @@ from keras_models.structure import sublayers
 from keras_models.tensors import Tensor
 
 SIDES = ("premise", "hypothesis")
-Sentence = Mapping[str, Tensor]
+SentenceArrays = Mapping[str, Tensor]
 
 # Keras says so of every recurrent layer that is given a mask, though the layer does use it.
 warnings.filterwarnings("ignore", r"Layer .* \(of type (FastGRU|LSTM|Bidirectional)\) was passed")
@@ -24,6 +26,12 @@ class Classifier(keras.Model):
     """Maps a dict of arrays named `premise_<name>` and `hypothesis_<name>` to logits."""
 
     classifier: keras.layers.Dense
+
+    def __new__(cls, *args: Any, **arguments: Any) -> Self:
+        """Notes the constructor's arguments, so that no subclass needs a `get_config`."""
+        model = super().__new__(cls, *args, **arguments)
+        model._arguments = partial(copy.deepcopy, arguments)  # Keras would wrap a dict
+        return model
 
     def __init__(
         self,
@@ -45,16 +53,7 @@ class Classifier(keras.Model):
         self._feature_dtypes = {"length": "int32"}
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "dtype": self.policy,
-            "length": self.length,
-            "classes": self.classes,
-            "keep_rate": self.dropout.keep_rate,
-            "keep_decay": self.dropout.decay_rate,
-            "keep_decay_steps": self.dropout.decay_steps,
-            "vocabulary_digest": self.vocabulary_digest,
-        }
+        return self._arguments() | {"name": self.name, "dtype": self.policy}
 
     @property
     def policy(self) -> str:
@@ -76,6 +75,9 @@ class Classifier(keras.Model):
         shapes = {"length": (None,)} | {name: (None, None, *rest) for name, rest in self.features}
         return {f"{side}_{name}": shape for side in SIDES for name, shape in shapes.items()}
 
+    def dropping(self, noise: Noise | None) -> Callable[[Tensor], Tensor]:
+        return partial(self.drop, noise=noise)
+
     def build(self, input_shape: Any = None) -> None:
         """Creates the weights by classifying empty pairs. All sizes are known from the start."""
         if not self.built:
@@ -87,7 +89,9 @@ class Classifier(keras.Model):
             }
             self.classify(*self.sentences(empty), None)
 
-    def sentences(self, inputs: Mapping[str, Tensor]) -> tuple[Sentence, Sentence]:
+    def sentences(
+        self, inputs: Mapping[str, Tensor], noise: Noise | None = None
+    ) -> tuple[SentenceArrays, SentenceArrays]:
         """Each side's arrays, named without the side."""
         premise, hypothesis = (
             {name.removeprefix(start): x for name, x in inputs.items() if name.startswith(start)}
@@ -98,10 +102,13 @@ class Classifier(keras.Model):
     def call(
         self, inputs: Mapping[str, Tensor], training: bool | None = None, noise: Noise | None = None
     ) -> Tensor:
-        logits = self.classify(*self.sentences(inputs), self.dropout.noise_for(training, noise))
+        noise = self.dropout.noise_for(training, noise)
+        logits = self.classify(*self.sentences(inputs, noise), noise)
         return keras.ops.cast(logits, self.variable_dtype)
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         """The logits (batch, classes). `noise` is None outside training."""
         raise NotImplementedError
 
@@ -141,7 +148,7 @@ class Classifier(keras.Model):
         """
         return {}
 
-    def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor | None:
+    def sentence_vectors(self, sentence: SentenceArrays, side: int) -> Tensor | None:
         """(batch, width), from a model that encodes each sentence alone. Side 0 is the premise."""
         return None
 

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from keras_models.aligning import AligningClassifier, attend_both_ways, dot_products
-from keras_models.classifier import SIDES, Sentence
+from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import Noise
 from keras_models.layers.affine import Affine
 from keras_models.layers.alignment import attention_weights
@@ -33,7 +33,6 @@ class DecomposableAttention(AligningClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
-        self._network = {"hidden_width": hidden_width, "intra_attention": intra_attention}
 
         def dense(units: int, activation: str | None, use_bias: bool = True) -> Affine:
             kernel, bias = (keras.initializers.RandomNormal(stddev=0.01) for _ in range(2))
@@ -52,7 +51,11 @@ class DecomposableAttention(AligningClassifier):
         self.build()
 
     def align_and_classify(
-        self, premise: Sentence, hypothesis: Sentence, noise: Noise | None, probe: Tensor = None
+        self,
+        premise: SentenceArrays,
+        hypothesis: SentenceArrays,
+        noise: Noise | None,
+        probe: Tensor = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         sentences, tokens, maps = (premise, hypothesis), [], {}
         for name, sentence in zip(SIDES, sentences, strict=True):

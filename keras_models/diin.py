@@ -8,9 +8,9 @@ import numpy as np
 from keras import ops
 
 from keras_models.autoencoder import TrigramAutoencoder
-from keras_models.classifier import SIDES, Sentence, lead
-from keras_models.embedding import PairClassifier
+from keras_models.classifier import SIDES, SentenceArrays, lead
 from keras_models.layers import DenseNet, FuseGate, Highway, Noise, SelfAttention
+from keras_models.pair_classifier import PairClassifier
 from keras_models.tensors import Tensor, register
 
 
@@ -41,25 +41,11 @@ class DIIN(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(keep_decay=keep_decay, **kwargs)
-        self._network = {
-            "char_width": char_width,
-            "char_filters": char_filters,
-            "char_kernel_size": char_kernel_size,
-            "autoencoder": autoencoder,
-            "highway_layers": highway_layers,
-            "attention": attention,
-            "fuse_gate": fuse_gate,
-            "dense_blocks": dense_blocks,
-            "layers_per_block": layers_per_block,
-            "growth_rate": growth_rate,
-            "scale_down_ratio": scale_down_ratio,
-            "transition_ratio": transition_ratio,
-        }
         dtype, rows = self.policy, self.length
         self.add_char_feature(char_width, char_filters, char_kernel_size)
         self.autoencoder = self.densenet = None
         if autoencoder:
-            if [name for name, _ in self.features] != ["one_hot"]:
+            if list(self.embedders) != ["one_hot"]:
                 raise ValueError("the autoencoder needs one-hot characters as the only feature")
             self.autoencoder = TrigramAutoencoder(self.length, trainable=False, dtype=dtype)
             rows -= 2
@@ -80,7 +66,9 @@ class DIIN(PairClassifier):
         self.classifier = keras.layers.Dense(self.classes, dtype=dtype)
         self.build()
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         p, h = self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)
         if self.densenet is None:
             p, h = ops.max(p, axis=1), ops.max(h, axis=1)
@@ -93,7 +81,7 @@ class DIIN(PairClassifier):
         flat = ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * maps.shape[3]))
         return self.classifier(self.drop(flat, noise))
 
-    def embed(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def embed(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         """The features of each token, through the highway: (batch, rows, width)."""
         x = self.embed_tokens(sentence, noise)
         if self.autoencoder is not None:
@@ -102,7 +90,7 @@ class DIIN(PairClassifier):
             x = highway(x)
         return x
 
-    def encode(self, sentence: Sentence, side: int, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, side: int, noise: Noise | None) -> Tensor:
         x = self.embed(sentence, noise)
         if not self.attentions:
             return x
@@ -128,7 +116,9 @@ class DIIN(PairClassifier):
         if self.autoencoder is None:
             return {}
         sentences = (sentence for batch in batches for sentence in self.sentences(batch))
-        texts = ((np.asarray(self.one_hot_letters(s)), s["length"]) for s in sentences)
+        texts = (
+            (np.asarray(self.embed_tokens(s, None), "float32"), s["length"]) for s in sentences
+        )
         return {"autoencoder_accuracy": self.autoencoder.learn(texts)}
 
     def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:

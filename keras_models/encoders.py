@@ -6,9 +6,9 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_models.classifier import Sentence
-from keras_models.embedding import PairClassifier
+from keras_models.classifier import SentenceArrays
 from keras_models.layers import Noise, SentenceLSTM
+from keras_models.pair_classifier import PairClassifier
 from keras_models.tensors import Tensor
 
 
@@ -17,18 +17,20 @@ class EncodingClassifier(PairClassifier):
 
     hidden: list[keras.layers.Dense]
 
-    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         """(batch, width)."""
         raise NotImplementedError
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         u, v = self.encode(premise, noise), self.encode(hypothesis, noise)
         x = ops.concatenate([u, v, ops.abs(u - v), u * v], axis=-1)
         for dense in self.hidden:
             x = self.drop(dense(x), noise)
         return self.classifier(x)
 
-    def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor:
+    def sentence_vectors(self, sentence: SentenceArrays, side: int) -> Tensor:
         return self.encode(sentence, None)
 
 

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from keras_models.aligning import AligningClassifier, attend_both_ways, dot_products
-from keras_models.classifier import Sentence
+from keras_models.classifier import SentenceArrays
 from keras_models.layers import Noise, SentenceLSTM
 from keras_models.layers.affine import Affine
 from keras_models.pooling import max_pool, mean_pool
@@ -22,7 +22,6 @@ class ESIM(AligningClassifier):
 
     def __init__(self, *, hidden_width: int = 300, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._network = {"hidden_width": hidden_width}
         dtype = self.policy
         blocks = {"kernel_initializer": _four_blocks, "recurrent_initializer": _four_blocks}
         start = {**blocks, "unit_forget_bias": False}
@@ -39,7 +38,11 @@ class ESIM(AligningClassifier):
         """For a subclass's features and layers, which must exist before the weights are made."""
 
     def align_and_classify(
-        self, premise: Sentence, hypothesis: Sentence, noise: Noise | None, probe: Tensor = None
+        self,
+        premise: SentenceArrays,
+        hypothesis: SentenceArrays,
+        noise: Noise | None,
+        probe: Tensor = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         sentences = premise, hypothesis
         encoded = [self.encoder(self.embed_tokens(s, noise), s["length"]) for s in sentences]
@@ -53,11 +56,18 @@ class ESIM(AligningClassifier):
         x = self.hidden(self.drop(ops.concatenate(pooled, axis=-1), noise))
         return self.classifier(self.drop(x, noise)), {"alignment": ops.swapaxes(weights[1], 1, 2)}
 
-    def scores(self, p: Tensor, h: Tensor, premise: Sentence, hypothesis: Sentence) -> Tensor:
+    def scores(
+        self, p: Tensor, h: Tensor, premise: SentenceArrays, hypothesis: SentenceArrays
+    ) -> Tensor:
         return dot_products(p, h)
 
     def compose(
-        self, compared: Tensor, weights: Tensor, own: Sentence, other: Sentence, noise: Noise | None
+        self,
+        compared: Tensor,
+        weights: Tensor,
+        own: SentenceArrays,
+        other: SentenceArrays,
+        noise: Noise | None,
     ) -> list[Tensor]:
         """One sentence's pooled features. `weights` is its attention over the other."""
         states = self.composition(self.drop(self.projection(compared), noise), own["length"])

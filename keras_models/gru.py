@@ -6,9 +6,9 @@ import keras
 from keras import ops
 from keras.layers import Dense
 
-from keras_models.classifier import SIDES, Sentence
-from keras_models.embedding import PairClassifier
+from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import FastGRU, FastTimeDistributed, Noise
+from keras_models.pair_classifier import PairClassifier
 from keras_models.tensors import Shape, Tensor, register
 
 
@@ -32,14 +32,7 @@ class GRUEncoders(PairClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
-        self._network = {
-            "hidden_width": hidden_width,
-            "gru_layers": gru_layers,
-            "share_cell": share_cell,
-            "dense_layers": dense_layers,
-            "dense_width": dense_width,
-        }
-        if [name for name, _ in self.features] != ["words"]:
+        if list(self.embedders) != ["words"]:
             raise ValueError("the GRU encoders read words, and no other feature")
         dtype = self.policy
         self.gru_layers = gru_layers
@@ -60,13 +53,15 @@ class GRUEncoders(PairClassifier):
             gru.build((None, None, hidden_width))
         self.build()
 
-    def classify(self, premise: Sentence, hypothesis: Sentence, noise: Noise | None) -> Tensor:
+    def classify(
+        self, premise: SentenceArrays, hypothesis: SentenceArrays, noise: Noise | None
+    ) -> Tensor:
         x = ops.concatenate([self.encode(premise, 0, noise), self.encode(hypothesis, 1, noise)], -1)
         for dense in self.hidden:
             x = self.drop(dense(x), noise)
         return self.classifier(x)
 
-    def encode(self, sentence: Sentence, side: int, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, side: int, noise: Noise | None) -> Tensor:
         """The top layer's output at the last real token: (batch, hidden_width)."""
         assert self.word_table is not None
         cells = self.grus[side]
@@ -83,7 +78,7 @@ class GRUEncoders(PairClassifier):
         is_last = ops.cast(ops.equal(counts, sentence["length"]), states.dtype)
         return self.drop(ops.sum(states * is_last[..., None], axis=0), noise)
 
-    def sentence_vectors(self, sentence: Sentence, side: int) -> Tensor:
+    def sentence_vectors(self, sentence: SentenceArrays, side: int) -> Tensor:
         return self.encode(sentence, side, None)
 
 

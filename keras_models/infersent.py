@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from keras_models.classifier import Sentence
+from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier, pytorch_bilstm, pytorch_dense
 from keras_models.layers import Noise
 from keras_models.pooling import max_pool
@@ -27,11 +27,6 @@ class InferSent(EncodingClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
-        self._network = {
-            "hidden_width": hidden_width,
-            "dense_width": dense_width,
-            "dense_activation": dense_activation,
-        }
         dtype = self.policy
         self.add_char_feature()
         self.encoder = pytorch_bilstm(hidden_width, dtype)
@@ -39,6 +34,6 @@ class InferSent(EncodingClassifier):
         self.classifier = pytorch_dense(self.classes, None, dtype)
         self.build()
 
-    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         lengths = sentence["length"]
         return max_pool(self.encoder(self.embed_tokens(sentence, None), lengths), lengths)

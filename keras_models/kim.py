@@ -4,7 +4,7 @@ from typing import Any
 
 from keras import ops
 
-from keras_models.classifier import Sentence
+from keras_models.classifier import SentenceArrays
 from keras_models.esim import ESIM
 from keras_models.layers import Noise
 from keras_models.layers.affine import Affine
@@ -33,12 +33,12 @@ class KIM(ESIM):
         super().__init__(**kwargs)
 
     def add_own_parts(self) -> None:
-        self._network["relation_attention"] = self.relation_attention
-        self._network["relation_pooling"] = self.relation_pooling
         self.add_feature("relations", (None,))
         self.importance = Affine(1, "relu", dtype=self.policy) if self.relation_pooling else None
 
-    def scores(self, p: Tensor, h: Tensor, premise: Sentence, hypothesis: Sentence) -> Tensor:
+    def scores(
+        self, p: Tensor, h: Tensor, premise: SentenceArrays, hypothesis: SentenceArrays
+    ) -> Tensor:
         scores = super().scores(p, h, premise, hypothesis)
         if not self.relation_attention:
             return scores
@@ -46,7 +46,12 @@ class KIM(ESIM):
         return scores + self.relation_attention * ops.cast(is_related, scores.dtype)
 
     def compose(
-        self, compared: Tensor, weights: Tensor, own: Sentence, other: Sentence, noise: Noise | None
+        self,
+        compared: Tensor,
+        weights: Tensor,
+        own: SentenceArrays,
+        other: SentenceArrays,
+        noise: Noise | None,
     ) -> list[Tensor]:
         knowledge = ops.sum(weights[..., None] * self.relations(own, other), axis=2)
         x = self.drop(self.projection(ops.concatenate([compared, knowledge], axis=-1)), noise)
@@ -57,7 +62,7 @@ class KIM(ESIM):
             pooled.append(ops.matmul(attention_weights(scores, own["length"]), states)[:, 0])
         return pooled
 
-    def relations(self, own: Sentence, other: Sentence) -> Tensor:
+    def relations(self, own: SentenceArrays, other: SentenceArrays) -> Tensor:
         """(batch, own rows, other rows, 5), in the paper's order."""
         codes = ops.cast(own["relations"], "int32")
         reverse = ops.swapaxes(ops.cast(other["relations"], "int32"), 1, 2)

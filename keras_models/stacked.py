@@ -5,7 +5,7 @@ from typing import Any
 
 from keras import ops
 
-from keras_models.classifier import Sentence
+from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier, pytorch_bilstm, pytorch_dense
 from keras_models.layers import Noise
 from keras_models.pooling import max_pool
@@ -30,12 +30,6 @@ class StackedEncoders(EncodingClassifier):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self._network = {
-            "hidden_widths": tuple(hidden_widths),
-            "connection": connection,
-            "dense_layers": dense_layers,
-            "dense_width": dense_width,
-        }
         if connection not in ("shortcut", "residual"):
             raise ValueError(f"the connection is shortcut or residual, not {connection!r}")
         self.is_residual = connection == "residual"
@@ -48,7 +42,7 @@ class StackedEncoders(EncodingClassifier):
         self.classifier = pytorch_dense(self.classes, None, dtype)
         self.build()
 
-    def encode(self, sentence: Sentence, noise: Noise | None) -> Tensor:
+    def encode(self, sentence: SentenceArrays, noise: Noise | None) -> Tensor:
         words, lengths = self.embed_tokens(sentence, None), sentence["length"]
         outputs: list[Tensor] = []
         for encoder in self.encoders:

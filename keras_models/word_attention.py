@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from keras_models.aligning import AligningClassifier
-from keras_models.classifier import SIDES, Sentence
+from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import Noise, SentenceLSTM
 from keras_models.layers.affine import Affine
 from keras_models.layers.alignment import attention_weights
@@ -27,7 +27,6 @@ class WordByWordAttention(AligningClassifier):
 
     def __init__(self, *, hidden_width: int = 100, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._network = {"hidden_width": hidden_width}
         dtype, square = self.policy, (hidden_width, hidden_width)
         self.add_char_feature()
         self.projection = Affine(hidden_width, dtype=dtype)
@@ -41,7 +40,11 @@ class WordByWordAttention(AligningClassifier):
         self.build()
 
     def align_and_classify(
-        self, premise: Sentence, hypothesis: Sentence, noise: Noise | None, probe: Tensor = None
+        self,
+        premise: SentenceArrays,
+        hypothesis: SentenceArrays,
+        noise: Noise | None,
+        probe: Tensor = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         p, h = (self.projection(self.embed_tokens(s, noise)) for s in (premise, hypothesis))
         y, cell = self.lstms[0](p, premise["length"], with_last_cell=True)

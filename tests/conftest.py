@@ -1,7 +1,7 @@
 import gc
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -11,6 +11,8 @@ from hypothesis import settings
 from benchmarks.paths import DATA, SHARED
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, find
+from diin_tf.experiments.feature_settings import USER_FEATURES
+from preprocessing.featurisers import FEATURES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -139,6 +141,11 @@ def demo_run(made_once):
 
 @pytest.fixture
 def registry():
-    """Forgets the models that a test registers."""
-    with patch.dict(EXPERIMENTS), patch.dict(SETTINGS_CLASSES), patch.dict(USER_MODELS):
+    """Forgets the models and features that a test registers."""
+    from keras_models.embedders import EMBEDDERS
+
+    with ExitStack() as stack:
+        for table in (EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, FEATURES, EMBEDDERS):
+            stack.enter_context(patch.dict(table))
+        stack.callback(USER_FEATURES.clear)
         yield

@@ -37,6 +37,7 @@ def narrow_model(name):
 def parts(model):
     """Its features, and the kinds of layers in it."""
     kinds = [type(layer).__name__ for layer in model.layers]
+    kinds = [kind for kind in kinds if not kind.endswith("Embedder")]
     return {name for name, _ in model.features} | set(kinds)
 
 
@@ -238,7 +239,7 @@ def test_a_networks_settings_default_to_its_constructors_arguments(name):
         for key, parameter in inspect.signature(kind.__init__).parameters.items()
     }
     assert plain.network() == {key: parameters[key].default for key in plain.network()}
-    assert parameters.keys() - {"self", "args", "kwargs"} <= narrow_model(name).get_config().keys()
+    assert plain.network().keys() <= narrow_model(name).get_config().keys()
 
 
 def test_a_users_own_variant(toy, tmp_path):

@@ -1,31 +1,32 @@
-"""The featurisers, and what it takes to add an array."""
-
-from dataclasses import dataclass
+"""The featurisers, and what it takes to add a feature."""
 
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from keras import ops
 
 import diin_tf
+from benchmarks.paths import ROOT
 from keras_models import PairClassifier
-from preprocessing.featurisers import ArraySpec
+from keras_models.structure import weights_by_path
 from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
 from preprocessing.featurisers.characters import CharacterFeaturiser
-from preprocessing.featurisers.treebank import TAG_IDS, TreebankFeaturiser
+from preprocessing.featurisers.token_features import TAG_IDS, Characters, ExactMatch, Tags
+from preprocessing.featurisers.treebank import TreebankFeaturiser
 from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.text.characters import ALPHABETS
 from preprocessing.vocabulary import Vocabulary
-from tests.helpers import diin
+from tests.helpers import diin, probabilities
 
-ALL_FEATURES = {"chars": True, "chars_per_word": 3, "tags": True, "exact_match": True}
+ALL_FEATURES = Characters(chars_per_word=3), Tags(), ExactMatch()
 
 
 def test_a_parsed_pair_becomes_padded_ids(shared):
     premise = Sentence("ignored", "(ROOT (S (DT A) (NN dog) (ZZ barks)))", "( A ( dog barks ) )")
     hypothesis = Sentence("", "(S (DT The) (JJ big) (JJ old) (JJ red) (NNS dogs))")
     vocabulary = Vocabulary(("A", "dog"), ("d", "o", "A"))
-    featurise = TreebankFeaturiser(length=4, vocabulary=vocabulary, **ALL_FEATURES)
+    featurise = TreebankFeaturiser(length=4, vocabulary=vocabulary, features=ALL_FEATURES)
     found = {name: x[0].tolist() for name, x in featurise([Pair(premise, hypothesis)]).items()}
     assert found["premise_words"] == [2, 3, 1, 0]
     assert found["premise_chars"] == [[4, 0, 0], [2, 3, 1], [1, 1, 1], [0, 0, 0]]
@@ -59,49 +60,28 @@ def test_characters():
     assert len(ALPHABETS["alphanumeric"]) == 36
 
 
-@dataclass(frozen=True, kw_only=True)
-class OverlapFeaturiser(AlphanumericFeaturiser):
-    """Adds a float for each pair of tokens: a quarter where they are equal."""
+class Shared(diin_tf.TokenFeaturiser):
+    shape, dtype = (2,), np.float32
 
-    @property
-    def inputs(self):
-        grid = (self.length, self.length)
-        return super().inputs | {
-            "premise_overlap": ArraySpec(grid, np.float32, ("premise", "hypothesis")),
-            "hypothesis_overlap": ArraySpec(grid, np.float16, ("hypothesis", "premise"), True),
-        }
-
-    def compute(self, pairs, tokens, arrays):
-        super().compute(pairs, tokens, arrays)
-        for row, (premise, hypothesis) in enumerate(zip(*tokens.values(), strict=True)):
-            grid = np.equal.outer(premise[: self.length], hypothesis[: self.length]) / 4
-            arrays["premise_overlap"][row, : len(grid), : len(grid.T)] = grid
-            arrays["hypothesis_overlap"][row, : len(grid.T), : len(grid)] = grid.T
+    def values(self, tokens, other):
+        return [(0.5, -0.5) if token in other else (-0.5, 0.5) for token in tokens]
 
 
-class OverlapSettings(diin_tf.Settings):
-    def featuriser_class(self):
-        return OverlapFeaturiser
-
-
-class OverlapModel(PairClassifier):
-    """Sees nothing but the overlap, and only where it lines up with the other sentence's words."""
+class LastFeature(PairClassifier):
+    """Sees nothing but the last two numbers of each token."""
 
     def __init__(self, **kwargs):
         super().__init__(**kwargs)
-        self.add_feature("overlap", (None,), "float32")
         self.classifier = keras.layers.Dense(self.classes)
 
     def classify(self, premise, hypothesis, noise):
-        shares = []
-        for own, other in ((premise, hypothesis), (hypothesis, premise)):
-            is_word = ops.cast(other["words"] > 0, "float32")[..., None]
-            shares.append(4 * self.mean(ops.matmul(own["overlap"], is_word), own) - 0.5)
-        return self.classifier(ops.concatenate(shares, axis=-1))
+        means = [self.mean(self.embed_tokens(s, noise)[..., -2:], s) for s in (premise, hypothesis)]
+        return self.classifier(ops.concatenate(means, axis=-1))
 
 
-def test_a_float_array_over_token_pairs_needs_only_a_featuriser_and_a_model(registry, tmp_path):
-    diin_tf.register("overlap", OverlapSettings, {"learning_rate": 0.1})(OverlapModel)
+def test_a_users_model_learns_from_a_users_feature(registry, unoptimised, tmp_path):
+    diin_tf.register_feature("shared", Shared)
+    diin_tf.register("last", changes={"learning_rate": 0.1, "features": "shared"})(LastFeature)
     random = np.random.default_rng(0)
 
     def pair(label):
@@ -112,6 +92,58 @@ def test_a_float_array_over_token_pairs_needs_only_a_featuriser_and_a_model(regi
     train, unseen = ([pair(label) for label in ("copied", "new") * n] for n in (60, 20))
     settings = {"length": 10, "group_size": 3, "batch_size": 12, "steps": 20, "devices": "CPU:0"}
     options = {"labels": ["copied", "new"], "vectors": "none", "run_dir": tmp_path / "run"}
-    model = diin_tf.train("overlap", train=train, settings=settings, **options)
+    model = diin_tf.train("last", train=train, settings=settings, **options)
     assert model.evaluate(unseen)["accuracy"] == 1
-    assert "no twin" in diin("export", tmp_path / "run", tmp_path / "export").refusal()
+    assert "no graph_values" in diin("export", tmp_path / "run", tmp_path / "export").refusal()
+
+
+def test_a_users_model_gets_the_characters_that_its_settings_ask_for():
+    def width(**features):
+        model = LastFeature(word_count=5, word_width=7, **features)
+        model.build()
+        sentence = {"words": np.ones((1, 2), int), "chars": np.ones((1, 2, 16), int)}
+        return model.embed_tokens(sentence, None).shape[-1]
+
+    assert (width(), width(char_count=4)) == (7, 107)
+
+
+def test_the_example_feature_trains_predicts_and_exports(registry, unoptimised, toy, tmp_path):
+    example, run = ROOT / "examples/own_feature.py", tmp_path / "run"
+    command = toy.command("demo", run, features="word_shape", dense_blocks=1)
+    assert "'word_shape' is not registered" in diin(*command).refusal()
+    assert diin(*command, "--import", example).status == 0
+
+    model = diin_tf.load(run)
+    table = model.network.embedders["word_shape"].table.embeddings
+    table.assign(np.random.default_rng(0).normal(0, 3, table.shape))
+    # The words are unknown and start alike, so that only their shapes differ.
+    pairs = [("The zzzzzzzzq sings.", f"The zzzzzzzz{end} sings.") for end in ("q", "7", "qqq")]
+    expected = probabilities(model.predict(pairs))
+    assert np.abs(expected[1:] - expected[0]).max(axis=1).min() > 1e-3
+
+    model.export(tmp_path / "export")
+    export = tf.saved_model.load(str(tmp_path / "export"))
+    premises, hypotheses = map(tf.constant, zip(*pairs, strict=True))
+    served = export.signatures["text"](premise=premises, hypothesis=hypotheses)
+    np.testing.assert_allclose(served["probabilities"], expected, atol=1e-5)
+    assert "embedders/word_shape" in str(
+        weights_by_path(keras.models.load_model(run / "best.keras"))
+    )
+
+
+@pytest.mark.parametrize("name", ["chars", "length", "two words", ""])
+def test_a_features_name_must_be_new_and_plain(name, registry):
+    with pytest.raises(diin_tf.UserError, match="name must be"):
+        diin_tf.register_feature(name, Shared)
+
+
+def test_values_of_the_wrong_shape_are_refused():
+    class Short(diin_tf.TokenFeaturiser):
+        def values(self, tokens, other):
+            return [1]
+
+    featurise = AlphanumericFeaturiser(length=5, features=(Short(name="short"),))
+    with pytest.raises(
+        diin_tf.UserError, match=r"short gave values of the shape \(1,\), not \(2,\)"
+    ):
+        featurise([Pair.of_text("a b", "c")])

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import corpus_file
-from diin_tf.export.twins import twin_class
-from diin_tf.export.twins.strings import leading_part
+from diin_tf.export.graph_featurisers import graph_class
+from diin_tf.export.graph_featurisers.strings import leading_part
 from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
 from preprocessing.featurisers.characters import CharacterFeaturiser
+from preprocessing.featurisers.token_features import Characters, ExactMatch, Tags
 from preprocessing.featurisers.treebank import TreebankFeaturiser
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
@@ -96,7 +97,7 @@ def test_raw_text_mostly_gives_the_corpuss_tokens_and_tags(real_pairs):
     same = [s for s in sentences if tokenize(s.text) == parsed_leaves(s).tokens]
     assert len(same) > 0.97 * len(sentences)
     ours, theirs = (
-        np.concatenate(TreebankFeaturiser(length=99, ignore_parses=raw).tag_names(same))
+        np.concatenate(Tags().names(TreebankFeaturiser(length=99, ignore_parses=raw), same))
         for raw in (True, False)
     )
     assert 0.9 < np.mean(ours == theirs) < 1
@@ -143,19 +144,17 @@ VOCABULARY = Vocabulary(("A", "kitten", "Dr.", ".", "é", "1990", "xray", "ß"),
             length=20,
             vocabulary=VOCABULARY,
             ignore_parses=True,
-            chars=True,
-            tags=True,
-            exact_match=True,
+            features=(Characters(), Tags(), ExactMatch()),
         ),
         AlphanumericFeaturiser(length=20, vocabulary=VOCABULARY),
         CharacterFeaturiser(length=30),
     ],
     ids=["treebank", "alphanumeric", "characters"],
 )
-def test_a_twin_gives_its_featurisers_arrays(featuriser, real_pairs):
-    twin = twin_class(featuriser)(featuriser)
+def test_a_graph_featuriser_gives_its_featurisers_arrays(featuriser, real_pairs):
+    in_graph = graph_class(featuriser)(featuriser)
     specs = {side: tf.TensorSpec([None], tf.string) for side in ("premise", "hypothesis")}
-    from_text = tf.function(twin.from_text, [specs], autograph=False)
+    from_text = tf.function(in_graph.from_text, [specs], autograph=False)
 
     def agree(pairs):
         found = from_text({side: [getattr(pair, side).text for pair in pairs] for side in specs})

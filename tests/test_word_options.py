@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from benchmarks.paths import corpus_file
 from diin_tf.experiments import find
-from diin_tf.export.twins import twin_class
+from diin_tf.export.graph_featurisers import graph_class
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
 from preprocessing.reading.sources import Source
@@ -91,7 +91,7 @@ def test_an_export_computes_the_same_arrays(shared, name, changes):
     featuriser = featuriser_of(name, **changes)
     real = islice(PairFile(Source(corpus_file("multinli", "dev_matched"))), 300)
     texts = [*ODD_PAIRS, *((pair.premise.text, pair.hypothesis.text) for pair in real)]
-    pairs, twin = [Pair.of_text(*text) for text in texts], twin_class(featuriser)(featuriser)
+    pairs, twin = [Pair.of_text(*text) for text in texts], graph_class(featuriser)(featuriser)
     expected = featuriser(pairs)
     assert expected["premise_length"].max() <= 2 or not featuriser.hypothesis_only
     sides = dict(zip(("premise", "hypothesis"), zip(*texts, strict=True), strict=True))

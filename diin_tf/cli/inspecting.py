@@ -44,7 +44,7 @@ def inspect(arguments: Namespace) -> None:
             for side, n in found["lengths"].items()
         },
         "Cropped": f"{found['cropped']:,} pairs ({found['cropped'] / found['pairs']:.1%}) have a"
-        f" sentence over the {featuriser.room} {unit} of {arguments.experiment}",
+        f" sentence over the {featuriser.max_tokens} {unit} of {arguments.experiment}",
     }
     print(table(facts.items()), end="\n\n")
     shown = ("id", "premise", "hypothesis", "label")
@@ -66,7 +66,7 @@ def _survey(file: PairFile, featuriser: Featuriser) -> dict[str, Any]:
         counts[pair.label] += 1
         lengths = [len(featuriser.tokens(sentence)) for sentence in (pair.premise, pair.hypothesis)]
         total, longest = total + lengths, np.maximum(longest, lengths)
-        cropped += max(lengths) > featuriser.room
+        cropped += max(lengths) > featuriser.max_tokens
         if len(first_rows) < _FIRST_ROWS:
             first_rows.append({**pair.fields(), "label": names.get(pair.label)})
     if not counts[NOT_ENTAILED]:

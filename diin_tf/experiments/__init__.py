@@ -58,7 +58,8 @@ def stored_settings(model: str, values: Mapping[str, Any], path: Path) -> Settin
     try:
         return SETTINGS_CLASSES[model]().changed(values)
     except UserError as error:
-        raise UserError(f"{path} is damaged: {error}") from None
+        cause = "cannot be opened" if "is not registered" in str(error) else "is damaged"
+        raise UserError(f"{path} {cause}: {error}") from None
 
 
 def check_name(name: str, place: str = "") -> None:

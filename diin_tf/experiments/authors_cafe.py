@@ -1,19 +1,19 @@
 """CAFE as the command in its authors' README trains it."""
 
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class AuthorsCAFESettings(Settings):
     model = "AuthorsCAFE"
-    model_module = "authors_cafe"
 
-    hidden_width: Count = argument("Width of the encoder and the LSTM")
-    prediction_width: Count = argument("Width of the four layers before the classifier")
-    char_width: Count = argument("Width of a character's embedding")
-    char_units: Count = argument("Width of each direction of the LSTM over a word's characters")
-    tag_width: Count = argument("Width of a tag's embedding")
-    factors: CountOrZero = argument("Rank of the six factorisation machines")
+    hidden_width: Count = setting(200, "Width of the encoder and the LSTM")
+    prediction_width: Count = setting(300, "Width of the four layers before the classifier")
+    char_width: Count = setting(20, "Width of a character's embedding")
+    char_units: Count = setting(64, "Width of each direction of the LSTM over a word's characters")
+    tag_width: Count = setting(10, "Width of a tag's embedding")
+    factors: CountOrZero = setting(10, "Rank of the six factorisation machines")
 
     def ignored(self) -> dict[str, str]:
         return super().ignored() | ignored_if(

@@ -4,17 +4,17 @@ from typing import Literal
 
 from diin_tf.experiments.classic import WORDS_ALONE
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class BowmanSettings(Settings):
     model = "BowmanEncoders"
-    model_module = "bowman"
 
-    encoder: Literal["sum", "lstm"] = argument("How a sentence's words become one vector")
-    hidden_width: Count = argument("Width of the projection and the LSTM")
-    dense_layers: CountOrZero = argument("Tanh layers before the classifier")
-    dense_width: Count = argument("Width of those layers")
+    encoder: Literal["sum", "lstm"] = setting("sum", "How a sentence's words become one vector")
+    hidden_width: Count = setting(100, "Width of the projection and the LSTM")
+    dense_layers: CountOrZero = setting(3, "Tanh layers before the classifier")
+    dense_width: Count = setting(200, "Width of those layers")
 
     def ignored(self) -> dict[str, str]:
         unused = ignored_if((not self.dense_layers, "dense_layers=0", "dense_width"))

@@ -3,24 +3,24 @@
 from typing import Any
 
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class CAFESettings(Settings):
     model = "CAFE"
-    model_module = "cafe"
 
-    hidden_width: Count = argument("Width of the encoder and the LSTM")
-    prediction_width: Count = argument("Width of the layers before the classifier")
-    char_width: Count = argument("Width of a character's embedding")
-    char_filters: Count = argument("Width of the character feature")
-    char_kernel_size: Count = argument("Window of the character convolution")
-    tag_width: Count = argument("Width of a tag's embedding")
-    factors: CountOrZero = argument("Rank of a factorisation machine; with 0, a dense layer")
-    inter_attention: bool = argument("Align each token with the other sentence")
-    encoding_highway: bool = argument("Highway layers in the encoder, not dense ones")
-    prediction_highway: bool = argument("Highway layers before the classifier, not dense ones")
-    bidirectional: bool = argument("A bidirectional LSTM")
+    hidden_width: Count = setting(300, "Width of the encoder and the LSTM")
+    prediction_width: Count = setting(600, "Width of the layers before the classifier")
+    char_width: Count = setting(8, "Width of a character's embedding")
+    char_filters: Count = setting(100, "Width of the character feature")
+    char_kernel_size: Count = setting(5, "Window of the character convolution")
+    tag_width: Count = setting(20, "Width of a tag's embedding")
+    factors: CountOrZero = setting(10, "Rank of a factorisation machine; with 0, a dense layer")
+    inter_attention: bool = setting(True, "Align each token with the other sentence")
+    encoding_highway: bool = setting(True, "Highway layers in the encoder, not dense ones")
+    prediction_highway: bool = setting(True, "Highway layers before the classifier, not dense ones")
+    bidirectional: bool = setting(False, "A bidirectional LSTM")
 
     def ignored(self) -> dict[str, str]:
         return super().ignored() | ignored_if(

@@ -2,15 +2,15 @@
 
 from diin_tf.experiments.classic import WORDS_ALONE, from_listing
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, Settings, argument
+from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.settings import Settings
 
 
 class DecomposableSettings(Settings):
     model = "DecomposableAttention"
-    model_module = "decomposable"
 
-    hidden_width: Count = argument("Width of every layer")
-    intra_attention: bool = argument("Join each word with a mean of its own sentence")
+    hidden_width: Count = setting(200, "Width of every layer")
+    intra_attention: bool = setting(False, "Join each word with a mean of its own sentence")
 
 
 _SOURCE = from_listing("Parikh et al. (2016)")

@@ -3,27 +3,26 @@
 from typing import Any
 
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, Share, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, Share, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class DIINSettings(Settings):
     model = "DIIN"
-    model_module = "diin"
 
-    char_width: Count = argument("Width of a character's embedding")
-    char_filters: Count = argument("Width of the character feature")
-    char_kernel_size: Count = argument("Window of the character convolution")
-    autoencoder: bool = argument("Compress one-hot trigrams with a frozen autoencoder")
-    highway_layers: CountOrZero = argument("Highway layers")
-    attention: bool = argument("Self-attention; without it there is no fuse gate either")
-    fuse_gate: bool = argument("The fuse gate")
-    dense_blocks: CountOrZero = argument("DenseNet blocks; with 0, the maximum over time")
-    layers_per_block: Count = argument("Convolutions in a block")
-    growth_rate: Count = argument("Channels that each convolution adds")
-    scale_down_ratio: Share = argument("Share of channels that enter the DenseNet")
-    transition_ratio: Share = argument("Share of channels that a transition keeps")
+    char_width: Count = setting(8, "Width of a character's embedding")
+    char_filters: Count = setting(100, "Width of the character feature")
+    char_kernel_size: Count = setting(5, "Window of the character convolution")
+    autoencoder: bool = setting(False, "Compress one-hot trigrams with a frozen autoencoder")
+    highway_layers: CountOrZero = setting(2, "Highway layers")
+    attention: bool = setting(True, "Self-attention; without it there is no fuse gate either")
+    fuse_gate: bool = setting(True, "The fuse gate")
+    dense_blocks: CountOrZero = setting(3, "DenseNet blocks; with 0, the maximum over time")
+    layers_per_block: Count = setting(8, "Convolutions in a block")
+    growth_rate: Count = setting(20, "Channels that each convolution adds")
+    scale_down_ratio: Share = setting(0.3, "Share of channels that enter the DenseNet")
+    transition_ratio: Share = setting(0.5, "Share of channels that a transition keeps")
 
-    @property
     def has_tied_kernels(self) -> bool:
         return self.attention
 

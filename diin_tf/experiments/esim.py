@@ -2,14 +2,14 @@
 
 from diin_tf.experiments.classic import WORDS_ALONE, from_listing
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.settings import Count, Settings, argument
+from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.settings import Settings
 
 
 class ESIMSettings(Settings):
     model = "ESIM"
-    model_module = "esim"
 
-    hidden_width: Count = argument("Width of every layer, and of each direction of an LSTM")
+    hidden_width: Count = setting(300, "Width of every layer, and of each direction of an LSTM")
 
 
 RECIPE = WORDS_ALONE | {

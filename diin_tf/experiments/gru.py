@@ -1,18 +1,18 @@
 """Mitura's GRU encoders."""
 
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class GRUSettings(Settings):
     model = "GRUEncoders"
-    model_module = "gru"
 
-    hidden_width: Count = argument("Width of the projection and the GRU")
-    gru_layers: Count = argument("GRU layers for each sentence")
-    share_cell: bool = argument("A sentence's GRU layers share their weights")
-    dense_layers: CountOrZero = argument("Dense layers before the classifier")
-    dense_width: Count = argument("Width of those dense layers")
+    hidden_width: Count = setting(300, "Width of the projection and the GRU")
+    gru_layers: Count = setting(1, "GRU layers for each sentence")
+    share_cell: bool = setting(True, "A sentence's GRU layers share their weights")
+    dense_layers: CountOrZero = setting(3, "Dense layers before the classifier")
+    dense_width: Count = setting(600, "Width of those dense layers")
 
     def ignored(self) -> dict[str, str]:
         return super().ignored() | ignored_if(

@@ -4,16 +4,16 @@ from typing import Literal
 
 from diin_tf.experiments.classic import WORDS_ALONE
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, Settings, argument
+from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.settings import Settings
 
 
 class InferSentSettings(Settings):
     model = "InferSent"
-    model_module = "infersent"
 
-    hidden_width: Count = argument("Width of each direction of the LSTM")
-    dense_width: Count = argument("Width of the two layers before the classifier")
-    dense_activation: Literal["linear", "tanh"] = argument("Their activation")
+    hidden_width: Count = setting(2048, "Width of each direction of the LSTM")
+    dense_width: Count = setting(512, "Width of the two layers before the classifier")
+    dense_activation: Literal["linear", "tanh"] = setting("linear", "Their activation")
 
 
 EXPERIMENTS = [

@@ -1,11 +1,14 @@
-"""Adds a user's own model, from the user's own file."""
+"""Adds a user's own model or input feature, from the user's own file."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, Experiment, check_name
+from diin_tf.experiments.feature_settings import USER_FEATURES
 from diin_tf.experiments.settings import Settings
+from preprocessing.featurisers import FEATURES, TokenFeaturiser
 
 Model = TypeVar("Model", bound=type)
 
@@ -49,9 +52,8 @@ def register(
         if name not in EXPERIMENTS or EXPERIMENTS[name].settings.model not in USER_MODELS:
             check_name(name)
 
-        bound = type(
-            settings.__name__, (settings,), {"model": model.__name__, "__module__": __name__}
-        )
+        own = {"model": model.__name__, "has_tied_kernels": lambda _: True}  # it may have some
+        bound = type(settings.__name__, (settings,), own | {"__module__": __name__})
         fields, plain = settings.model_fields, Settings.model_fields
         start = {k: v for k, v in _STARTING_POINT.items() if fields[k].default == plain[k].default}
         summary = (model.__doc__ or model.__name__).strip().splitlines()[0]
@@ -61,3 +63,33 @@ def register(
         return keras.saving.register_keras_serializable("diin_tf_user")(model)
 
     return add
+
+
+def register_feature(
+    name: str, featuriser: type[TokenFeaturiser], embedder: type | None = None
+) -> None:
+    """Makes `name` a value of the setting `features`, which adds it to each token's vector.
+
+        diin_tf.register_feature("lengths", Lengths, LengthEmbedder)
+        diin_tf.train("diin-quick", settings={"features": ["lengths"]})
+
+    Args:
+        name: Letters, digits and _. Registering a name again replaces it.
+        featuriser: A subclass of `diin_tf.TokenFeaturiser`, which computes the feature from text.
+        embedder: A subclass of `keras_models.TokenEmbedder`, which turns it into a vector. Without
+            one, the model reads the featuriser's numbers as they are.
+    """
+    from keras_models.embedders import EMBEDDERS, TokenEmbedder
+
+    embedder = embedder or TokenEmbedder
+    if not (isinstance(featuriser, type) and issubclass(featuriser, TokenFeaturiser)):
+        raise UserError(f"{featuriser!r} is no subclass of diin_tf.TokenFeaturiser")
+    if not (isinstance(embedder, type) and issubclass(embedder, TokenEmbedder)):
+        raise UserError(f"{embedder!r} is no subclass of keras_models.TokenEmbedder")
+    taken = {*FEATURES, *EMBEDDERS, "length", "letters", "tokens"} - USER_FEATURES
+    if name in taken or not re.fullmatch(r"[a-zA-Z]\w*", name, re.ASCII):
+        raise UserError(
+            f"a feature's name must be letters, digits and _, and not {', '.join(sorted(taken))}"
+        )
+    FEATURES[name], EMBEDDERS[name] = featuriser, embedder
+    USER_FEATURES.add(name)

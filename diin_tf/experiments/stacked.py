@@ -6,21 +6,21 @@ from pydantic import Field, field_validator
 
 from diin_tf.experiments.classic import WORDS_ALONE, from_listing
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, CountOrZero, Settings, argument, ignored_if
+from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.settings import Settings
 
 
 class StackedSettings(Settings):
     model = "StackedEncoders"
-    model_module = "stacked"
 
-    hidden_widths: Annotated[tuple[Count, ...], Field(min_length=1)] = argument(
-        "Width of each direction, for each BiLSTM"
+    hidden_widths: Annotated[tuple[Count, ...], Field(min_length=1)] = setting(
+        (512, 1024, 2048), "Width of each direction, for each BiLSTM"
     )
-    connection: Literal["shortcut", "residual"] = argument(
-        "A BiLSTM reads the earlier ones' outputs side by side, or their sum"
+    connection: Literal["shortcut", "residual"] = setting(
+        "shortcut", "A BiLSTM reads the earlier ones' outputs side by side, or their sum"
     )
-    dense_layers: CountOrZero = argument("ReLU layers before the classifier")
-    dense_width: Count = argument("Width of those layers")
+    dense_layers: CountOrZero = setting(2, "ReLU layers before the classifier")
+    dense_width: Count = setting(1600, "Width of those layers")
 
     @field_validator("hidden_widths", mode="before")
     @classmethod

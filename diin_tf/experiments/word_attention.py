@@ -2,14 +2,14 @@
 
 from diin_tf.experiments.classic import WORDS_ALONE, from_listing
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.settings import Count, Settings, argument
+from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.settings import Settings
 
 
 class WordAttentionSettings(Settings):
     model = "WordByWordAttention"
-    model_module = "word_attention"
 
-    hidden_width: Count = argument("Width of the projection, the LSTMs and the attention")
+    hidden_width: Count = setting(100, "Width of the projection, the LSTMs and the attention")
 
 
 EXPERIMENTS = [

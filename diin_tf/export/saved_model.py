@@ -10,8 +10,8 @@ import tensorflow as tf
 from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
 from diin_tf.export import RECORD, VOCABULARY
-from diin_tf.export.twins import twin_class
-from diin_tf.export.twins.base import TEXT_SIGNATURE
+from diin_tf.export.graph_featurisers import graph_class
+from diin_tf.export.graph_featurisers.base import TEXT_SIGNATURE
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.protection import check_output
@@ -64,7 +64,7 @@ def _graph(
     root.model_weights = [weight.value for weight in model.weights]
     if model.word_table is not None:
         root.word_vectors = model.word_table.embeddings.value
-    root.featuriser = twin = twin_class(featuriser)(featuriser)
+    root.featuriser = in_graph = graph_class(featuriser)(featuriser)
 
     @tf.function(input_signature=[batching.signature()], autograph=False)
     def classify(batch: Batch) -> dict[str, tf.Tensor]:
@@ -76,7 +76,7 @@ def _graph(
         function = tf.function(lambda **inputs: classify(featurise(inputs)), autograph=False)
         return function.get_concrete_function(**specs)
 
-    default = text = signature(twin.from_text, TEXT_SIGNATURE)
-    if twin.request_signature != TEXT_SIGNATURE:
-        default = signature(twin.from_request, twin.request_signature)
+    default = text = signature(in_graph.from_text, TEXT_SIGNATURE)
+    if in_graph.request_signature != TEXT_SIGNATURE:
+        default = signature(in_graph.from_request, in_graph.request_signature)
     return root, {"serving_default": default, "text": text}

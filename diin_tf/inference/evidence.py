@@ -54,7 +54,7 @@ def with_evidence(pair: Pair, featuriser: Featuriser, word_vectors: WordVectors)
         ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
         return WordFacts(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
 
-    room = Room(featuriser.room, lambda sentence: len(featuriser.tokens(sentence)))
+    room = Room(featuriser.max_tokens, lambda sentence: len(featuriser.tokens(sentence)))
     return with_best_part(pair, room, describe)
 
 

@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
-from diin_tf.export.twins import twin_class
+from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.inference.tensorflow_predictor import TensorFlowPredictor
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.reading.pairs import Pair
@@ -25,7 +25,7 @@ class ExportPredictor(TensorFlowPredictor):
         self._serve = self._saved_model.signatures["serving_default"]
 
     def probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        inputs = twin_class(self.featuriser).request(self.featuriser, pairs)
+        inputs = graph_class(self.featuriser).request(self.featuriser, pairs)
         answer = self._serve(**{name: tf.constant(value) for name, value in inputs.items()})
         return answer["probabilities"].numpy()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.experiments.settings import Settings
-from diin_tf.export.twins import twin_class
+from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.inference.dataset import keras_dataset
 from diin_tf.inference.digests import model_digest
 from diin_tf.inference.evidence import with_evidence
@@ -47,7 +47,7 @@ class TensorFlowPredictor(Predictor):
 
     def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
         read = list(self._unlabelled(pairs, reading))
-        return twin_class(self.featuriser).request(self.featuriser, read)
+        return graph_class(self.featuriser).request(self.featuriser, read)
 
     def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
         return keras_dataset(self.read(pairs, reading), self.featuriser, batch_size)

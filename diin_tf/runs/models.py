@@ -93,7 +93,7 @@ def load_best_weights(run: RunFolder, model: PairClassifier) -> None:
             stored = json.loads(archive.read("config.json"))["config"]
         # A model of format version 1 knows only the vocabulary's sizes.
         for key in ("vocabulary_digest", "word_count", "char_count"):
-            if stored.get(key) not in (None, getattr(model, key)):
+            if stored.get(key) and stored[key] != model.get_config().get(key):
                 raise foreign_vocabulary_error(run.vocabulary_path)
         for key, value in json.loads(json.dumps(model.get_config())).items():
             if stored.get(key, value) != value and key not in ("name", "dtype", "chars_per_word"):

@@ -8,7 +8,7 @@ from typing import Any
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
-from diin_tf.experiments.settings import ignored_if
+from diin_tf.experiments.fields import ignored_if
 from diin_tf.training import fine_tuning
 from diin_tf.training.job import Job
 from preprocessing.downloads import data_folder

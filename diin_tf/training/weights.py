@@ -52,7 +52,7 @@ def initialise(
     # Pretraining uses Keras's own loop, which must not meet distributed variables.
     local = model
     if cluster.is_distributed:
-        local = build_model(settings, data.featuriser, model.word_width)
+        local = build_model(settings, data.featuriser, _width(model))
         local.set_weights(model.get_weights())
     sample = data.epochs.train.sample(_PRETRAINING_PAIRS, settings.seed)
     starts = range(0, len(sample), _PRETRAINING_BLOCK)
@@ -88,10 +88,8 @@ def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> 
 def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> None:
     """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
     trained = load_best_model(parent, parent.settings.featuriser(parent.vocabulary()))
-    if trained.word_table is not None and trained.word_width != model.word_width:
-        raise UserError(
-            f"{parent.path} has word vectors of width {trained.word_width}, not {model.word_width}"
-        )
+    if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
+        raise UserError(f"{parent.path} has word vectors of width {width}, not {_width(model)}")
     old_labels = parent.settings.labels
     for layer, old_layer in zip(model.layers, trained.layers, strict=True):
         arrays = old_layer.get_weights()
@@ -113,3 +111,7 @@ def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> No
 def _own_weights(model: PairClassifier) -> list[keras.Variable]:
     in_layers = {id(weight) for layer in model.layers for weight in layer.weights}
     return [weight for weight in model.weights if id(weight) not in in_layers]
+
+
+def _width(model: PairClassifier) -> int:
+    return 0 if model.word_table is None else model.word_table.output_dim

@@ -1,14 +1,19 @@
-"""One class for each way to turn text into arrays. The setting `tokenizer` names it."""
+"""Text to arrays. The setting `tokenizer` names a featuriser, and `features` further features."""
 
 from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
-from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser
+from preprocessing.featurisers.arrays import Arrays, ArraySpec
+from preprocessing.featurisers.base import Featuriser, TokenFeaturiser
 from preprocessing.featurisers.characters import CharacterFeaturiser
+from preprocessing.featurisers.token_features import Characters, ExactMatch, Relations, Tags
 from preprocessing.featurisers.treebank import TreebankFeaturiser
 
-__all__ = ["FEATURISERS", "ArraySpec", "Arrays", "Featuriser"]
+__all__ = ["FEATURES", "FEATURISERS", "ArraySpec", "Arrays", "Featuriser", "TokenFeaturiser"]
 
 FEATURISERS: dict[str, type[Featuriser]] = {
     "treebank": TreebankFeaturiser,
     "alphanumeric": AlphanumericFeaturiser,
     "characters": CharacterFeaturiser,
+}
+FEATURES: dict[str, type[TokenFeaturiser]] = {
+    kind.name: kind for kind in (Characters, Tags, ExactMatch, Relations)
 }

@@ -1,4 +1,4 @@
-"""What every featuriser declares and computes."""
+"""What turns pairs into arrays: a featuriser for the tokens, and one for each of their features."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,23 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from preprocessing.errors import InputError
+from preprocessing.featurisers.arrays import Arrays, ArraySpec, Tokens
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.vocabulary import Vocabulary
-
-Arrays = dict[str, np.ndarray]
-Tokens = Mapping[str, Sequence[Sequence[str]]]  # for each side, each sentence's tokens, uncropped
-
-
-@dataclass(frozen=True)
-class ArraySpec:
-    """One pair's part of an array. The cache, the micro-batches and exports all follow this."""
-
-    shape: tuple[int, ...]
-    dtype: DTypeLike
-    cropped_by: tuple[str, ...] = ()  # for each leading axis, the side whose tokens it runs over
-    compressed: bool = False  # in the cache: smaller, but far slower to read
-
 
 # Counted for every pair, beside the model's inputs.
 _COUNTS = {
@@ -38,43 +26,104 @@ _COUNTS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Featuriser(ABC):
-    """Turns pairs into a model's inputs, padded on the right with zeros.
+class TokenFeaturiser:
+    """Computes one input feature: some numbers for each token. A subclass writes `values`.
 
-    The fields other than `vocabulary` are settings of the same names. A subclass declares its
-    arrays in `inputs` and fills them in `compute`, each time adding to those of its parent.
+        class Lengths(TokenFeaturiser):
+            def values(self, tokens, other):
+                return [min(len(token), 20) for token in tokens]
+
+    Attributes:
+        shape, dtype: One token's part of the feature.
+        version: Raise it when the same text comes to give other values, so that caches are rebuilt.
     """
 
-    version: ClassVar[int] = 1  # raise it when the same text comes to give other arrays
-    has_words: ClassVar[bool] = False  # whether it needs a vocabulary and word vectors
+    shape: ClassVar[tuple[int, ...]] = ()
+    dtype: ClassVar[DTypeLike] = np.int32
+    version: ClassVar[int] = 1
 
-    length: int
-    hypothesis_only: bool = False
-    vocabulary: Vocabulary = field(default_factory=Vocabulary, repr=False)
+    name: str  # a subclass's further fields are settings of the same names
 
-    @classmethod
-    def option_names(cls) -> list[str]:
-        return [option.name for option in fields(cls) if option.name != "vocabulary"]
+    def values(self, tokens: Sequence[str], other: Sequence[str]) -> Sequence[Any]:
+        """A value for each of a sentence's tokens. `other` is the other sentence."""
+        raise NotImplementedError
 
-    @property
-    def options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.option_names()}
+    def graph_values(self, tokens: Any, other: Any) -> Any:
+        """The same in TensorFlow's operations, which only an export needs.
 
-    @property
-    def identity(self) -> list[Any]:
-        """All that decides the arrays, apart from the text and the vocabulary."""
-        classes = [cls for cls in type(self).__mro__ if issubclass(cls, Featuriser)]
-        # Without defaults, so that a new option leaves stored digests of teachers as they are.
-        defaults = {option.name: option.default for option in fields(self)}
-        chosen = {name: value for name, value in self.options.items() if value != defaults[name]}
-        return [[(cls.__qualname__, cls.version) for cls in classes], chosen]
+        Both are strings (sentences, length), padded with "". The values of padding are dropped.
+        """
+        raise InputError(f"the feature {self.name} cannot be exported: it has no graph_values")
 
     @property
     def nltk_resources(self) -> list[str]:
         return []
 
+    def inputs(self, owner: "Featuriser") -> dict[str, ArraySpec]:
+        return owner.per_token(self.name, self.dtype, *self.shape)
+
+    def model_arguments(self, owner: "Featuriser") -> dict[str, Any]:
+        """What the feature's embedder must know, as arguments of the model's constructor."""
+        kind = "float32" if np.issubdtype(self.dtype, np.floating) else "int32"
+        return {"features": {self.name: {"shape": self.shape, "array_dtype": kind}}}
+
+    def fill(self, owner: "Featuriser", pairs: Sequence[Pair], tokens: Tokens, out: Arrays) -> None:
+        for side, other in (SENTENCES, SENTENCES[::-1]):
+            array = out[f"{side}_{self.name}"]
+            for row, (own, others) in enumerate(zip(tokens[side], tokens[other], strict=True)):
+                own = own[: owner.length]
+                values = np.asarray(self.values(own, others[: owner.length]))
+                if len(own) and values.shape != (len(own), *self.shape):
+                    raise InputError(
+                        f"the feature {self.name} gave values of the shape {values.shape}, not"
+                        f" {(len(own), *self.shape)}: one of its `shape` for each token"
+                    )
+                array[row, : len(own)] = values.reshape(-1, *self.shape)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Featuriser(ABC):
+    """Turns pairs into a model's inputs, padded on the right with zeros.
+
+    A subclass cuts text into tokens, declares their arrays in `inputs` and fills them in
+    `compute`. `features` add theirs. The fields after `features` are settings of the same names.
+    """
+
+    version: ClassVar[int] = 1  # raise it when the same text comes to give other arrays
+    has_words: ClassVar[bool] = False  # whether it needs a vocabulary and word vectors
+
+    # The settings that turn on a feature of these tokens, each with the feature's name.
+    feature_flags: ClassVar[Mapping[str, str]] = {}
+
+    vocabulary: Vocabulary = field(default_factory=Vocabulary, repr=False)
+    features: tuple[TokenFeaturiser, ...] = ()
+    length: int
+    hypothesis_only: bool = False
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [option.name for option in fields(cls)][2:]
+
     @property
-    def room(self) -> int:
+    def options(self) -> dict[str, Any]:
+        """The settings that it and its features follow."""
+        own = {name: getattr(self, name) for name in self.option_names()}
+        of_features = {k: v for f in self.features for k, v in vars(f).items() if k != "name"}
+        return own | of_features | {"features": ",".join(f.name for f in self.features)}
+
+    @property
+    def identity(self) -> list[Any]:
+        """All that decides the arrays, apart from the text and the vocabulary."""
+        classes = [cls for cls in type(self).__mro__ if issubclass(cls, Featuriser)]
+        versions = [(type(f).__qualname__, f.version) for f in self.features]
+        return [[(cls.__qualname__, cls.version) for cls in classes], versions, self.options]
+
+    @property
+    def nltk_resources(self) -> list[str]:
+        return [resource for feature in self.features for resource in feature.nltk_resources]
+
+    @property
+    def max_tokens(self) -> int:
         """How many of a sentence's own tokens fit."""
         return self.length
 
@@ -86,11 +135,15 @@ class Featuriser(ABC):
     @property
     def model_arguments(self) -> dict[str, Any]:
         """What a model must know of these inputs, as arguments of its constructor."""
-        return {"length": self.length}
+        arguments: dict[str, Any] = {"length": self.length, "features": {}}
+        for own in (feature.model_arguments(self) for feature in self.features):
+            arguments |= own | {"features": arguments["features"] | own.get("features", {})}
+        return arguments
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:
-        return {f"{side}_length": ArraySpec((), np.int32) for side in SENTENCES}
+        lengths = {f"{side}_length": ArraySpec((), np.int32) for side in SENTENCES}
+        return lengths | {k: v for f in self.features for k, v in f.inputs(self).items()}
 
     @property
     def arrays(self) -> dict[str, ArraySpec]:
@@ -123,6 +176,8 @@ class Featuriser(ABC):
             arrays[f"{side}_length"][:] = np.minimum(counts, self.length)
             arrays["tokens"] += arrays[f"{side}_length"]
             arrays["cropped"] |= counts > self.length
+        for feature in self.features:
+            feature.fill(self, pairs, tokens, arrays)
 
     def fill_rows(self, array: np.ndarray, rows: Iterable[Sequence[Any]]) -> None:
         """Writes each sentence's values, one for each token, to the start of its row."""

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser, Tokens
+from preprocessing.featurisers.arrays import Arrays, ArraySpec, Tokens
+from preprocessing.featurisers.base import Featuriser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.text.characters import ALPHABETS, cleaned, lowered

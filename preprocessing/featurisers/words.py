@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.featurisers.base import Arrays, ArraySpec, Featuriser, Tokens
+from preprocessing.featurisers.arrays import Arrays, ArraySpec, Tokens
+from preprocessing.featurisers.base import Featuriser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
 from preprocessing.text.characters import lower_case
@@ -36,7 +37,7 @@ class WordFeaturiser(Featuriser):
     unknown_words: str = "keep"
 
     @property
-    def room(self) -> int:
+    def max_tokens(self) -> int:
         return self.length - len(MARKERS[self.markers])
 
     @property
@@ -82,7 +83,7 @@ class WordFeaturiser(Featuriser):
         markers, known, found = MARKERS[self.markers], self.vocabulary.word_ids, {}
         for side, words in super().positions(pair).items():
             kept = [word for word in words if word in known or self.unknown_words != "skip"]
-            found[side] = [*markers[:1], *kept[: self.room], *markers[1:]]
+            found[side] = [*markers[:1], *kept[: self.max_tokens], *markers[1:]]
         return found
 
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
@@ -94,9 +95,9 @@ class WordFeaturiser(Featuriser):
     def _move_tokens(self, arrays: Arrays, side: str) -> None:
         markers, words = self.marker_ids, arrays[f"{side}_words"]
         is_kept = words > UNKNOWN if self.unknown_words == "skip" else words > 0
-        ranks, room = np.cumsum(is_kept, axis=1) - 1, self.room
-        arrays["cropped"] |= ranks[:, -1] >= room
-        rows, old = np.nonzero(is_kept & (ranks < room))
+        ranks, max_tokens = np.cumsum(is_kept, axis=1) - 1, self.max_tokens
+        arrays["cropped"] |= ranks[:, -1] >= max_tokens
+        rows, old = np.nonzero(is_kept & (ranks < max_tokens))
         new = ranks[rows, old] + len(markers[:1])
         for name, spec in self.inputs.items():
             for axis in (axis for axis, of in enumerate(spec.cropped_by, 1) if of == side):
@@ -104,6 +105,6 @@ class WordFeaturiser(Featuriser):
                 moved.swapaxes(1, axis)[rows, new] = arrays[name].swapaxes(1, axis)[rows, old]
                 arrays[name] = moved
         lengths = arrays[f"{side}_length"]
-        lengths[:] = np.minimum(ranks[:, -1] + 1, room) + len(markers)
+        lengths[:] = np.minimum(ranks[:, -1] + 1, max_tokens) + len(markers)
         for marker, place in zip(markers, (np.zeros_like(lengths), lengths - 1), strict=False):
             arrays[f"{side}_words"][np.arange(len(words)), place] = marker

@@ -4,18 +4,15 @@ A table of all related words would be large. So each lemma offers keys and wants
 synsets above it and its own, and two words are related where one offers what the other wants.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.twins.strings import CharacterMap, lookup_table
-from diin_tf.export.twins.tables import frozen_integers, in_pair
-from diin_tf.export.twins.treebank import TreebankTwin
-from preprocessing.featurisers.relations import RelationsFeaturiser
+from diin_tf.export.graph_featurisers.strings import CharacterMap, lookup_table
+from diin_tf.export.graph_featurisers.tables import frozen_integers, in_pair
 from preprocessing.text import wordnet
 from preprocessing.text.relations import ANTONYM, CO_HYPONYM, SEVERAL, SYNONYM, lemma, links
 
@@ -50,25 +47,25 @@ class _EntryTable(tf.Module):
         return _Entries(*place, tf.gather(flat, tokens), *tf.unstack(found, axis=1))
 
 
-class RelationsTwin(TreebankTwin):
-    def __init__(self, featuriser: RelationsFeaturiser) -> None:
-        super().__init__(featuriser)
+class GraphRelations(tf.Module):
+    def __init__(self, length: int) -> None:
+        super().__init__()
+        self.length = length
         rows, offered, wanted = _tables()
         self.lower = CharacterMap(str.lower)
         self.no_lemma = len(offered)
         self.lemmas = lookup_table(rows, self.no_lemma)
         self.offered, self.wanted = _EntryTable(offered), _EntryTable(wanted)
 
-    def ids(self, parts: Mapping[str, tf.Tensor]) -> Batch:
-        tokens = parts["tokens"]
+    def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
         distinct, indices = tf.unique(tf.reshape(tokens, [-1]))
         common = self.lemmas.lookup(self.lower(distinct))
         lemmas = tf.where(common == self.no_lemma, self.lemmas.lookup(distinct), common)
-        lemmas = tf.reshape(tf.gather(lemmas, indices), (-1, self.featuriser.length))
-        return super().ids(parts) | {"relations": self._relations(lemmas)}
+        lemmas = tf.reshape(tf.gather(lemmas, indices), (-1, self.length))
+        return self._relations(lemmas)
 
     def _relations(self, lemmas: tf.Tensor) -> tf.Tensor:
-        sentences, length = tf.shape(lemmas, tf.int64)[0], self.featuriser.length
+        sentences, length = tf.shape(lemmas, tf.int64)[0], self.length
         a, b = _joined(self.offered(lemmas), self.wanted(tf.roll(lemmas, sentences // 2, 0)))
         is_co_hyponym = (a.values != b.values) | (a.values == SEVERAL)
         codes = tf.where(

@@ -4,14 +4,15 @@ from typing import Any
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.twins.strings import leading_part
+from diin_tf.export.graph_featurisers.features import graph_feature_class
+from diin_tf.export.graph_featurisers.strings import leading_part
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
 
 TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTENCES}
 
 
-class Twin(tf.Module):
+class GraphFeaturiser(tf.Module):
     """Turns an export's inputs into the model's. As a module, it tracks its lookup tables.
 
     The signature `text` goes through `from_text`, and `serving_default` through `from_request`.
@@ -20,21 +21,36 @@ class Twin(tf.Module):
     def __init__(self, featuriser: Any) -> None:
         super().__init__()
         self.featuriser = featuriser
-        self.tokens_needed = featuriser.length
+        self.features = {f.name: graph_feature_class(f)(f, featuriser) for f in featuriser.features}
+        needs = (feature.tokens_needed for feature in self.features.values())
+        self.tokens_needed = max([featuriser.length, *needs])
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         raise NotImplementedError
 
-    def compute(self, tokens: tf.RaggedTensor) -> Batch:
-        """Arrays named without their side. The rows are all premises, and then all hypotheses."""
+    def token_ids(self, tokens: tf.Tensor) -> Batch:
+        """The arrays of the padded tokens themselves, named without their side."""
         raise NotImplementedError
+
+    def arrays(self, tokens: tf.Tensor, annotations: Mapping[str, tf.Tensor]) -> Batch:
+        """The model's inputs. The rows of `tokens` are all premises, and then all hypotheses."""
+        arrays = {"length": tf.reduce_sum(tf.cast(tokens != "", tf.int32), axis=1)}
+        arrays |= {n: f.array(tokens, annotations.get(n)) for n, f in self.features.items()}
+        return self.finished(by_side(arrays | self.token_ids(tokens)))
 
     def from_text(self, texts: Mapping[str, tf.Tensor]) -> Batch:
         tokenize = tf.function(self.tokenize, [tf.TensorSpec([None], tf.string)], autograph=False)
         check_same_size(texts)
         texts = self.visible(texts)
         parts = [leading_part(texts[side], tokenize, self.tokens_needed) for side in SENTENCES]
-        return self.finished(by_side(self.compute(tokenize(tf.concat(parts, 0)))))
+        tokens = tokenize(tf.concat(parts, 0))
+        distinct, indices = tf.unique(tokens.values)
+        annotations = {
+            name: feature.annotate(distinct, tokens.with_values(indices))
+            for name, feature in self.features.items()
+            if feature.annotation_dtype
+        }
+        return self.arrays(self.padded(tokens), annotations)
 
     def visible(self, inputs: Mapping[str, tf.Tensor]) -> Mapping[str, tf.Tensor]:
         """For a model of the hypothesis only, empties the premise and the matches with it."""
@@ -53,9 +69,6 @@ class Twin(tf.Module):
         """(sentences, length), padded with zeros or empty strings."""
         shape = (None, self.featuriser.length)
         return tf.ensure_shape(rows.to_tensor(shape=shape), shape)
-
-    def lengths(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        return tf.minimum(tf.cast(tokens.row_lengths(), tf.int32), self.featuriser.length)
 
     @property
     def request_signature(self) -> dict[str, tf.TensorSpec]:

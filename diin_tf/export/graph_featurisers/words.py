@@ -1,8 +1,8 @@
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.twins.base import Twin
-from diin_tf.export.twins.strings import CharacterMap, first_characters, lookup_table
+from diin_tf.export.graph_featurisers.base import GraphFeaturiser
+from diin_tf.export.graph_featurisers.strings import CharacterMap, first_characters, lookup_table
 from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.vocabulary import PADDING, UNKNOWN
@@ -10,14 +10,17 @@ from preprocessing.vocabulary import PADDING, UNKNOWN
 _LONGEST_WORD = 256  # bounds the memory that one token can cost
 
 
-class WordTwin(Twin):
+class GraphWordFeaturiser(GraphFeaturiser):
     def __init__(self, featuriser: WordFeaturiser) -> None:
         super().__init__(featuriser)
         self.words = lookup_table(featuriser.vocabulary.word_ids | {"": PADDING}, UNKNOWN)
         if featuriser.unknown_words == "lower":
             self.lower = CharacterMap(str.lower)
 
-    def word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
+    def token_ids(self, tokens: tf.Tensor) -> Batch:
+        return {"words": self._word_ids(tokens)}
+
+    def _word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
         """Of padded tokens (sentences, length)."""
         ids = self.words.lookup(tokens)
         if not self.featuriser.hashes_words:
@@ -45,7 +48,7 @@ class WordTwin(Twin):
         markers, length, words = featuriser.marker_ids, featuriser.length, batch[f"{side}_words"]
         is_left_out = words <= (UNKNOWN if featuriser.unknown_words == "skip" else PADDING)
         left_out = tf.cast(is_left_out, tf.int32)
-        counts = tf.minimum(length - tf.reduce_sum(left_out, axis=1), featuriser.room)
+        counts = tf.minimum(length - tf.reduce_sum(left_out, axis=1), featuriser.max_tokens)
 
         # Each new position reads an old one, or else a row of zeros after the last.
         ranks = tf.range(length) - len(markers[:1])

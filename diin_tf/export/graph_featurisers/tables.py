@@ -1,4 +1,4 @@
-"""Integer tables and keys, for the twins that compare the words of two sentences."""
+"""Integer tables and keys, for the graph featurisers that compare the words of two sentences."""
 
 import numpy as np
 import tensorflow as tf

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.export.twins.strings import (
+from diin_tf.export.graph_featurisers.strings import (
     all_characters,
     first_characters,
     last_characters,

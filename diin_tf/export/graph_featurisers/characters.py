@@ -1,13 +1,13 @@
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.twins.base import Twin
-from diin_tf.export.twins.strings import CharacterMap, characters, lookup_table
+from diin_tf.export.graph_featurisers.base import GraphFeaturiser
+from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
 from preprocessing.featurisers.characters import CharacterFeaturiser
 from preprocessing.text.characters import lowered
 
 
-class CharacterTwin(Twin):
+class GraphCharacterFeaturiser(GraphFeaturiser):
     def __init__(self, featuriser: CharacterFeaturiser) -> None:
         super().__init__(featuriser)
         self.clean = CharacterMap(lowered)
@@ -16,5 +16,5 @@ class CharacterTwin(Twin):
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         return characters(tf.strings.strip(self.clean(texts)))
 
-    def compute(self, tokens: tf.RaggedTensor) -> Batch:
-        return {"length": self.lengths(tokens), "letters": self.letters.lookup(self.padded(tokens))}
+    def token_ids(self, tokens: tf.Tensor) -> Batch:
+        return {"letters": self.letters.lookup(tokens)}

@@ -1,4 +1,4 @@
-"""Operations on text that the twins share."""
+"""Operations on text that the graph featurisers share."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.export.twins.strings import lookup_table
-from diin_tf.export.twins.tables import frozen_integers, in_pair
+from diin_tf.export.graph_featurisers.strings import lookup_table
+from diin_tf.export.graph_featurisers.tables import frozen_integers, in_pair
 from preprocessing.text import wordnet
 from preprocessing.text.matching import NEGATIONS, accepted_stems, stem
 

@@ -1,0 +1,65 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from diin_tf.engine.micro_batches import Batch
+from diin_tf.export.graph_featurisers.base import check_same_size
+from diin_tf.export.graph_featurisers.features import graph_feature_class
+from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser
+from preprocessing.featurisers.treebank import TreebankFeaturiser
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair
+from preprocessing.text.tokenizer import RULES
+
+
+class GraphTreebankFeaturiser(GraphWordFeaturiser):
+    """Its `serving_default` takes tokens, tags and matches, which the caller may have already."""
+
+    def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        texts = " " + texts + " "
+        for pattern, replacement in RULES:
+            texts = tf.strings.regex_replace(texts, pattern, replacement)
+        return tf.strings.split(texts)
+
+    @property
+    def request_signature(self) -> dict[str, tf.TensorSpec]:
+        return {
+            f"{side}_{part}": tf.TensorSpec([None, None], dtype, f"{side}_{part}")
+            for side in SENTENCES
+            for part, dtype in self._request_parts.items()
+        }
+
+    @property
+    def _request_parts(self) -> dict[str, tf.DType]:
+        dtypes = {name: feature.annotation_dtype for name, feature in self.features.items()}
+        return {"tokens": tf.string} | {name: dtype for name, dtype in dtypes.items() if dtype}
+
+    def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
+        def fitted(rows: tf.Tensor) -> tf.Tensor:
+            return self.padded(tf.RaggedTensor.from_tensor(rows[:, : self.featuriser.length]))
+
+        check_same_size(inputs)
+        inputs = self.visible(inputs)
+        parts = {
+            part: tf.concat([fitted(inputs[f"{side}_{part}"]) for side in SENTENCES], 0)
+            for part in self._request_parts
+        }
+        return self.arrays(parts["tokens"], parts)
+
+    @staticmethod
+    def request(featuriser: TreebankFeaturiser, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+        def padded(rows: Sequence[Sequence[Any]], dtype: tf.DType) -> list[list[Any]]:
+            padding = "" if dtype == tf.string else 0
+            kept = [list(map(type(padding), row[: featuriser.length])) for row in rows]
+            width = max([1, *map(len, kept)])  # an empty row would leave JSON without a type
+            return [row + [padding] * (width - len(row)) for row in kept]
+
+        inputs = {
+            f"{s}_tokens": padded(x, tf.string) for s, x in featuriser.tokenize(pairs).items()
+        }
+        for feature in featuriser.features:
+            if dtype := (kind := graph_feature_class(feature)).annotation_dtype:
+                for side, rows in kind.request(feature, featuriser, pairs).items():
+                    inputs[f"{side}_{feature.name}"] = padded(rows, dtype)
+        return inputs

@@ -1,0 +1,62 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import keras
+from keras import ops
+
+from keras_models.classifier import SentenceArrays
+from keras_models.tensors import Tensor
+
+Drop = Callable[[Tensor], Tensor]  # the model's dropout; outside training it changes nothing
+
+
+class TokenEmbedder(keras.layers.Layer):
+    """Turns one input feature into a vector for each token.
+
+    `call` maps the feature's array, (batch, rows, *shape), to (batch, rows, width). This class
+    passes the numbers on as they are. A subclass may have weights:
+
+        class LengthEmbedder(TokenEmbedder):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                self.table = keras.layers.Embedding(21, 4)
+
+            def call(self, lengths):
+                return self.table(lengths)
+
+    Args:
+        feature: The feature's name, which is also that of its array in each sentence.
+        shape, array_dtype: One token's part of that array.
+    """
+
+    # Keywords of `PairClassifier` that belong to this embedder. The first one turns it on.
+    keywords: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(
+        self, *, feature: str, shape: Sequence[int] = (), array_dtype: str = "int32", **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.feature, self.shape, self.array_dtype = feature, tuple(shape), array_dtype
+
+    def attach(self, model: Any) -> None:
+        """Declares the model's inputs for this feature."""
+        model.add_feature(self.feature, self.shape, self.array_dtype)
+
+    def complete(self, model: Any) -> None:
+        """Creates any layers that the model's own constructor has not chosen."""
+
+    def read_pair(self, inputs: Mapping[str, Tensor], drop: Drop) -> dict[str, Tensor]:
+        """For a feature that reads both sides at once: arrays to add, named `<side>_<name>`."""
+        return {}
+
+    def embed(self, sentence: SentenceArrays, drop: Drop) -> Tensor | None:
+        """(batch, rows, width), or None if the model reads the array by itself."""
+        return self(sentence[self.feature])
+
+    def call(self, values: Tensor) -> Tensor:
+        return values if self.shape else values[..., None]
+
+
+def one_hot_from_1(ids: Tensor, depth: int) -> Tensor:
+    """Id 0, which is padding, becomes a row of zeros."""
+    return ops.one_hot(ops.cast(ids, "int32") - 1, depth)
