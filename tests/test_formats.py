@@ -9,9 +9,8 @@ import tracemalloc
 import zipfile
 
 import openpyxl
-import pyarrow
-import pyarrow.parquet
 import pytest
+from datasets import ClassLabel, Dataset
 
 from preprocessing.reading.labels import NOT_ENTAILED
 from preprocessing.reading.sources import Source
@@ -22,12 +21,10 @@ HEADER = ("Premise", "Hypothesis", "Label")
 
 
 def parquet(rows=DICTS, class_names=None):
-    table, file = pyarrow.Table.from_pylist(rows), io.BytesIO()
+    pairs, file = Dataset.from_list(rows), io.BytesIO()
     if class_names:
-        features = {"label": {"names": class_names, "_type": "ClassLabel"}}
-        stored = json.dumps({"info": {"features": features}})
-        table = table.replace_schema_metadata({"huggingface": stored})
-    pyarrow.parquet.write_table(table, file)
+        pairs = pairs.cast_column("label", ClassLabel(names=class_names))
+    pairs.to_parquet(file)
     return file.getvalue()
 
 
@@ -159,10 +156,10 @@ def test_a_digest_is_that_of_the_unpacked_bytes(tmp_path):
     assert digest == hashlib.sha256(b"text").hexdigest()
 
 
-def test_a_large_file_has_a_digest_without_a_writable_cache(tmp_path, monkeypatch):
+def test_a_large_file_has_a_digest_without_a_writable_cache(tmp_path):
     path = written(tmp_path, bytes(11_000_000))
-    monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind root
-    assert Source(path).digest(tmp_path) == hashlib.sha256(path.read_bytes()).hexdigest()
+    no_folder = path / "cache"  # permissions would not bind root
+    assert Source(path).digest(no_folder) == hashlib.sha256(path.read_bytes()).hexdigest()
     assert list(tmp_path.iterdir()) == [path]
 
 

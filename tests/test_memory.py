@@ -1,13 +1,13 @@
 """Pairs that come from Python."""
 
 from collections import namedtuple
-from types import SimpleNamespace
 
 import numpy as np
 import pandas
 import polars
 import pyarrow
 import pytest
+from datasets import ClassLabel, Dataset, DatasetDict
 
 from preprocessing.reading.memory import as_source
 from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples, warnings_of
@@ -16,18 +16,8 @@ COLUMNS = {name: [row[name] for row in DICTS] for name in DICTS[0]}
 Example = namedtuple("Example", "label hypothesis premise")
 
 
-class Dataset:
-    """As much of a Hugging Face dataset as is used."""
-
-    def __init__(self, rows, names):
-        self._rows, self._names = rows, names
-
-    @property
-    def features(self):
-        return {"premise": SimpleNamespace(), "label": SimpleNamespace(names=self._names)}
-
-    def with_format(self, kind):
-        return iter(self._rows)
+def dataset(names):
+    return Dataset.from_list(DICTS).cast_column("label", ClassLabel(names=names))
 
 
 KINDS = {
@@ -45,7 +35,8 @@ KINDS = {
     "polars": lambda: polars.DataFrame(COLUMNS),
     "lazy polars": lambda: polars.LazyFrame(COLUMNS),
     "arrow": lambda: pyarrow.table(COLUMNS),
-    "dataset": lambda: Dataset(DICTS, ["entailment", "neutral", "contradiction"]),
+    "dataset": lambda: dataset(["entailment", "neutral", "contradiction"]),
+    "dataset that gives frames": lambda: Dataset.from_list(DICTS).with_format("pandas"),
 }
 
 
@@ -56,9 +47,11 @@ def test_every_kind_gives_the_same_pairs_each_time(kind):
     assert [pair.id for pair in file] == ["1", "2", "3"]
 
 
-def test_class_names_give_the_order():
-    dataset = Dataset(DICTS, ["neutral", "contradiction", "entailment"])
-    assert [row[2] for row in read(dataset)] == [1, 2, 0]
+def test_class_names_give_the_order(tmp_path):
+    pairs = dataset(["neutral", "contradiction", "entailment"])
+    pairs.to_parquet(tmp_path / "pairs.parquet")
+    for given in (pairs, tmp_path / "pairs.parquet"):
+        assert [row[2] for row in read(given)] == [1, 2, 0]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Int64", "category"])
@@ -98,7 +91,10 @@ def test_a_frames_named_index_is_a_column():
         (pandas.DataFrame({"a": ["x"], "b": ["y"]}), ["'a', 'b'", 'columns={"premise": ']),
         (pandas.DataFrame([["x", "y"]], columns=["premise"] * 2), ["two columns"]),
         (COLUMNS | {"label": [0]}, ["differ in length", "'label' has 1"]),
-        ({"train": Dataset(DICTS, []), "test": Dataset(DICTS, [])}, ["splits 'train', 'test'"]),
+        (
+            DatasetDict(train=Dataset.from_list(DICTS), test=Dataset.from_list(DICTS)),
+            ["splits 'train', 'test'"],
+        ),
     ],
 )
 def test_refusals_speak_python(pairs, causes):
@@ -126,7 +122,7 @@ def test_a_source_is_a_copy_that_is_named_by_its_content(tmp_path):
     assert read(source) == ROWS
     assert source.digest(tmp_path) == digest(ROWS) != digest(rows)
     assert digest(pandas.DataFrame(DICTS)) == digest(polars.DataFrame(DICTS))
-    assert digest(Dataset(DICTS, ["a", "b"])) != digest(Dataset(DICTS, ["b", "a"]))
+    assert digest(dataset(list("abc"))) != digest(dataset(list("cba")))
     assert (source.name, str(source), source.exists(), source.is_stdin) == (
         "train",
         "train",

@@ -55,7 +55,10 @@ def uses_positions(names: Sequence[str], choices: Iterable[str]) -> bool:
 def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
     """Maps each role that the file has to its index. `chosen` overrides the known names."""
     by_position = uses_positions(names, chosen.values())
-    given = {role: index_of(names, choice, by_position) for role, choice in chosen.items()}
+    given = {
+        role: None if choice == "none" else index_of(names, choice, by_position)
+        for role, choice in chosen.items()
+    }
     taken = {plain(names[index]) for index in given.values() if index is not None}
     free = ["" if plain(name) in taken else name for name in names]
     columns = {}
@@ -81,9 +84,8 @@ def _only_nested(names: Sequence[str], known: Sequence[str]) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def names_sentences(names: Sequence[str]) -> bool:
-    """Whether both sentences are found among these names without help."""
-    return set(SENTENCES) <= find_columns(names, {}).keys()
+def names_sentences(names: Sequence[str], chosen: Mapping[str, str] | None = None) -> bool:
+    return set(SENTENCES) <= find_columns(names, chosen or {}).keys()
 
 
 def is_known_name(name: str) -> bool:

@@ -4,12 +4,13 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from preprocessing.reading.sources import LINE_LIMIT, Lines, Source
 
 Cells = Iterator[tuple[int, list[str]]]
 
-DELIMITERS = "\t,;|"
+DELIMITERS = "\t|;,"  # those that are rare in sentences first
 _MOST_LINES_IN_A_CELL = 200
 _TAB_FIELD = re.compile(r'(?:"([^"]*(?:""[^"]*)*)"|([^\t]*))(?:\t|\Z)')
 _OPEN_QUOTE = re.compile(r'(?:\A|\t)"[^"]*(?:""[^"]*)*\Z')
@@ -95,9 +96,12 @@ def _row_over_lines(
     return None
 
 
-def cells_of(line: str, delimiter: str) -> list[str]:
-    """The stripped cells of one line, for finding the header."""
-    row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+def first_row(lines: list[str], delimiter: str) -> list[str]:
+    """The stripped cells of the row that these lines begin with, for finding the header."""
+    row = lines[0].split(delimiter)
+    with suppress(csv.Error):
+        quoted = next(csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True))
+        row = row if delimiter == "\t" and len(row) > len(quoted) else quoted
     return [cell.strip() for cell in row]
 
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from preprocessing.errors import InputError
+from preprocessing.reading.columns import names_sentences
 from preprocessing.reading.headers import MOST_TITLE_LINES
 from preprocessing.reading.json_formats import json_array_rows, json_line_rows
 from preprocessing.reading.memory import MemorySource
 from preprocessing.reading.parquet import parquet_rows
 from preprocessing.reading.rows import Row, Scan
-from preprocessing.reading.sources import Lines
+from preprocessing.reading.sources import Lines, as_text
 from preprocessing.reading.text_tables import find_table, table_rows
 from preprocessing.reading.workbooks import workbook_rows
 
@@ -41,7 +42,7 @@ def rows_of(scan: Scan) -> Iterator[Row]:
                 " without a password"
             )
         elif _JSON_ARRAY.match(head):
-            yield from json_array_rows(scan, file)
+            yield from json_array_rows(scan, as_text(file))
         else:
             yield from _text_rows(scan, source.lines_of(file))
 
@@ -54,7 +55,8 @@ def _text_rows(scan: Scan, lines: Lines) -> Iterator[Row]:
         return json_line_rows(scan, chain([first], lines))
     top = [first, *islice(lines, MOST_TITLE_LINES - 1)]
     start, delimiter = find_table(scan, top)
-    if not start.has_sentences and any(_JSON_START.match(line) for _, line in top):
+    is_table = names_sentences(start.names, scan.reading.columns)
+    if not is_table and any(_JSON_START.match(line) for _, line in top):
         # JSON below a title. A damaged first object is no title: it is refused, not skipped.
         from_json = list(dropwhile(lambda entry: not _JSON_TRACE.search(entry[1]), top))
         if from_json[0][1].lstrip().startswith("["):

@@ -9,8 +9,8 @@ from preprocessing.reading.labels import (
     LabelNames,
     are_nli,
     are_two_way,
-    means_not_entailed,
     normalised,
+    usual_name,
 )
 from preprocessing.reading.options import OptionNames, Reading
 
@@ -56,6 +56,9 @@ class LabelReader:
         by_name = self._names.find(text)
         return self._numbers.get(normalised(text)) if by_name is None else by_name
 
+    def is_label(self, text: str) -> bool:
+        return self.find(text) not in (None, UNLABELLED)
+
     def is_name(self, text: str) -> bool:
         return self._names.find(text) not in (None, UNLABELLED)
 
@@ -72,19 +75,16 @@ class LabelReader:
         return self._read[text]
 
     def describe_order(self) -> str:
-        origin = "as stored with the data" if self._stored else "the order of the labels"
-        if not self._stored and not self._options.python:
-            origin = "the order of --labels"
+        given = "the order of the labels" if self._options.python else "the order of --labels"
+        origin = "as stored with the data" if self._stored else given
         return f"{', '.join(f'{n} = {name}' for n, name in enumerate(self.order))} ({origin})"
 
     def refusal(self, text: str) -> str:
         """Why a value is no label, and which option mends that."""
         labels, options = self._reading.labels, self._options
-        name = (
-            self._stored[int(normalised(text))] if self._stored and self.is_number(text) else text
-        )
-        name = name.strip()[:80]
-        if means_not_entailed(name) and are_nli(labels):
+        is_stored = self._stored and self.is_number(text)
+        name = (self._stored[int(normalised(text))] if is_stored else text).strip()[:80]
+        if usual_name(name) == "not_entailment" and are_nli(labels):
             order = self._stored or _TWO_WAY_ORDER
             return (
                 f"the label {name!r} is two-way, and cannot train a model of {', '.join(labels)};"

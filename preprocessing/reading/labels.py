@@ -33,21 +33,17 @@ def checked_labels(labels: Iterable[object] | str) -> tuple[str, ...]:
 
 def are_nli(labels: Sequence[str]) -> bool:
     """Whether these are the three classes of NLI, in any order and spelling."""
-    return sorted(map(_usual_name, labels)) == sorted(NLI_LABELS)
+    return sorted(map(usual_name, labels)) == sorted(NLI_LABELS)
 
 
 def are_two_way(labels: Sequence[str]) -> bool:
     """Whether these are entailment and not_entailment, in any order and spelling."""
-    return sorted(map(_usual_name, labels)) == sorted(TWO_WAY_LABELS)
+    return sorted(map(usual_name, labels)) == sorted(TWO_WAY_LABELS)
 
 
 def entailment_index(labels: Sequence[str]) -> int | None:
     """The class that means entailment, in any spelling."""
     return LabelNames(labels, {}, two_way=False).class_named("entailment")
-
-
-def means_not_entailed(text: str) -> bool:
-    return _usual_name(text) == "not_entailment"
 
 
 def normalised(text: str) -> str:
@@ -56,7 +52,7 @@ def normalised(text: str) -> str:
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
-def _usual_name(text: str) -> str:
+def usual_name(text: str) -> str:
     return _USUAL_NAMES.get(plain(text), "")
 
 
@@ -65,9 +61,9 @@ class LabelNames:
 
     def __init__(self, labels: Sequence[str], label_map: Mapping[str, str], two_way: bool) -> None:
         self._synonyms = {
-            _usual_name(label): index
+            usual_name(label): index
             for index, label in enumerate(labels)
-            if _usual_name(label) and (len(label) > 1 or are_nli(labels))  # "n" may mean "no"
+            if usual_name(label) and (len(label) > 1 or are_nli(labels))  # "n" may mean "no"
         }
         if two_way and are_nli(labels):
             self._synonyms["not_entailment"] = NOT_ENTAILED
@@ -84,7 +80,7 @@ class LabelNames:
 
     def class_named(self, name: str) -> int | None:
         """As `find`, but without the user's map."""
-        return self._names.get(normalised(name), self._synonyms.get(_usual_name(name)))
+        return self._names.get(normalised(name), self._synonyms.get(usual_name(name)))
 
     def find(self, text: str) -> int | None:
         return self._mapped.get(normalised(text), self.class_named(text))

@@ -15,6 +15,7 @@ from preprocessing.reading.rows import Row, Scan, rows_of_items, shown, text_of
 from preprocessing.reading.sources import Source
 
 _EXPECTED = "a path, a list of pairs, a data frame or a dataset"
+_ONE_PAIR = "{} must be a list of pairs, not one pair; put {} in a list"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,10 +26,7 @@ class MemorySource(Source):
     title: str
     items: Sequence[Any] = field(repr=False, hash=False)  # dicts, or lists of a pair's values
     class_names: Mapping[str, Sequence[str]] = field(repr=False, hash=False)
-
-    @property
-    def is_in_memory(self) -> bool:
-        return True
+    is_in_memory = True
 
     @property
     def name(self) -> str:
@@ -73,7 +71,7 @@ def as_source(pairs: Any, name: str) -> Source:
     except RecursionError:
         raise InputError(f"{name} is nested too deeply") from None
     if 2 <= len(items) <= 3 and isinstance(items[0], str) and isinstance(items[1], str):
-        raise _one_pair_error(name, tuple(items))
+        raise InputError(_ONE_PAIR.format(name, shown(tuple(items))))
     return MemorySource(title=name, items=items, class_names=_class_names(pairs))
 
 
@@ -93,13 +91,9 @@ def _items(pairs: Any, name: str) -> Iterable[Any]:
         return pairs.to_pylist()
     if fields := getattr(getattr(pairs, "dtype", None), "names", None):  # NumPy records
         return _named(fields, pairs.tolist(), name)
-    if isinstance(pairs, bytes) or not isinstance(pairs, Iterable) or _is_scalar_array(pairs):
+    if isinstance(pairs, bytes) or not isinstance(pairs, Iterable) or not getattr(pairs, "ndim", 1):
         raise InputError(f"{name} must be {_EXPECTED}, not {pairs!r:.60}")
     return pairs
-
-
-def _is_scalar_array(value: Any) -> bool:
-    return getattr(value, "ndim", None) == 0
 
 
 def _named(columns: Iterable[Any], rows: Iterable[Any], name: str) -> Iterator[dict[str, Any]]:
@@ -115,7 +109,7 @@ def _rows_of_columns(columns: Mapping[Any, Any], name: str) -> Iterable[dict[str
         splits = ", ".join(map(repr, columns))
         raise InputError(f"{name} holds the splits {splits}; pass one of them")
     if any(isinstance(part, str) or not isinstance(part, Iterable) for part in columns.values()):
-        raise _one_pair_error(name, dict(columns))
+        raise InputError(_ONE_PAIR.format(name, shown(dict(columns))))
     lists = {
         key: list(part.values() if isinstance(part, Mapping) else part)
         for key, part in columns.items()
@@ -124,10 +118,6 @@ def _rows_of_columns(columns: Mapping[Any, Any], name: str) -> Iterable[dict[str
         lengths = ", ".join(f"{key!r} has {len(values)}" for key, values in lists.items())
         raise InputError(f"{name}: the columns differ in length: {lengths}")
     return _named(lists, zip(*lists.values(), strict=True), name)
-
-
-def _one_pair_error(name: str, pair: Any) -> InputError:
-    return InputError(f"{name} must be a list of pairs, not one pair; put {shown(pair)} in a list")
 
 
 def _plain_value(value: Any) -> Any:
@@ -151,8 +141,6 @@ def _plain_value(value: Any) -> Any:
 
 def _class_names(pairs: Any) -> dict[str, list[str]]:
     """The names of each ClassLabel column of a Hugging Face dataset."""
-    features = getattr(pairs, "features", None)
-    if not isinstance(features, Mapping):
-        return {}
+    features = (pairs.features or {}) if hasattr(type(pairs), "with_format") else {}
     names = {column: getattr(feature, "names", None) for column, feature in features.items()}
     return {column: [str(name) for name in found] for column, found in names.items() if found}

@@ -26,8 +26,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         for name, convert in (("columns", str), ("label_map", str), ("where", _texts)):
-            given = getattr(self, name)
-            if not isinstance(given, Mapping):
+            if not isinstance(given := getattr(self, name), Mapping):
                 raise InputError(f"{name} must be a dict, not {given!r:.60}")
             object.__setattr__(self, name, {str(k): convert(v) for k, v in given.items()})
         for role in self.columns:

@@ -7,13 +7,14 @@ from itertools import chain, islice
 
 from preprocessing.errors import InputError
 from preprocessing.progress import log
-from preprocessing.reading import row_columns
 from preprocessing.reading.columns import SENTENCES, find_columns, first_named, plain
 from preprocessing.reading.formats import rows_of
+from preprocessing.reading.label_columns import columns_of_label_names, find_label_column, values_of
 from preprocessing.reading.label_reader import LabelReader
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.options import OptionNames, Reading
 from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.reading.row_columns import checked_columns
 from preprocessing.reading.rows import Row, Scan, is_missing, shown, text_of
 from preprocessing.reading.selection import selected_rows
 from preprocessing.reading.sources import Source, is_unicode
@@ -39,7 +40,9 @@ class PairFile:
         self.is_quiet = False
         self._options = OptionNames(python=source.is_in_memory)
         if not reading.use_labels:
-            reading = replace(reading, numeric_order=None, label_map={})
+            columns = {**reading.columns, "label": "none"}
+            reading = replace(reading, numeric_order=None, label_map={}, columns=columns)
+        self._reading = reading
         self._labels = LabelReader(reading, self._options)
         self._has_logged_order = False
         self._unchosen_label_column: str | None = None
@@ -50,21 +53,19 @@ class PairFile:
         return self._labels.is_two_way
 
     def __iter__(self) -> Iterator[Pair]:
-        scan = Scan(self.source, self.reading, self.warn, self._is_label)
+        scan = Scan(self.source, self._reading, self.warn, self._labels.is_label)
         rows = selected_rows(scan, rows_of(scan))
         sample = list(islice(rows, _SAMPLE_ROWS if self.reading.use_labels else 1))
         if not sample:
             raise InputError(f"{self.source} holds no pairs")
         self.layout = scan.layout
-        label_column = None
-        if self.reading.use_labels:
-            label_column = self._study_labels(scan, [row for _, row in sample])
+        label_column = self._study_labels(scan, [row for _, row in sample])
 
         @lru_cache(maxsize=64)  # rows of JSON may differ in their keys, but only in a few ways
         def columns_of(names: tuple[str, ...]) -> dict[str, int]:
             # A column that the user named need not be in every row, once it has been seen.
-            required = {r: n for r, n in self.reading.columns.items() if r not in self.columns}
-            columns = row_columns.checked_columns(scan, row.place, names, required)
+            required = scan.reading.columns.keys() - self.columns.keys()
+            columns = checked_columns(scan, row.place, names, required)
             if label_column and (index := first_named(names, [label_column])) is not None:
                 columns.setdefault("label", index)
             self.columns |= {role: names[index] for role, index in columns.items()}
@@ -87,44 +88,32 @@ class PairFile:
             if not self.is_quiet:
                 log.warning(message)
 
-    def _is_label(self, text: str) -> bool:
-        return self._labels.find(text) not in (None, UNLABELLED)
-
     def _study_labels(self, scan: Scan, sample: Sequence[Row]) -> str | None:
         """The label column of the first rows. Takes its stored order, and points out rivals."""
-        column = None
-        for names in dict.fromkeys(row.names for row in sample):
-            if (index := find_columns(names, self.reading.columns).get("label")) is not None:
-                column = column or names[index]
-        is_chosen = "label" in self.reading.columns
-        guessed = None
-        if column is None and not is_chosen:
-            column = guessed = row_columns.find_label_column(self._labels, scan, sample)
-        if column is not None and column in scan.class_names:
-            self._labels.use_stored_order(scan.class_names[column])
-        if not is_chosen:
-            self._point_out_label_names(scan, sample, column)
-        return guessed
-
-    def _point_out_label_names(self, scan: Scan, sample: Sequence[Row], column: str | None) -> None:
-        """Warns of an unused column of label names, if the chosen one is empty or disagrees."""
-        labels = self._labels
-        is_empty = column is None or not any(row_columns.text_in(r, column) for r in sample)
-        for other in row_columns.columns_of_label_names(labels, scan, sample):
-            if column is None or is_empty:
-                problem = "is not read"
-            elif row_columns.contradicts_numbers(labels, sample, column, other):
-                problem = (
-                    f"disagrees with the numbers of {column!r}, read as {labels.describe_order()}"
-                )
-            else:
-                continue
-            self._unchosen_label_column = other
-            self.warn(
-                f"{self.source}: the column {other!r} holds label names, but {problem};"
-                f" to use it, give {self._options.column('label', other)}"
+        labels, unused = self._labels, values_of(sample)
+        names = list(unused)
+        used = {r: names[i] for r, i in find_columns(names, scan.reading.columns).items()}
+        is_chosen, column = "label" in scan.reading.columns, used.get("label")
+        texts = unused.get(column or "", [])
+        unused = {name: values for name, values in unused.items() if name not in used.values()}
+        if not column and not is_chosen and (column := find_label_column(labels, unused)):
+            texts = unused.pop(column)
+        if column and column in scan.class_names:
+            labels.use_stored_order(scan.class_names[column])
+        for other in () if is_chosen else columns_of_label_names(labels, unused):
+            disagrees = any(
+                labels.is_number(number) and labels.find(name) not in (labels.find(number), -1)
+                for number, name in zip(texts, unused[other], strict=False)
             )
-            return
+            if disagrees or not any(texts):
+                self._unchosen_label_column = other
+                problem = f"disagrees with {column!r}" if disagrees else "is not read"
+                self.warn(
+                    f"{self.source}: the column {other!r} holds label names, but {problem};"
+                    f" to use it, give {self._options.column('label', other)}"
+                )
+                break
+        return column
 
     def _pair(self, number: int, row: Row, columns: dict[str, int]) -> Pair:
         texts = {role: self._text(row, role, index) for role, index in columns.items()}
@@ -151,7 +140,8 @@ class PairFile:
         return text
 
     def _label(self, row: Row, text: str) -> int:
-        if plain(self.columns["label"]) == "isduplicate" and not self._has_two_classes():
+        is_named = len(self._labels.order) == 2 or self.reading.label_map
+        if plain(self.columns["label"]) == "isduplicate" and not is_named:
             raise self.source.error(
                 row.place,
                 "is_duplicate is not an entailment label; name its two classes, as in"
@@ -165,6 +155,3 @@ class PairFile:
             self._has_logged_order = True
             log.info(f"{self.source.name}: reading {self._labels.describe_order()}")
         return label
-
-    def _has_two_classes(self) -> bool:
-        return len(self._labels.order) == 2 or bool(self.reading.label_map)

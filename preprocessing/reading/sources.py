@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 from preprocessing.errors import InputError
 from preprocessing.files import CacheWriteError, cached, key_of
@@ -30,6 +30,7 @@ Lines = Iterator[tuple[int, str]]  # numbered from 1, with their line ends
 class Source:
     path: Path
     member: str | None = None  # a file in a zip archive, or a workbook's sheet
+    is_in_memory: ClassVar[bool] = False
 
     @classmethod
     def named(cls, name: str | Path) -> "Source":
@@ -43,10 +44,6 @@ class Source:
     @property
     def is_stdin(self) -> bool:
         return str(self.path) == "-"
-
-    @property
-    def is_in_memory(self) -> bool:
-        return False
 
     @property
     def is_in_archive(self) -> bool:
@@ -113,10 +110,8 @@ class Source:
 
     def error(self, line: int | str, cause: str) -> InputError:
         """`line` is a line's number, or any other place in words, such as "row 3"."""
-        place = (
-            line if isinstance(line, str) else f"{'row' if self.is_in_memory else 'line'} {line}"
-        )
-        return InputError(f"{self}, {place}: {cause}")
+        unit = "" if isinstance(line, str) else "row " if self.is_in_memory else "line "
+        return InputError(f"{self}, {unit}{line}: {cause}")
 
     def digest(self, cache_dir: Path, unpacked: bool = True) -> str:
         """A hash of the content. That of a large file is cached until the file changes."""
@@ -133,8 +128,6 @@ class Source:
         state = [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
         key = key_of(str(self.path.resolve()), self.member, unpacked, state)
         entry = cache_dir / f"digest-{key}.json"
-        if not entry.exists() and cache_dir.exists() and not os.access(cache_dir, os.W_OK):
-            return compute()
         try:
             return cached(
                 entry,

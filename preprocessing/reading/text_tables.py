@@ -1,13 +1,12 @@
 """CSV and tab-separated files: the delimiter, the header, and rows that fit it."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from preprocessing.reading import delimited
-from preprocessing.reading.columns import SENTENCES, find_columns, is_corpus_header, plain
-from preprocessing.reading.headers import Start, find_start, warn_of_guesses
-from preprocessing.reading.row_columns import checked_columns
+from preprocessing.reading.columns import SENTENCES, is_corpus_header, plain
+from preprocessing.reading.headers import Start, find_start, lines_with_columns
+from preprocessing.reading.row_columns import checked_header
 from preprocessing.reading.rows import Row, Scan
 from preprocessing.reading.sources import Lines
 
@@ -15,40 +14,21 @@ Top = Sequence[tuple[int, str]]
 
 
 def find_table(scan: Scan, top: Top) -> tuple[Start, str]:
-    """Where the table starts in a file's first lines, and its delimiter."""
-    # Without a header, ties go to the delimiter that is rarest in sentences.
-    delimiters = "\t|;," if scan.has_positions else delimited.DELIMITERS
-    found = [
-        (find_start(scan, _cells(scan, top, delimiter)), delimiter) for delimiter in delimiters
-    ]
-    return max(found, key=lambda candidate: candidate[0].score)
-
-
-def _cells(scan: Scan, top: Top, delimiter: str) -> list[list[str]]:
+    """Where the table starts, and the delimiter under which the most lines have the columns."""
     lines = [line for _, line in top]
-    cells = [delimited.cells_of(line, delimiter) for line in lines]
-    if scan.has_positions:  # the first lines may be rows, with all that rows can hold
-        for index, line in enumerate(lines):
-            if line.count('"') % 2:
-                cells[index] = _row_with_open_quote(lines[index:], delimiter)
-    return cells
-
-
-def _row_with_open_quote(lines: list[str], delimiter: str) -> list[str]:
-    """The cells of the first line's row: its quote is either text, or opens a cell of lines."""
-    as_text = lines[0].split(delimiter)
-    try:
-        joined = next(csv.reader(lines, delimiter=delimiter, strict=True))
-    except csv.Error:
-        joined = []
-    row = as_text if not joined or (delimiter == "\t" and len(as_text) >= len(joined)) else joined
-    return [cell.strip() for cell in row]
+    cells = {
+        delimiter: [delimited.first_row(lines[index:], delimiter) for index in range(len(lines))]
+        for delimiter in delimited.DELIMITERS
+    }
+    delimiter = max(cells, key=lambda d: len(lines_with_columns(scan, cells[d])))
+    if not lines_with_columns(scan, cells[delimiter]):
+        delimiter = max(cells, key=lambda d: sum(len(row) > 1 for row in cells[d]))
+    return find_start(scan, cells[delimiter]), delimiter
 
 
 def table_rows(scan: Scan, top: Top, rest: Lines, start: Start, delimiter: str) -> Iterator[Row]:
     names, (number, head) = start.names, top[start.line]
-    checked_columns(scan, number, names, scan.reading.columns, may_lack_header=True)
-    warn_of_guesses(scan, start, _cells(scan, top, delimiter))
+    columns = checked_header(scan, number, start)
     lines = chain(top[start.first_row :], rest)
     if delimiter != "\t":
         scan.layout = f"separated by {delimiter!r}"
@@ -61,7 +41,6 @@ def table_rows(scan: Scan, top: Top, rest: Lines, start: Start, delimiter: str) 
         rows = delimited.tab_rows(lines, len(names))
     if not start.has_header:
         scan.layout += ", no header"
-    columns = find_columns(names, scan.reading.columns)
     for number, row in rows:
         cells = tuple(cell.strip() for cell in row)
         if not any(cells) or cells == names:  # joined files repeat their header

@@ -8,8 +8,14 @@ from typing import IO, Any
 
 from preprocessing.errors import InputError
 from preprocessing.reading.columns import listed
-from preprocessing.reading.headers import MOST_TITLE_LINES, Start, find_start, warn_of_guesses
-from preprocessing.reading.row_columns import checked_columns
+from preprocessing.reading.headers import (
+    MOST_TITLE_LINES,
+    Start,
+    Top,
+    find_start,
+    lines_with_columns,
+)
+from preprocessing.reading.row_columns import checked_header
 from preprocessing.reading.rows import Row, Scan, text_of
 from preprocessing.reading.sources import Source, with_random_access
 
@@ -22,8 +28,8 @@ def workbook_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
             warnings.simplefilter("ignore", UserWarning)  # about styles, which are not read
             book = openpyxl.load_workbook(seekable, read_only=True, data_only=True)
         with closing(book):
-            if found := _sheet_with_pairs(scan, book.worksheets):
-                yield from _sheet_rows(scan, *found)
+            for sheet, top in islice(_sheets_with_pairs(scan, book.worksheets), 1):
+                yield from _sheet_rows(scan, sheet, find_start(scan, top))
 
 
 @contextmanager
@@ -36,32 +42,30 @@ def _damage_reported(source: Source) -> Iterator[None]:
         ) from error
 
 
-def _sheet_with_pairs(scan: Scan, sheets: list[Any]) -> tuple[Any, Start] | None:
-    """The sheet that the user named, or else the first visible one that has the columns."""
+def _sheets_with_pairs(scan: Scan, sheets: list[Any]) -> list[tuple[Any, Top]]:
+    """The sheet that the user named, or else the visible ones that have the columns."""
     source, titles = scan.source, [sheet.title for sheet in sheets]
     if source.sheet and source.sheet not in titles:
         raise InputError(f"{source.path} has no sheet {source.sheet!r}, only {listed(titles)}")
-    found = []
+    tops = {}
     for sheet in sheets:
         if sheet.title == source.sheet if source.sheet else sheet.sheet_state == "visible":
             sheet.reset_dimensions()  # some programs store a wrong size, which would drop rows
             if any(map(any, top := _top(source, sheet))):
-                found.append((sheet, find_start(scan, top)))
-    usable = [(sheet, start) for sheet, start in found if start.has_sentences]
-    if others := [sheet.title for sheet, _ in usable[1:]]:
+                tops[sheet] = top
+    usable = [sheet for sheet, top in tops.items() if lines_with_columns(scan, top)]
+    if others := [sheet.title for sheet in usable[1:]]:
         scan.warn(
-            f"{source}: only the sheet {usable[0][0].title!r} is read, and not {listed(others)};"
+            f"{source}: only the sheet {usable[0].title!r} is read, and not {listed(others)};"
             f" name a sheet as {source.name}/SHEET"
         )
-    return usable[0] if usable else max(found, key=lambda f: f[1].score, default=None)
+    return [(sheet, tops[sheet]) for sheet in usable or tops]
 
 
 def _sheet_rows(scan: Scan, sheet: Any, start: Start) -> Iterator[Row]:
     names, where = start.names, f"sheet {sheet.title!r}"
     scan.layout = f"Excel workbook, {where}" + ("" if start.has_header else ", no header")
-    place = f"{where}, row {start.line + 1}"
-    checked_columns(scan, place, names, scan.reading.columns, may_lack_header=True)
-    warn_of_guesses(scan, start, _top(scan.source, sheet))
+    checked_header(scan, f"{where}, row {start.line + 1}", start)
     for number, row in islice(enumerate(_cells(scan.source, sheet), 1), start.first_row, None):
         row = (row + [""] * len(names))[: len(names)]
         cells = tuple(cell.strip() for cell in row)
