@@ -17,12 +17,13 @@ from tests.helpers import batching_for
 from tests.reference import arrays_under
 from tests.replay import replay
 
+NUMBERS = ROOT / "tests/reference_numbers"
 DIIN = {"logits": 2e-4, "loss": 5e-5, "gradient": 2e-2, "norm": 1e-3, "change": 5e-2, "after": 5e-3}
 GRU = {"logits": 5e-5, "loss": 2e-5, "gradient": 1e-4, "norm": 1e-4, "change": 1e-3, "after": 1e-4}
 
 
-def load(shared, name):
-    path = shared / "reference" / f"{name}.h5"
+def load(name):
+    path = NUMBERS / f"{name}.h5"
     with h5py.File(path) as file:
         return open_reference(path), arrays_under(file)
 
@@ -53,15 +54,15 @@ def assert_replayed(reference, found, recorded):
     [("diin_word", {"fold": False, "group_size": 4}), ("diin_char", {}), ("gru_single", {})]
     + [("gru_double", {"group_size": 3})],
 )
-def test_logits_losses_and_weight_changes(shared, name, changes):
-    reference, recorded = load(shared, name)
+def test_logits_losses_and_weight_changes(name, changes):
+    reference, recorded = load(name)
     assert_replayed(reference, replay(reference, **changes), recorded)
 
 
-def test_the_replay_command_needs_only_inputs_and_weights(shared, tmp_path):
-    reference, recorded = load(shared, "diin_word")
+def test_the_replay_command_needs_only_inputs_and_weights(tmp_path):
+    reference, recorded = load("diin_word")
     stripped, out = tmp_path / "in.h5", tmp_path / "out.h5"
-    with h5py.File(shared / "reference/diin_word.h5") as whole, h5py.File(stripped, "w") as file:
+    with h5py.File(NUMBERS / "diin_word.h5") as whole, h5py.File(stripped, "w") as file:
         file.attrs.update(whole.attrs)
         for name in ("inputs", "labels", "weights"):
             whole.copy(name, file)
@@ -75,8 +76,8 @@ def test_the_replay_command_needs_only_inputs_and_weights(shared, tmp_path):
     [("diin_word", True), ("diin_word", False), ("diin_char", True)]
     + [("gru_single", True), ("gru_double", True)],
 )
-def test_gradients(shared, name, fold):
-    reference, recorded = load(shared, name)
+def test_gradients(name, fold):
+    reference, recorded = load(name)
     model, settings = reference.model(), reference.settings(fold=fold, group_size=2)
     step = TrainingStep(model, settings, Cluster(), batching_for(model, settings))
     batch = step.batching.convert(reference.batch(), labelled=True)
@@ -102,8 +103,8 @@ def test_gradients(shared, name, fold):
         assert error <= allowed * np.linalg.norm(gradient) + 1e-5, weight
 
 
-def test_tensorflow_1s_adadelta(shared):
-    reference, recorded = load(shared, "diin_word")
+def test_tensorflow_1s_adadelta():
+    reference, recorded = load("diin_word")
     found = replay(reference, optimizer="adadelta-tf1", fold=False, group_size=6)
     assert change_error(reference, found, recorded, "after_steps_tf1") < DIIN["change"]
     assert change_error(reference, found, recorded) > 0.2
@@ -112,8 +113,8 @@ def test_tensorflow_1s_adadelta(shared):
 
 
 @pytest.mark.parametrize("name", ["diin_word", "diin_char"])
-def test_the_literal_version_matches_every_activation(shared, name):
-    reference, recorded = load(shared, name)
+def test_the_literal_version_matches_every_activation(name):
+    reference, recorded = load(name)
     found = literal.activations(reference.model(), reference.batch())
     expected = {
         n.removeprefix("activations/"): a for n, a in recorded.items() if "activations/" in n
@@ -128,8 +129,8 @@ def test_the_literal_version_matches_every_activation(shared, name):
     [("esim", 3), ("infersent", 1), ("infersent_tanh", 9), ("shortcut", 2), ("residual", 9)]
     + [("decomposable", 2)],
 )
-def test_the_classic_models_logits_losses_and_gradients(shared, name, group_size, unoptimised):
-    reference, recorded = load(shared, name)
+def test_the_classic_models_logits_losses_and_gradients(name, group_size, unoptimised):
+    reference, recorded = load(name)
     found = replay(reference, group_size=group_size)
     assert np.abs(found["activations/logits"] - recorded["activations/logits"]).max() < 2e-5
     assert found["loss/total"] == pytest.approx(recorded["loss/total"], abs=2e-5)
