@@ -67,7 +67,7 @@ class Baseline(Contender):
 
 class Ours(Contender):
     def __init__(self, flags):
-        start_tensorflow(is_own_process=True)
+        start_tensorflow()
         super().__init__(flags)
         from diin_tf.engine.devices import Cluster
         from diin_tf.engine.micro_batches import MicroBatching

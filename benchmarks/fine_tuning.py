@@ -16,6 +16,8 @@ import diin_tf
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import VECTORS, corpus_file
 from diin_tf.engine.process import start_tensorflow
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.sources import Source
 
@@ -35,7 +37,7 @@ def main():
     parser.add_argument("--recipes", nargs="+", default=["default", "scratch"], help=text)
     arguments = parser.parse_args()
     use_shared_data()
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     logging.getLogger("diin_tf").setLevel(logging.ERROR)
     pool, test = fiction("train"), fiction("dev_matched")
     base = diin_tf.load(arguments.run)
@@ -48,11 +50,17 @@ def main():
             changes = dict(word.split("=") for word in recipe.split(",") if "=" in word)
             options = {"init_from": base, "settings": changes}
             if recipe == "scratch":
-                options = {"name": base.run.record.experiment, "vectors": VECTORS}
+                options = {
+                    "name": StoredModel.named(base.name).record.experiment,
+                    "vectors": VECTORS,
+                }
             with tempfile.TemporaryDirectory() as folder:
                 started = time.perf_counter()
                 model = diin_tf.train(**data, **options, run_dir=Path(folder, "run"))
-                seconds, results = time.perf_counter() - started, model.run.results()
+                seconds, results = (
+                    time.perf_counter() - started,
+                    RunFolder(Path(model.name)).results(),
+                )
             accuracy = model.evaluate(test)["accuracy"]
             rows.append(
                 [size, recipe, results.step, results.best_step, f"{accuracy:.1%}", round(seconds)]

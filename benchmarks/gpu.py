@@ -64,8 +64,8 @@ def check(name, precision, folder, arguments):
             predictor = diin_tf.load(run)
             settings = RunFolder(run).settings.changed({"tuned_for": tuned_for})
             batching = MicroBatching.choose(predictor.featuriser.inputs, settings, on_gpu=False)
-            predictor.model.choose_kernels("GPU" in device, batching.xla)  # as in training
-            classify = tf.function(batch_logits(predictor.model, batching), autograph=False)
+            predictor.network.choose_kernels("GPU" in device, batching.xla)  # as in training
+            classify = tf.function(batch_logits(predictor.network, batching), autograph=False)
             logits.append(classify(batching.convert(predictor.featuriser(pairs))))
 
     command("export", run, export)
@@ -93,7 +93,7 @@ def main():
         "--set", nargs="+", default=[], metavar="KEY=VALUE", help="such as xla=true"
     )
     arguments = parser.parse_args()
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     import tensorflow as tf
 
     if arguments.logical_cpus:

@@ -24,7 +24,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
     use_shared_data()
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     model, draw = diin_tf.load(parser.parse_args().run), random.Random(0)
     dev = PairFile(Source(corpus_file("snli", "dev")))
     pairs = [(pair.premise.text, pair.hypothesis.text, pair.label) for pair in dev]

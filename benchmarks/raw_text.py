@@ -83,7 +83,7 @@ def main():
     parser.add_argument("runs", nargs="+", metavar="RUN")
     arguments = parser.parse_args()
     use_shared_data()
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     sets = {" ".join(split): list(PairFile(Source(corpus_file(*split)))) for split in _SPLITS}
     for name, pairs in sets.items():
         print(f"{name}: {token_agreement(pairs):.2%} of sentences get the tokens of their parse")

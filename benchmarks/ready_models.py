@@ -6,7 +6,6 @@ Each model runs in a process of its own, on the same samples.
 import argparse
 import json
 import random
-from pathlib import Path
 
 from tabulate import tabulate
 
@@ -14,8 +13,9 @@ import diin_tf
 from benchmarks import probes
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from benchmarks.paths import corpus_file
+from diin_tf.backends.opening import HUB, needs_tensorflow
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
-from diin_tf.inference.opening import HUB, needs_tensorflow
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
@@ -36,7 +36,7 @@ def labelled(corpus, split):
 
 
 def measure(name, size):
-    start_tensorflow(is_own_process=True) if needs_tensorflow(name) else keep_freed_memory()
+    start_tensorflow() if needs_tensorflow(name) else keep_freed_memory()
     model, draw = diin_tf.load(name), random.Random(0)
 
     def sample(pairs, count):
@@ -68,7 +68,7 @@ def megabytes(name, model):
 
         repos = scan_cache_dir().repos
         return next(r.size_on_disk for r in repos if r.repo_id == name.removeprefix(HUB)) / 1e6
-    return sum(path.stat().st_size for path in Path(model.run.path).rglob("*")) / 1e6
+    return sum(path.stat().st_size for path in StoredModel.named(model.name).path.rglob("*")) / 1e6
 
 
 def main():

@@ -24,6 +24,8 @@ __all__ = [
     "train",
 ]
 
+__version__ = "0.2.0"
+
 _MODULES = {
     "load": "diin_tf.api",
     "train": "diin_tf.api",

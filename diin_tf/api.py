@@ -1,35 +1,30 @@
 """`diin_tf.load` and `diin_tf.train`."""
 
-import os
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from diin_tf.engine.process import start_tensorflow
+from diin_tf.backends.opening import open_predictor
+from diin_tf.engine.process import borrowed_process
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
-from diin_tf.runs.folder import PRETRAINED_FOLDER, RunFolder
+from diin_tf.inference.predictor import Predictor
 from diin_tf.training.planning import PathName, plan_job
 from preprocessing.downloads import data_folder
 from preprocessing.progress import log, show_progress
-
-if TYPE_CHECKING:
-    from diin_tf.inference.predictor import Predictor
 
 Where = Mapping[str, Any]  # a column, and the value or values that a row must have there
 
 
 def load(
     path: str | Path, *, data_dir: str | Path | None = None, labels: Sequence[str] | None = None
-) -> "Predictor":
+) -> Predictor:
     """Opens `pretrained`, a run folder, an export, `hub:OWNER/NAME` or `hub:FOLDER`.
 
     Several joined by commas are an ensemble. `labels` names the outputs, in order, of a hub model
     whose config does not.
     """
-    from diin_tf.inference.opening import open_predictor
-
     model = open_predictor(path, data_folder(data_dir), labels=labels)
     if labels is not None and not model.is_labelled_by_user:
         raise UserError(f"{path} has its own labels, {','.join(model.labels)}; leave out labels=")
@@ -44,8 +39,8 @@ def train(
     test: Any = None,
     mix: Any = None,
     vectors: PathName | None = None,
-    init_from: "PathName | Predictor | None" = None,
-    teacher: "PathName | Predictor | None" = None,
+    init_from: PathName | Predictor | None = None,
+    teacher: PathName | Predictor | None = None,
     run_dir: PathName | None = None,
     settings: Mapping[str, Any] | None = None,
     labels: Sequence[str] | None = None,
@@ -55,7 +50,7 @@ def train(
     dev_where: Where | None = None,
     test_where: Where | None = None,
     data_dir: PathName | None = None,
-) -> "Predictor":
+) -> Predictor:
     """Trains, as `diin train` does, and returns the best model. The same call resumes a run.
 
         model = diin_tf.train("diin-quick", train=frame, dev="dev.csv", settings={"steps": 500})
@@ -89,11 +84,11 @@ def train(
         label_map=label_map or {},
         where={role: conditions or {} for role, conditions in filters.items()},
     )
-    start_tensorflow()
-    from diin_tf.training import start
-
     try:
-        start.train(job)
+        with borrowed_process:
+            from diin_tf.training import start
+
+            start.train(job)
     except Interrupted as interruption:
         log.warning(str(interruption))
         if interruption.signal_number == signal.SIGINT:
@@ -102,10 +97,5 @@ def train(
     return load(job.run_dir, data_dir=job.data_dir)
 
 
-def _run_folder(model: Any, argument: str) -> PathName | None:
-    if model is None or isinstance(model, str | os.PathLike):
-        return model
-    if not hasattr(model, "run"):
-        raise UserError(f"as a loaded model, {argument} must be a single run folder")
-    name = Path(PRETRAINED_FOLDER.name)  # unlike the path, it is the same in every installation
-    return name if RunFolder.named(name).path == model.run.path else model.run.path
+def _run_folder(model: PathName | Predictor | None, argument: str) -> PathName | None:
+    return model.name if isinstance(model, Predictor) else model

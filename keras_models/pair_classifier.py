@@ -75,7 +75,8 @@ class PairClassifier(Classifier):
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
         """A stored model has a character convolution only if it says so, or makes one itself."""
-        return cls(**{"embed_chars": False} | config)
+        arguments: dict[str, Any] = {"embed_chars": False} | config
+        return cls(**arguments)
 
     def get_config(self) -> dict[str, Any]:
         return {"embed_chars": True} | super().get_config()

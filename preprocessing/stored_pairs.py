@@ -1,5 +1,6 @@
 """The featurised pairs of one file, kept in HDF5."""
 
+import copy
 import hashlib
 import io
 import json
@@ -36,6 +37,12 @@ class StoredPairs:
 
     def __len__(self) -> int:
         return len(self.premise_hashes)
+
+    def with_arrays(self, **arrays: np.ndarray) -> "StoredPairs":
+        """The same pairs, with these arrays added or replaced in memory."""
+        other = copy.copy(self)
+        other.arrays = self.arrays | arrays
+        return other
 
     def read(self, rows: np.ndarray) -> Arrays:
         """The rows must be in rising order, as h5py requires."""

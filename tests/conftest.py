@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 os.environ.pop("TF_CONFIG", None)
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # tolerances and determinism are those of a CPU
 os.environ["NLTK_DATA"] = str(DATA / "nltk_data")
-start_tensorflow(is_own_process=True)
+start_tensorflow()
 
 import tensorflow as tf  # noqa: E402
 

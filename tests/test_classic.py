@@ -109,7 +109,7 @@ def test_kims_relations(shared, first, second, numbers):
     assert relations.sum() == sum(numbers)
 
 
-@pytest.mark.parametrize("name", ["word-attention-snli", "decomposable-intra-snli", "kim-snli"])
+@pytest.mark.parametrize("name", ["word-attention-snli", "decomposable-snli", "kim-snli"])
 def test_models_with_attention_explain_themselves(name, trained, tmp_path):
     model = diin_tf.load(trained(name))
     explanation = model.explain("The sad baker is singing", "The baker sleeps")
@@ -123,7 +123,7 @@ def test_models_with_attention_explain_themselves(name, trained, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "width"), [("sum-snli", 8), ("infersent-snli", 8), ("residual-snli", 8)]
+    ("name", "width"), [("sum-snli", 8), ("infersent-snli", 8), ("shortcut", 8)]
 )
 def test_sentence_encoders_give_vectors(name, width, trained):
     model, sentences = diin_tf.load(trained(name)), ["The baker sings", "The sad baker is reading"]

@@ -1,4 +1,4 @@
-"""Every experiment is the model that it says it is, and goes from files to predictions."""
+"""Every experiment is the model that it says it is, and one of each family is trained."""
 
 import inspect
 import json
@@ -14,11 +14,15 @@ import pytest
 import keras_models
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow
+from diin_tf.backends.opening import open_predictor
 from diin_tf.cli.arguments import parse
+from diin_tf.engine import schedules
 from diin_tf.experiments import EXPERIMENTS, find
-from diin_tf.inference.opening import open_predictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model
+from diin_tf.runs.record import ROLES
+from diin_tf.training.job import Job
+from diin_tf.training.stopping import Limits
 from preprocessing.vocabulary import Vocabulary
 from tests import doc_tables
 from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, probabilities, read_jsonl
@@ -139,14 +143,39 @@ def test_a_shortened_row_has_urays_features_and_the_common_recipe(name):
         assert getattr(row, key) == getattr(base, key)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name, e in EXPERIMENTS.items()
-        if set(e.changes) - {"corpus", "mix"} and name not in SHORTENED_ROWS
-    ],
-)
+def behaviour(name):
+    """What an experiment's settings make of a run, short of training it."""
+    settings = find(name).settings
+    featuriser = settings.featuriser(Vocabulary(("a",), ("a",)))
+    limits = Limits(settings, settings, epoch_steps=5000)
+    job = Job(find(name))
+    return {
+        "arrays": featuriser.inputs,
+        "tokens": featuriser.options,
+        "network": settings.network(),
+        "keep rate": narrow_model(name).dropout.keep_rate_at(5000),
+        "rate": [schedules.learning_rate(settings, step, False) for step in (0, 3000)],
+        "batch": settings.batch_size,
+        "limits": (limits.last_step, limits.eval_every, limits.patience),
+        "data": [job._defaults(role) for role in ROLES],
+    }
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_an_experiment_builds_follows_its_settings_and_differs_from_its_parent(name):
+    experiment, model = find(name), narrow_model(name)
+    settings = experiment.settings.changed(dict(word.split("=") for word in narrow(name)))
+    assert settings.network().items() <= model.get_config().items()
+    assert model.dropout.keep_rate_at(0) == settings.keep_rate
+    asked_for = {name.replace("letters", "one_hot") for name in settings.featuriser().inputs}
+    assert model.input_shapes.keys() == asked_for
+    if model.word_table is not None:
+        assert bool(model.word_table.trainable_weights) == settings.train_words
+    if experiment.base_name:
+        assert behaviour(name) != behaviour(experiment.base_name)
+
+
+@pytest.mark.parametrize("name", [*ONE_OF_EACH_MODEL, "diin-chars-autoencoded"])
 def test_train_save_reload_and_predict(name, toy, trained, data_dir):
     settings, run = find(name).settings, trained(name)
     # Training scored the dev pairs in a traced graph; here the saved model runs eagerly.

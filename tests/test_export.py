@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -13,13 +14,15 @@ import diin_tf
 from benchmarks.paths import DATA, corpus_file
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
-from tests.helpers import ODD_PAIRS, diin, probabilities
+from tests.helpers import ODD_PAIRS, diin, probabilities, randomise
+
+pytestmark = pytest.mark.usefixtures("unoptimised")
 
 REQUEST_PARTS = {
     "diin": {"_tokens", "_tags", "_match"},
-    "cafe-bilstm": {"_tokens", "_tags"},
-    "diin-chars": {""},
-    "gru-double": {""},
+    "cafe": {"_tokens", "_tags"},
+    "diin-chars-autoencoded": {""},
+    "gru-single": {""},
     "kim-snli": {"_tokens"},
 }
 SERVER = """
@@ -42,12 +45,18 @@ for line in sys.stdin:
 """
 
 
+@cache
+def lively(run):
+    """A barely trained model answers all pairs alike, which would hide a wrong feature."""
+    model = diin_tf.load(run)
+    network = randomise(model.network, np.random.default_rng(0))
+    network.classifier.kernel.assign(network.classifier.kernel * 5)
+    return model
+
+
 @pytest.fixture(scope="module")
 def exported(trained, made_once):
-    def write(run, folder):
-        assert diin("export", run, folder).status == 0
-
-    return lambda name: made_once(f"{name}-export", lambda folder: write(trained(name), folder))
+    return lambda name: made_once(f"{name}-export", lively(trained(name)).export)
 
 
 def test_exports_stand_alone_and_answer_raw_text(toy, trained, exported):
@@ -58,7 +67,8 @@ def test_exports_stand_alone_and_answer_raw_text(toy, trained, exported):
     text = dict(zip(("premise", "hypothesis"), zip(*pairs, strict=True), strict=True))
     lines, expected = [], []
     for name, parts in REQUEST_PARTS.items():
-        predicted, export = diin_tf.load(trained(name)).predict(pairs), diin_tf.load(exported(name))
+        predicted, export = lively(trained(name)).predict(pairs), diin_tf.load(exported(name))
+        assert np.ptp(probabilities(predicted), axis=0).max() > 0.02, name
         np.testing.assert_allclose(
             probabilities(export.predict(pairs)), probabilities(predicted), atol=1e-5
         )
@@ -76,7 +86,7 @@ def test_exports_stand_alone_and_answer_raw_text(toy, trained, exported):
         assert served["nothing"] == [[0, 3], [0]]
 
 
-@pytest.mark.parametrize("name", ["diin", "cafe-bilstm"])
+@pytest.mark.parametrize("name", ["diin", "cafe"])
 def test_an_export_is_small_and_holds_no_python_or_gpu_operation(name, exported):
     folder = exported(name)
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 15e6
@@ -87,7 +97,7 @@ def test_an_export_is_small_and_holds_no_python_or_gpu_operation(name, exported)
 
 
 def test_a_request_with_broken_text_or_unequal_sizes(exported):
-    model = tf.saved_model.load(str(exported("gru-double")))
+    model = tf.saved_model.load(str(exported("gru-single")))
 
     def answer(premises, hypotheses):
         inputs = {"premise": tf.constant(premises), "hypothesis": tf.constant(hypotheses)}
@@ -101,7 +111,7 @@ def test_a_request_with_broken_text_or_unequal_sizes(exported):
 
 
 def test_saved_model_cli_shows_the_signature_and_nothing_is_overwritten(gru_run, exported):
-    folder = exported("gru-double")
+    folder = exported("gru-single")
     tool = Path(sys.executable).with_name("saved_model_cli")
     command = [tool, "show", "--dir", folder, "--tag_set", "serve", "--signature_def", "text"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout

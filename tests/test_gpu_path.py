@@ -17,6 +17,7 @@ import diin_tf
 from benchmarks import gpu_step
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow, random_batch
+from diin_tf.cli.arguments import parse
 from diin_tf.engine import process
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.step import TrainingStep
@@ -29,7 +30,7 @@ from tests.helpers import diin
 
 def test_exporting_leaves_a_loaded_model_on_its_own_kernels(trained, tmp_path, unoptimised):
     with patch.object(Cluster, "on_gpu", PropertyMock(return_value=True), create=True):
-        predictor = diin_tf.load(trained("lstm-snli"))
+        predictor = diin_tf.load(trained("infersent-snli"))
     predictor.export(tmp_path / "export")
     layers = [layer for _, layer in sublayers(predictor.network)]
     assert {layer.use_cudnn for layer in layers if isinstance(layer, keras.layers.LSTM)} == {"auto"}
@@ -126,11 +127,23 @@ def test_models_do_not_depend_on_kerass_image_data_format(name):
     np.testing.assert_array_equal(*logits)
 
 
-def test_the_slurm_examples_ask_for_cores_memory_and_time():
+def test_the_slurm_job_starts_one_worker_of_a_cluster_on_each_node(tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling.md").read_text(), re.S)
-    jobs = [block for block in blocks if "sbatch" in block.lower()]
-    assert len(jobs) == 2
-    assert all(flag in job for job in jobs for flag in ("--cpus-per-task=", "--mem=", "--time="))
+    (job,) = (block for block in blocks if "#SBATCH" in block)
+    for name, script in {
+        "scontrol": "printf 'a\\nb\\n'",
+        "srun": 'shift; for task in 0 1; do SLURM_PROCID=$task "$@"; done',
+        "diin": 'echo $TF_CONFIG; echo "$@"',
+    }.items():
+        (tool := tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        tool.chmod(0o755)
+    path = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
+    lines = subprocess.check_output(["bash", "-c", job], env=path, text=True).splitlines()
+    cluster = {"worker": ["a:23456", "b:23456"]}
+    assert list(map(json.loads, lines[::2])) == [
+        {"cluster": cluster, "task": {"type": "worker", "index": index}} for index in (0, 1)
+    ]
+    assert [parse(line.split()).handler for line in lines[1::2]] == ["training.train"] * 2
 
 
 def test_the_gpu_check_runs_on_two_logical_devices():

@@ -11,9 +11,8 @@ import pytest
 
 import diin_tf
 from benchmarks.paths import ROOT
-from diin_tf.inference.hub.importing import import_libraries
-from diin_tf.inference.hub.labels import output_names
-from diin_tf.inference.opening import open_predictor
+from diin_tf.backends.hub.labels import output_names
+from diin_tf.backends.opening import open_predictor
 from preprocessing.reading.labels import NLI_LABELS
 from tests.conftest import _need
 from tests.helpers import ODD_PAIRS, STORED, diin, probabilities, write_jsonl
@@ -29,7 +28,6 @@ ONE_PAIR = ["--premise", "a dog", "--hypothesis", "a cat"]
 def transformers():
     """Imported here, so that only a process that runs these tests holds PyTorch."""
     _need(find_spec("torch") and find_spec("transformers"), "needs the extra hub")
-    import_libraries()
     import transformers
 
     return transformers
@@ -136,7 +134,8 @@ def test_approximate_answers_are_close(tiny, model, data_dir, monkeypatch, has_b
     fast = open_predictor(f"hub:{tiny}", data_dir, approximate=True)
     error = np.abs(probabilities(fast.predict(PAIRS)) - probabilities(model.predict(PAIRS))).max()
     assert error < 0.05
-    assert (error > 0) == (fast.digest != model.digest) == has_bfloat16
+    assert (error > 0) == has_bfloat16
+    assert fast.digest == model.digest  # or a taught run could not resume on another processor
 
 
 def test_an_ensemble_with_one_of_our_models(tiny, model):
@@ -147,7 +146,7 @@ def test_an_ensemble_with_one_of_our_models(tiny, model):
     (long,) = both.predict([("dog " * LENGTH, "cat")])
     assert long["cropped"]
     assert len({model.digest, ours.digest, both.digest}) == 3
-    assert ours.digest == both.members[1].digest
+    assert ours.digest == diin_tf.load(STORED / "v1/export").digest
 
 
 def test_the_digest_follows_weights_and_labels(transformers, model, changed):

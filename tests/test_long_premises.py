@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import diin_tf
-from diin_tf.inference.evidence import with_evidence
+from diin_tf.inference.evidence import TokenBudget, WordStatistics, with_best_part, word_statistics
 from preprocessing.featurisers.characters import CharacterFeaturiser
 from preprocessing.featurisers.treebank import TreebankFeaturiser
 from preprocessing.reading.pairs import Pair
@@ -14,8 +14,13 @@ VECTORS = np.array([[0, 0], [5, 5], [1, 0], [3, 0.5], [0, 1]])
 
 
 def evidence(premise, hypothesis, featuriser=WORDS):
-    vectors = VECTORS.__getitem__ if featuriser.has_words else lambda ids: None
-    return with_evidence(Pair.of_text(premise, hypothesis), featuriser, vectors).premise.text
+    def describe(words):
+        if not featuriser.has_words:
+            return WordStatistics()
+        return word_statistics(featuriser.vocabulary, VECTORS.__getitem__, words)
+
+    budget = TokenBudget(featuriser.max_tokens, featuriser.count_tokens)
+    return with_best_part(Pair.of_text(premise, hypothesis), budget, describe).premise.text
 
 
 @pytest.mark.parametrize(

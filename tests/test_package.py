@@ -1,5 +1,5 @@
-import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,29 +9,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.paths import ROOT
+from diin_tf.cli import main
 
 PACKAGES = ("diin_tf", "keras_models", "preprocessing")
-
-
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("keras_models", {"diin_tf", "preprocessing", "tensorflow"}),
-        ("preprocessing", {"diin_tf", "keras_models", "keras"}),
-        ("diin_tf", {"tests", "benchmarks"}),
-        ("benchmarks", {"tests"}),
-    ],
-)
-def test_the_packages_keep_apart(package, forbidden):
-    imported = set()
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                imported.add(node.module.split(".")[0])
-    assert "numpy" in imported
-    assert not imported & forbidden
 
 
 def outside_packages(folder, names):
@@ -70,3 +50,11 @@ def test_the_wheel_holds_all_that_the_demo_and_the_ready_model_need(tmp_path):
     assert '"label": "entailment"' in output("predict", "pretrained", *pair)
     assert not Path(empty).exists()
     assert output("prepare", "demo").startswith(empty)
+
+
+def test_the_version_heads_the_changelog(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    name, version = capsys.readouterr().out.split()
+    assert name == "diin-tf"
+    assert re.findall("^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == version

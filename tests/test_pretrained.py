@@ -10,8 +10,9 @@ import tensorflow as tf
 import diin_tf
 from benchmarks.paths import corpus_file
 from diin_tf.experiments import find
-from diin_tf.runs.folder import PRETRAINED_FOLDER, RunFolder
+from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.packing import pack_run
+from diin_tf.runs.stored_model import READY_MODELS, StoredModel
 from tests.helpers import ODD_PAIRS, diin, probabilities, read_jsonl
 
 CLEAR_CASES = [
@@ -30,8 +31,8 @@ def model():
 
 
 def test_it_is_small_and_follows_its_recipe(model):
-    assert sum(path.stat().st_size for path in PRETRAINED_FOLDER.iterdir()) <= 12e6
-    assert model.run.settings.fixed() == find("ready").settings.fixed()
+    assert sum(path.stat().st_size for path in READY_MODELS["pretrained"].iterdir()) <= 12e6
+    assert StoredModel.named("pretrained").settings.fixed() == find("ready").settings.fixed()
     assert model.featuriser.nltk_resources == []
 
 
@@ -86,14 +87,19 @@ def test_fine_tuning_starts_from_it_and_adds_only_frequent_new_words(model, tmp_
 def test_a_folder_of_that_name_comes_first(gru_run, tmp_path, monkeypatch):
     shutil.copytree(gru_run, tmp_path / "pretrained")
     monkeypatch.chdir(tmp_path)
-    assert diin_tf.load("pretrained").run.record.experiment == "gru-single"
+    assert diin_tf.load("pretrained").digest == diin_tf.load(gru_run).digest
     (tmp_path / "pretrained/run.json").unlink()
     with pytest.raises(diin_tf.UserError, match="rename this folder"):
         diin_tf.load("pretrained")
 
 
+def test_a_copy_answers_as_it_does(model, tmp_path):
+    copy = diin_tf.load(shutil.copytree(READY_MODELS["pretrained"], tmp_path / "copy"))
+    assert (copy.digest, copy.long_premise) == (model.digest, "split")
+
+
 def test_nothing_is_written_over_it(toy, tmp_path):
-    copy = shutil.copytree(PRETRAINED_FOLDER, tmp_path / "copy")
+    copy = shutil.copytree(READY_MODELS["pretrained"], tmp_path / "copy")
     assert "holds a model" in diin("train", "demo", "--run-dir", copy).refusal()
     errors = ["--errors", copy / "weights.npz"]
     assert "would overwrite" in diin("evaluate", copy, toy.dev_file, *errors).refusal()

@@ -1,6 +1,7 @@
 """The Python interface, as an engineer uses it."""
 
 import json
+import os
 import random
 import re
 import runpy
@@ -92,14 +93,35 @@ def test_bad_pairs_are_refused_alike_everywhere(model, pairs, cause, tmp_path):
             use(pairs)
 
 
-def test_eight_threads_make_the_first_calls(trained, toy):
-    script = (
-        "import sys, diin_tf; from concurrent.futures import ThreadPoolExecutor as Pool;"
-        "model = diin_tf.load(sys.argv[1]); pairs = [('Dogs ran. Cats sat.', 'A hound runs')];"
-        "answers = list(Pool(8).map(model.predict, [pairs] * 8));"
-        "assert all(answer == answers[0] for answer in answers)"
-    )
-    subprocess.run([sys.executable, "-c", script, trained("diin-no-densenet")], check=True)
+def test_a_fresh_process_trains_and_predicts_in_threads_and_is_left_as_it_was(
+    shared, toy, tmp_path
+):
+    script = """
+import gc, logging, os, sys, diin_tf
+from concurrent.futures import ThreadPoolExecutor
+import tensorflow as tf
+
+def state():
+    loggers = [logging.getLogger(name).level for name in ("", "absl", "tensorflow")]
+    tf32 = tf.config.experimental.tensor_float_32_execution_enabled()
+    ours = {name: value for name, value in os.environ.items() if name.startswith(("TF_", "KERAS"))}
+    return gc.get_threshold(), loggers, tf32, ours
+
+before, settings = state(), {"steps": 1, "exact_match": True, "hidden_width": 2, "word_width": 2}
+model = diin_tf.train("sum-snli", train=sys.argv[1], vectors="none", settings=settings)
+assert state() == before, (state(), before)
+answers = list(ThreadPoolExecutor(8).map(model.predict, [[("Cats sat.", "A hound runs")]] * 8))
+assert all(answer == answers[0] for answer in answers)
+"""
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "KERAS"))}
+    command = [sys.executable, "-c", script, toy.train_file]
+    subprocess.run(command, cwd=tmp_path, env=env | {"PYTHONPATH": str(ROOT)}, check=True)
+
+
+def test_another_keras_backend_is_refused_and_not_replaced(monkeypatch):
+    monkeypatch.setattr(keras.backend, "backend", lambda: "jax")
+    with pytest.raises(diin_tf.UserError, match="KERAS_BACKEND=tensorflow"):
+        diin_tf.load("pretrained")
 
 
 def test_a_result_says_whether_its_pair_was_cropped(model):
@@ -180,7 +202,7 @@ def test_a_model_of_ones_own_trains_resumes_exports_and_is_reported(toy, registr
     assert "Resuming" in diin(*words, 5, "--run-dir", run).err
     assert diin(*words, 5, "--run-dir", tmp_path / "undisturbed").status == 0
     assert_same_weights(run, tmp_path / "undisturbed")
-    assert keras.models.load_model(run / "best.keras").width == 5
+    assert keras.models.load_model(run / "best.keras").project.units == 5
 
     assert diin("export", run, tmp_path / "export", *own).status == 0
     ours, served = (

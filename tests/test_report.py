@@ -6,7 +6,6 @@ import json
 import math
 import shlex
 import shutil
-import signal
 import statistics
 
 import numpy as np
@@ -260,21 +259,23 @@ def test_the_page_in_a_browser(report, chromium, tmp_path):
 
 def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path):
     words = ["study", "gru-single", "--seeds", "0,1", "2", *toy.files, "--run-dir", tmp_path]
-    words += ["--steps", 30, "--set", *narrow("gru-single"), "patience_epochs=99"]
+    words += ["--steps", 90, "--set", *narrow("gru-single"), "patience_epochs=99"]
 
     def unfinished():
         lines = diin(*words, "--print-commands").out.splitlines()
         return [shlex.split(line)[-1][-1] for line in lines]
 
     assert unfinished() == ["0", "1", "2"]
-    toy.train("gru-single", tmp_path / "gru-single/seed-0", 30, patience_epochs=99)
-    toy.train("gru-single", tmp_path / "gru-single/seed-2", 30, seed=2)  # other settings
+    toy.train("gru-single", tmp_path / "gru-single/seed-0", 90, patience_epochs=99)
+    toy.train("gru-single", tmp_path / "gru-single/seed-2", 1, seed=2)  # other settings
     assert unfinished() == ["1", "2"]
 
     process = start(*words)
     next(line for line in process.stderr if line.startswith("step 6,"))
-    process.send_signal(signal.SIGTERM)
-    assert finish(process).status == 128 + signal.SIGTERM
+    process.kill()
+    # The pipes close only when the study's child has ended too.
+    assert "stopped and saved" in finish(process).err
+    assert unfinished() == ["1", "2"]
 
     result = finish(start(*words))
     assert result.status == 1

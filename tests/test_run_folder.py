@@ -89,8 +89,6 @@ def test_a_vocabulary_of_another_model_is_refused(run, toy, tmp_path):
         toy.command("gru-single", run, 13),
     ):
         assert "vocabulary.json does not belong" in diin(*words).refusal()
-    edit_json(run / "run.json", lambda record: record.pop("vocabulary_digest"))
-    assert "vocabulary.json does not belong" in diin("predict", run, toy.dev_file).refusal()
 
     old = shutil.copytree(STORED / "v1/demo", tmp_path / "old")
     edit_json(old / "vocabulary.json", lambda content: content["words"].pop())
@@ -99,7 +97,7 @@ def test_a_vocabulary_of_another_model_is_refused(run, toy, tmp_path):
 
 def test_a_record_without_any_one_key_is_named_or_harmless(run, toy):
     whole = (run / "run.json").read_text()
-    optional = {"vocabulary_digest", "train_majority", "label_map", "where", "official"}
+    optional = {"train_majority", "label_map", "where"}
     optional |= {"teacher", "teacher_digest"}
     for key in json.loads(whole).keys() - optional:
         edit_json(run / "run.json", lambda record, key=key: record.pop(key))

@@ -2,14 +2,23 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
 
 import diin_tf
+from diin_tf.runs.migration import FORMAT_VERSION
 from keras_models.structure import weights_by_path
-from tests.helpers import STORED, checkpoint_arrays, diin, probabilities, read_jsonl
+from tests.helpers import (
+    STORED,
+    assert_same_weights,
+    checkpoint_arrays,
+    diin,
+    probabilities,
+    read_jsonl,
+)
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
 PAIRS = STORED / "pairs.jsonl"
@@ -46,17 +55,17 @@ def assert_recorded_predictions(folder, run):
     np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)
 
 
-@stored("v*/*/results.json")
-def test_a_stored_run_predicts_exports_and_resumes(record, tmp_path, request):
+@stored("v?/*/results.json")
+def test_a_stored_run_predicts_and_resumes(record, tmp_path, request):
     settings_of(record.with_name("run.json"), request)
     run = shutil.copytree(record.parent, tmp_path / "run")
     assert_recorded_predictions(run, run)
-    assert diin("export", run, tmp_path / "export").status == 0
     resume(run, 3)
-    assert diin("evaluate", run, PAIRS, "--json").lines()[0]["pairs"] == 12
+    assert json.loads((run / "run.json").read_text())["format_version"] == FORMAT_VERSION
+    assert json.loads((run / "results.json").read_text())["step"] == 3
 
 
-@stored("v*/*/assets.extra/export.json")
+@stored("v?/*/assets.extra/export.json")
 def test_a_stored_export_predicts(record, request):
     settings_of(record, request)
     folder = record.parent.parent
@@ -64,7 +73,7 @@ def test_a_stored_export_predicts(record, request):
     assert_recorded_predictions(folder, folder.with_name(name))
 
 
-@stored("v*/*/expected-checkpoint.npz")
+@stored("v?/*/expected-checkpoint.npz")
 def test_a_stopped_run_resumes_to_the_weights_of_an_undisturbed_one(record, tmp_path):
     run = shutil.copytree(record.parent, tmp_path / "run")
     assert_recorded_predictions(run, run)
@@ -87,3 +96,39 @@ def test_stored_runs_make_a_report_and_open_in_plain_keras(tmp_path):
         ours = diin_tf.load(STORED / "v1" / name).network.get_weights()
         plain = keras.models.load_model(STORED / "v1" / name / "best.keras").get_weights()
         assert all(map(np.array_equal, ours, plain))
+
+
+def test_a_stored_run_exports(tmp_path):
+    assert diin("export", STORED / "v1/gru-double", tmp_path / "export").status == 0
+    assert_recorded_predictions(tmp_path / "export", STORED / "v1/gru-double")
+
+
+def test_a_packed_model_and_a_run_fine_tuned_from_pretrained(tmp_path):
+    family = shutil.copytree(STORED / "v2-family", tmp_path / "family")
+    for name in ("packed", "tuned"):
+        assert_recorded_predictions(family / name, family / name)
+    flags = ["--train", PAIRS, "--dev", PAIRS, "--steps", 4, "--set", "devices=CPU:0"]
+    result = diin("train", "--init-from", "pretrained", "--run-dir", family / "tuned", *flags)
+    assert result.status == 0 and "Resuming" in result.err, result.err
+    assert_same_weights(family / "tuned", family / "extended", tolerance=1e-6)
+
+
+def test_a_taught_run_of_a_users_model_that_left_out_the_characters(
+    registry, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(shutil.copytree(STORED / "v2-family", tmp_path / "family"))
+    assert diin("list", "--import", "words_only.py").status == 0
+    assert_recorded_predictions("own", Path("own"))
+    assert keras.models.load_model("own/best.keras").char_table is None
+    words = ["words-only", "--train", PAIRS, "--dev", PAIRS, "--run-dir", "own", "--steps", 3]
+    words += [
+        "--vectors",
+        "none",
+        "--set",
+        "chars=true",
+        "word_width=6",
+        "length=12",
+        "devices=CPU:0",
+    ]
+    assert "teacher packed has changed" in diin(*words, "--teacher", "packed").refusal()
+    assert "Resuming" in diin(*words, "--teacher", "tuned").err

@@ -9,7 +9,7 @@ import pytest
 
 import diin_tf
 from benchmarks.samples import narrow
-from diin_tf.inference.run_predictor import RunPredictor
+from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training import teaching
 from tests.helpers import assert_same_weights, diin, probabilities, read_jsonl, write_jsonl
@@ -43,7 +43,7 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
     ]
     flags = ["--train", write_jsonl(tmp_path / "texts.jsonl", texts), "--teacher", teacher]
     flags += ["--dev", toy.dev_file, "--vectors", toy.vectors, "--data-dir", tmp_path / "data"]
-    asked, score = [], RunPredictor.probabilities
+    asked, score = [], Predictor.probabilities
 
     def counting(self, pairs, features):
         asked.append(len(pairs))
@@ -57,7 +57,7 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
 
     with (
         patch.object(teaching, "_BLOCK", 50),
-        patch.object(RunPredictor, "probabilities", counting),
+        patch.object(Predictor, "probabilities", counting),
     ):
         assert train("a", 2).status == 130
         assert [train(*run).status for run in (("a", 2), ("a", 4), ("b", 4))] == [0, 0, 0]

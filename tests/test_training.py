@@ -111,12 +111,12 @@ def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
 def test_word_vectors_start_from_the_file(toy, tmp_path):
     run = toy.train("demo", tmp_path, 1, train_words=False, precision="bfloat16")
     predictor = diin_tf.load(run)
-    table = predictor.model.word_table.embeddings.numpy()
+    table = predictor.network.word_table.embeddings.numpy()
     word, *numbers = toy.vectors.read_text().splitlines()[3].split()
     row = table[predictor.featuriser.vocabulary.word_ids[word]]
     assert row.tolist() == pytest.approx([float(number) for number in numbers])
     assert not table[0].any()
-    assert predictor.model.compute_dtype == "float32"
+    assert predictor.network.compute_dtype == "float32"
 
 
 def test_starting_from_a_run(toy, gru_run, tmp_path):
@@ -134,10 +134,10 @@ def test_starting_from_a_run(toy, gru_run, tmp_path):
     assert "the classifier is new" in result.err
     child = diin_tf.load(tmp_path / "a")
     assert child.predict([("a", "b")])[0]["probabilities"].keys() == {"no", "yes"}
-    old, new = (p.model.word_table.embeddings.numpy() for p in (parent, child))
+    old, new = (p.network.word_table.embeddings.numpy() for p in (parent, child))
     np.testing.assert_array_equal(new, [*old, [7] * 8])
     np.testing.assert_allclose(
-        child.model.hidden[0].kernel, parent.model.hidden[0].kernel, atol=1e-6
+        child.network.hidden[0].kernel, parent.network.hidden[0].kernel, atol=1e-6
     )
 
     reordered = ["--labels", ",".join(parent.labels[::-1]), "--run-dir", tmp_path / "b"]

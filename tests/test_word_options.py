@@ -91,13 +91,13 @@ def test_an_export_computes_the_same_arrays(shared, name, changes):
     featuriser = featuriser_of(name, **changes)
     real = islice(PairFile(Source(corpus_file("multinli", "dev_matched"))), 300)
     texts = [*ODD_PAIRS, *((pair.premise.text, pair.hypothesis.text) for pair in real)]
-    pairs, twin = [Pair.of_text(*text) for text in texts], graph_class(featuriser)(featuriser)
+    pairs, in_graph = [Pair.of_text(*text) for text in texts], graph_class(featuriser)(featuriser)
     expected = featuriser(pairs)
     assert expected["premise_length"].max() <= 2 or not featuriser.hypothesis_only
     sides = dict(zip(("premise", "hypothesis"), zip(*texts, strict=True), strict=True))
     for featurise, inputs in (
-        (twin.from_text, sides),
-        (twin.from_request, twin.request(featuriser, pairs)),
+        (in_graph.from_text, sides),
+        (in_graph.from_request, in_graph.request(featuriser, pairs)),
     ):
         found = featurise({key: tf.constant(value) for key, value in inputs.items()})
         for key in featuriser.inputs:

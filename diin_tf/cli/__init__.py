@@ -4,27 +4,37 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from diin_tf.cli.arguments import parse
 from diin_tf.errors import Interrupted, RunError, UserError
 from preprocessing.progress import printable, show_progress
 
+_BROKEN_PIPE = 141  # 128 + SIGPIPE, which Windows lacks
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    def command() -> int | None:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        module, function = arguments.handler.split(".")
+        return getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
+
+    return exit_status(command)
+
+
+def exit_status(command: Callable[[], int | None]) -> int:
+    """Runs a command, and reports what a user can mend as one line."""
     show_progress(force=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        arguments = parse(sys.argv[1:] if argv is None else argv)
-        module, function = arguments.handler.split(".")
-        status = getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
+        status = command()
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE
     except (UserError, OSError) as error:
         return _fail(f"error: {error}", 2)
     except RunError as error:

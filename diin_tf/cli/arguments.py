@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+import diin_tf
 from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
 from diin_tf.inference.outputs import PREDICTION_FORMATS
@@ -64,7 +65,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
 
 
 def _long_premise(parser: argparse.ArgumentParser) -> None:
-    text = "crop a long premise, or judge its most relevant sentence (the default for pretrained)"
+    text = "crop a long premise, or judge its most relevant sentence (default: the model's rule)"
     parser.add_argument("--long-premise", choices=("crop", "split"), help=text)
 
 
@@ -75,7 +76,7 @@ def _imports(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE_OR_MODULE",
-        help="Python code that registers a model of your own",
+        help="Python code that registers a model or a feature of your own",
     )
 
 
@@ -85,6 +86,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         description="Trains and studies models of natural language inference.",
         epilog="`diin NAME ...` is short for `diin train NAME ...`. To begin, run `diin demo`.",
     )
+    parser.add_argument("--version", action="version", version=f"diin-tf {diin_tf.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, handler: str, text: str) -> argparse.ArgumentParser:
@@ -178,7 +180,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
         import_user_code(name)
     words = words or ["--help"]
-    if words[0] not in (*commands, "-h", "--help"):
+    if words[0] not in (*commands, "-h", "--help", "--version"):
         from diin_tf.experiments import EXPERIMENTS
 
         if words[0] not in EXPERIMENTS and not words[0].startswith(("--config", "--init-from")):

@@ -1,4 +1,4 @@
-"""The command that runs a job, for a study's processes and for job arrays."""
+"""The command that runs a job, for job arrays."""
 
 import sys
 from collections.abc import Sequence

@@ -10,7 +10,6 @@ from diin_tf.cli.predicting import open_model
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.cli.tables import table
 from diin_tf.inference import outputs
-from diin_tf.inference.evaluation import Evaluation
 from diin_tf.runs.protection import check_output
 from preprocessing.files import replacing
 from preprocessing.progress import log, printable
@@ -34,7 +33,7 @@ def evaluate(arguments: Namespace) -> None:
     def mistakes() -> Iterator[dict[str, Any]]:
         for name in arguments.files:
             file = predictor.read(name, choices, two_way=True)
-            evaluation = Evaluation(predictor, file, arguments.long_premise)
+            evaluation = predictor.evaluation(file)
             yield from evaluation.mistakes()
             summary = evaluation.summary()
             print(json.dumps(summary) if arguments.json else _readable(summary), flush=True)

@@ -11,7 +11,7 @@ from diin_tf.errors import UserError
 
 def import_user_code(name: str) -> None:
     """`name` is a Python file, or a module. An error in its code shows its traceback."""
-    start_tensorflow(is_own_process=True)  # before their code imports Keras
+    start_tensorflow()  # before their code imports Keras
     path = Path(name).expanduser()
     if path.suffix == ".py":
         _import_file(path)

@@ -3,45 +3,41 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from diin_tf.backends.opening import is_hub_model, needs_tensorflow, open_predictor
 from diin_tf.cli.reading_options import reading_choices
-from diin_tf.engine.process import keep_freed_memory, start_tensorflow, without_optional_imports
+from diin_tf.engine.process import keep_freed_memory, start_tensorflow
 from diin_tf.errors import UserError
 from diin_tf.inference.outputs import PREDICTION_FORMATS
-from diin_tf.runs.folder import RunFolder
+from diin_tf.inference.predictor import Predictor
 from preprocessing.downloads import data_folder
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.pairs import Pair
 from preprocessing.reading.sources import Source
 
-if TYPE_CHECKING:
-    from diin_tf.inference.predictor import Predictor
-
 _FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eagerly
 
 
-def open_model(arguments: Namespace, eager: bool = False) -> "Predictor":
-    from diin_tf.inference.opening import needs_tensorflow, open_predictor
-
+def open_model(arguments: Namespace, eager: bool = False) -> Predictor:
     if needs_tensorflow(arguments.run):
-        start_tensorflow(is_own_process=True)
+        start_tensorflow()
     else:
         keep_freed_memory()
     data_dir = data_folder(arguments.data_dir)
-    with without_optional_imports():
-        return open_predictor(
-            arguments.run, data_dir, arguments.ignore_parses, eager, labels=arguments.labels
-        )
+    model = open_predictor(
+        arguments.run, data_dir, arguments.ignore_parses, eager, labels=arguments.labels
+    )
+    return replace(model, long_premise=arguments.long_premise or model.long_premise)
 
 
 def predict(arguments: Namespace) -> None:
     pairs = iter(_pairs(arguments))
     first = list(islice(pairs, _FEW_PAIRS + 1))  # a file that cannot be read fails at once
     predictor = open_model(arguments, eager=len(first) <= _FEW_PAIRS)
-    predictor.long_premise = arguments.long_premise or predictor.long_premise
     rows = _predictions(predictor, chain(first, pairs))
     first_row = next(rows)  # no header is printed before an error
     if arguments.explain:
@@ -61,7 +57,7 @@ def _pairs(arguments: Namespace) -> Iterable[Pair]:
     return PairFile(Source.named(arguments.file or "-"), reading)
 
 
-def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict[str, Any]]:
+def _predictions(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[dict[str, Any]]:
     cropped = 0
     for block in predictor.score(progress_bar("Predicting", pairs)):
         cropped += block.features["cropped"].sum()
@@ -69,16 +65,13 @@ def _predictions(predictor: "Predictor", pairs: Iterable[Pair]) -> Iterator[dict
             yield {**pair.fields(), **result}
     if cropped:
         hint = "; for long premises, try --long-premise split" * (predictor.long_premise == "crop")
-        log.info(f"Pairs cropped to the model's length of {predictor.length}: {cropped:,}{hint}")
+        length = predictor.featuriser.length
+        log.info(f"Pairs cropped to the model's length of {length}: {cropped:,}{hint}")
 
 
 def export(arguments: Namespace) -> None:
-    from diin_tf.inference.opening import is_hub_model
-
     if is_hub_model(str(arguments.run)):
         raise UserError("export needs a single run folder, not a hub model")
-    start_tensorflow(is_own_process=True)
-    from diin_tf.export.saved_model import export_run
-
-    export_run(RunFolder.named(arguments.run), arguments.folder, data_folder(arguments.data_dir))
+    start_tensorflow()
+    open_predictor(arguments.run, data_folder(arguments.data_dir)).export(arguments.folder)
     print(arguments.folder)

@@ -1,8 +1,6 @@
 """`study` and `report`."""
 
 import shlex
-import signal
-import subprocess
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +8,9 @@ from itertools import product
 from pathlib import Path
 
 from diin_tf.cli.commands import train_command
+from diin_tf.cli.job_process import train_in_child
 from diin_tf.cli.training import job_options
-from diin_tf.errors import Interrupted, UserError, nearest
+from diin_tf.errors import UserError, nearest
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, from_config
 from diin_tf.report.phenomena import read_annotations
 from diin_tf.runs.folder import RunFolder
@@ -68,24 +67,6 @@ def _is_finished(job: Job) -> bool:
     return is_tested and not job.differences(run, files)
 
 
-def _run(command: list[str]) -> int:
-    """Passes Ctrl-C and SIGTERM on to the run, and waits while it saves."""
-    received = []
-
-    def forward(number: int, _: object) -> None:
-        received.append(number)
-        process.terminate()
-
-    with subprocess.Popen(command, stdout=2) as process:
-        previous = {n: signal.signal(n, forward) for n in (signal.SIGINT, signal.SIGTERM)}
-        status = process.wait()
-    for number, handler in previous.items():
-        signal.signal(number, handler)
-    if received:
-        raise Interrupted("the study was interrupted; the same command continues it", received[0])
-    return status
-
-
 def study(arguments: Namespace) -> int:
     if arguments.annotations:
         read_annotations(arguments.annotations)  # a wrong folder should not show only after days
@@ -100,7 +81,7 @@ def study(arguments: Namespace) -> int:
     failed = []
     for number, job in enumerate(unfinished, 1):
         log.info(f"Run {number} of {len(unfinished)}: {job.run_dir}")
-        if status := _run(train_command(job, arguments.imports)):
+        if status := train_in_child(job, arguments.imports):
             log.warning(f"{job.run_dir} failed with status {status}; the study goes on")
             failed.append(job.run_dir)
     notes = [f"{folder} failed, and is left out." for folder in failed]

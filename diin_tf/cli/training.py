@@ -6,14 +6,14 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from diin_tf.backends.opening import needs_tensorflow
 from diin_tf.cli.commands import program
 from diin_tf.cli.reading_options import reading_choices, row_filter
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment, find, from_config
-from diin_tf.inference.opening import needs_tensorflow
-from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import ROLES
+from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training import data
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
@@ -60,18 +60,21 @@ def job_of(arguments: Namespace) -> Job:
 def prepare(arguments: Namespace) -> None:
     job = job_of(arguments)
     if job.teacher and needs_tensorflow(job.teacher):
-        start_tensorflow(is_own_process=True)
-    known = RunFolder.named(job.init_from).vocabulary() if job.init_from else Vocabulary()
+        start_tensorflow()
+    known = StoredModel.named(job.init_from).vocabulary() if job.init_from else Vocabulary()
     data.prepare(job, job.files(), known)
     print(job.cache.folder)
 
 
 def train(arguments: Namespace) -> None:
-    job = job_of(arguments)
+    train_job(job_of(arguments))
+
+
+def train_job(job: Job) -> None:
     is_demo = job.settings.corpus == "synthetic" and "train" not in job.given
     if is_demo:
         log.info("This corpus is synthetic: its scores say nothing about real language.")
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     from diin_tf.training import start
 
     if (results := start.train(job)) is None:

@@ -77,10 +77,10 @@ class Cluster:
     def classifier(
         self, model: PairClassifier, batching: MicroBatching
     ) -> Callable[[Sequence[Batch]], list[np.ndarray]]:
-        """A function from this worker's shares of some pairs to their probabilities."""
+        """A function from this worker's shares of some pairs to their logits."""
 
         def on_replica(batch: Batch) -> tf.Tensor:
-            return tf.nn.softmax(batch_logits(model, batching)(batch))
+            return batch_logits(model, batching)(batch)
 
         @tf.function(
             input_signature=[[batching.signature() for _ in self.devices]], autograph=False

@@ -1,4 +1,4 @@
-"""Process-wide settings. The command line and `train` choose them; `load` leaves them alone."""
+"""Process-wide settings: the command line's for good, and `train`'s while it runs."""
 
 import ctypes
 import gc
@@ -7,9 +7,9 @@ import os
 import platform
 import shutil
 import subprocess
-import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 from preprocessing.progress import log
@@ -20,8 +20,9 @@ _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
     # oneDNN's kernels gain little on ever-changing shapes, and keep memory for each of them.
     "TF_ENABLE_ONEDNN_OPTS": "0",
+    # By default each large tensor's pages go back to the system, and are faulted in again.
+    "TF_CPU_ALLOCATOR_USE_BFC": "true",
 }
-_OPTIONAL_IMPORTS = ("jax", "pandas", "scipy.stats", "sklearn")
 # glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD.
 _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
@@ -35,48 +36,65 @@ def parallel_micro_batches() -> int:
 
 
 def keep_freed_memory() -> None:
-    """By default each large tensor's pages go back to the system, and are faulted in again."""
-    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
-    if platform.libc_ver()[0] == "glibc":  # for the kernels' scratch space
+    """For the kernels' scratch space. It cannot be undone, so it is for a process that is ours."""
+    if platform.libc_ver()[0] == "glibc":
         for option, size in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, size)
 
 
-@contextmanager
-def without_optional_imports() -> Iterator[None]:
-    """TensorFlow and NLTK import these wherever they are installed, at a cost of seconds.
-
-    Only for a process that is ours, since those libraries then go without them for good.
-    """
-    hidden = [name for name in _OPTIONAL_IMPORTS if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None fails an import
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-
-
-def start_tensorflow(is_own_process: bool = False) -> None:
-    """Keeps any choice that the user has made, in the environment or in code."""
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+def start_tensorflow() -> None:
+    """For a process that is ours."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
     keep_freed_memory()
-    gc.set_threshold(50_000)  # importing and tracing make millions of objects, and little garbage
-    with without_optional_imports() if is_own_process else nullcontext():
-        import tensorflow as tf
+    _choose_settings(ExitStack())
+    import tensorflow as tf
 
-    tf.get_logger().setLevel(logging.ERROR)
-    logging.getLogger("absl").setLevel(logging.ERROR)
     tf.config.experimental.enable_tensor_float_32_execution(False)  # see `using_tf32`
-    with suppress(RuntimeError):  # TensorFlow has already run, and keeps its settings
-        for gpu in tf.config.list_physical_devices("GPU"):
+    for gpu in tf.config.list_physical_devices("GPU"):
+        with suppress(RuntimeError, ValueError):  # it has already run, or has a memory limit
             tf.config.experimental.set_memory_growth(gpu, True)
-        # Small convolutions split badly over cores, so each core runs its own micro-batch.
-        threads = tf.config.threading.get_intra_op_parallelism_threads()
-        is_chosen = threads or "TF_NUM_INTRAOP_THREADS" in os.environ
-        if not is_chosen and _cores() <= _MOST_IN_PARALLEL:
+
+
+class _BorrowedProcess:
+    """While any thread trains in another program's process, that process has our settings."""
+
+    def __init__(self) -> None:
+        self._lock, self._trainings, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._trainings:
+                with ExitStack() as undo:
+                    _choose_settings(undo)
+                    self._undo = undo.pop_all()
+            self._trainings += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._trainings -= 1
+            if not self._trainings:
+                self._undo.close()
+
+
+borrowed_process = _BorrowedProcess()
+
+
+def _choose_settings(undo: ExitStack) -> None:
+    """Keeps the user's own choices. TensorFlow reads most of these once, as it starts."""
+    for name in _ENVIRONMENT.keys() - os.environ.keys():
+        os.environ[name] = _ENVIRONMENT[name]
+        undo.callback(os.environ.pop, name, None)
+    undo.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(50_000)  # importing and tracing make millions of objects, and little garbage
+    import tensorflow as tf
+
+    for logger in (tf.get_logger(), logging.getLogger("absl")):
+        undo.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.ERROR)
+    # Small convolutions split badly over cores, so each core runs its own micro-batch.
+    threads = tf.config.threading.get_intra_op_parallelism_threads()
+    if not threads and "TF_NUM_INTRAOP_THREADS" not in os.environ and _cores() <= _MOST_IN_PARALLEL:
+        with suppress(RuntimeError):  # TensorFlow has already run, and keeps its settings
             tf.config.threading.set_intra_op_parallelism_threads(1)
 
 

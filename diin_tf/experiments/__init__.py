@@ -1,7 +1,9 @@
 """The named experiments and studies. They are data, and import no TensorFlow."""
 
+import copyreg
 import json
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,16 @@ def find(name: str) -> Experiment:
         guess = nearest(name, EXPERIMENTS)
         raise UserError(f"no experiment is named {name!r}; the nearest is {guess!r}")
     return EXPERIMENTS[name]
+
+
+def _pickled(experiment: Experiment) -> tuple[Any, ...]:
+    """A registered one goes by its name, since a user's settings class is made at run time."""
+    if EXPERIMENTS.get(experiment.name) is experiment:
+        return find, (experiment.name,)
+    return Experiment, tuple(getattr(experiment, field.name) for field in fields(experiment))
+
+
+copyreg.pickle(Experiment, _pickled)
 
 
 def stored_settings(model: str, values: Mapping[str, Any], path: Path) -> Settings:

@@ -19,6 +19,7 @@ ready = Experiment(
         # Raw text alone, with no need of NLTK's data. Rare words are known by their spelling.
         "ignore_parses": True,
         "length": 100,
+        "long_premise": "split",
         "chars": True,
         "chars_per_word": 10,
         "exact_match": True,

@@ -1,4 +1,1 @@
 """SavedModels that answer raw text with TensorFlow's core operations alone."""
-
-RECORD = "assets.extra/export.json"
-VOCABULARY = "assets.extra/vocabulary.json"

@@ -9,36 +9,23 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
-from diin_tf.export import RECORD, VOCABULARY
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.base import TEXT_SIGNATURE
-from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.models import load_best_model
 from diin_tf.runs.protection import check_output
-from diin_tf.runs.record import FORMAT_VERSION, ModelRecord
+from diin_tf.runs.record import ModelRecord
+from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
 from keras_models import PairClassifier
-from preprocessing import nltk_data
 from preprocessing.featurisers import Featuriser
 
 
-def export_run(run: RunFolder, folder: Path, data_dir: Path) -> None:
-    featuriser = run.settings.featuriser(run.vocabulary())
-    nltk_data.require(featuriser.nltk_resources, data_dir)
-    export_model(load_best_model(run, featuriser), featuriser, run, folder)
-
-
 def export_model(
-    model: PairClassifier, featuriser: Featuriser, run: RunFolder, folder: Path
+    model: PairClassifier, featuriser: Featuriser, run: StoredModel, folder: Path
 ) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder")
     check_output(folder)
     root, signatures = _graph(model, featuriser, run)
-    record = ModelRecord(
-        format_version=FORMAT_VERSION,
-        vocabulary_digest=featuriser.vocabulary.digest,
-        **run.record.model_dump(include={"experiment", "model", "settings"}),
-    )
+    record = ModelRecord.model_validate(run.record.model_dump() | {"runtime": "saved_model"})
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # A server that watches the folder must never see half an export.
@@ -49,13 +36,14 @@ def export_model(
             tf.saved_model.save(root, str(partial), signatures, options)
         except tf.errors.OpError as error:
             raise UserError(f"cannot write {folder}: {error.message.rpartition(';')[2]}") from error
-        record.save(partial / RECORD)
-        featuriser.vocabulary.save(partial / VOCABULARY)
+        export = StoredModel(partial, EXPORT_RECORD)
+        export.write_record(record)
+        export.write_vocabulary(featuriser.vocabulary)
         partial.replace(folder)
 
 
 def _graph(
-    model: PairClassifier, featuriser: Featuriser, run: RunFolder
+    model: PairClassifier, featuriser: Featuriser, run: StoredModel
 ) -> tuple[tf.Module, dict[str, Any]]:
     settings = run.settings.for_inference()
     batching = MicroBatching.choose(featuriser.inputs, settings, on_gpu=False)
@@ -68,7 +56,7 @@ def _graph(
 
     @tf.function(input_signature=[batching.signature()], autograph=False)
     def classify(batch: Batch) -> dict[str, tf.Tensor]:
-        probabilities = tf.nn.softmax(batch_logits(model, batching)(batch))
+        probabilities = tf.nn.softmax(batch_logits(model, batching)(batch) / run.record.temperature)
         label = tf.gather(settings.labels, tf.argmax(probabilities, axis=1))
         return {"probabilities": probabilities, "label": label}
 

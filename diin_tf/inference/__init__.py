@@ -1,1 +1,1 @@
-"""Using a trained model: predictions, scores, explanations and their output formats."""
+"""From pairs to results and scores, in NumPy alone. A backend runs the model."""

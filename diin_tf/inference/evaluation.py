@@ -1,20 +1,17 @@
 """Scores a model on one file, as its pairs stream by."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from diin_tf.inference.evidence import LongPremise
+from diin_tf.inference.results import Scored
 from diin_tf.inference.scores import Tally
 from preprocessing.progress import progress_bar
 from preprocessing.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.pairs import Pair
-
-if TYPE_CHECKING:
-    from diin_tf.inference.predictor import Predictor, Scored
 
 _ALL_KNOWN = True  # the group of the pairs whose words all have vectors; other groups are genres
 
@@ -26,10 +23,15 @@ class Evaluation:
     """
 
     def __init__(
-        self, predictor: "Predictor", file: PairFile, long_premise: LongPremise | None
+        self,
+        file: PairFile,
+        labels: Sequence[str],
+        score: Callable[[Iterable[Pair]], Iterator[Scored]],
+        with_known_words: bool,
     ) -> None:
-        self.predictor, self.file, self.long_premise = predictor, file, long_premise
-        self._tally, self._two_way_tally = Tally(predictor.labels), Tally(TWO_WAY_LABELS)
+        self.file, self.labels = file, labels
+        self._score, self._with_known_words = score, with_known_words
+        self._tally, self._two_way_tally = Tally(labels), Tally(TWO_WAY_LABELS)
         self._counts: Counter[str] = Counter()
 
     def _labelled(self) -> Iterator[Pair]:
@@ -40,8 +42,8 @@ class Evaluation:
                 yield pair
 
     def mistakes(self) -> Iterator[dict[str, Any]]:
-        labels = self.predictor.labels
-        for block in self.predictor.score(self._labelled(), self.long_premise):
+        labels = self.labels
+        for block in self._score(self._labelled()):
             is_correct = self._count(block)
             for pair, right, result in zip(
                 block.pairs, is_correct, block.results(labels), strict=True
@@ -57,7 +59,7 @@ class Evaluation:
         if not self._counts["pairs"]:
             raise self.file.no_labels_error()
 
-    def _count(self, block: "Scored") -> np.ndarray:
+    def _count(self, block: Scored) -> np.ndarray:
         """Returns which answers are right."""
         features, probabilities = block.features, block.probabilities
         self._counts["pairs"] += len(block.pairs)
@@ -68,7 +70,7 @@ class Evaluation:
             is_correct = gold == said
             tally.add(gold, said, shares)
             tally.add_groups([pair.genre for pair in block.pairs], is_correct)
-            if self.predictor.drops_unknown_words:
+            if self._with_known_words:
                 known = features["all_known"]
                 tally.add_groups([_ALL_KNOWN] * known.sum(), is_correct[known])
             return is_correct

@@ -9,13 +9,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from preprocessing.featurisers import Featuriser
 from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.text.tokenizer import split_sentences
-from preprocessing.vocabulary import UNKNOWN
+from preprocessing.vocabulary import UNKNOWN, Vocabulary
 
 LongPremise = Literal["crop", "split"]
-WordVectors = Callable[[Sequence[int]], np.ndarray | None]  # rows of the word table, if any
 
 _MOST_SENTENCES_KEPT_TOGETHER = 2
 _MOST_HYPOTHESIS_WORDS = 200
@@ -23,63 +21,59 @@ _COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
 _UNKNOWN_RANK = 100_000
 
 
-class Room(NamedTuple):
+class TokenBudget(NamedTuple):
     """How many tokens a premise may have, and how the model counts them."""
 
-    tokens: int
+    max_tokens: int
     count: Callable[[Sentence], int]
 
 
-class WordFacts(NamedTuple):
+class WordStatistics(NamedTuple):
     """What a model knows of some words, if anything."""
 
     unit_vectors: np.ndarray | None = None  # zeros for an unknown word
     ranks: np.ndarray | None = None  # by frequency, the commonest first
 
 
-Describe = Callable[[Sequence[str]], WordFacts]
+def word_statistics(
+    vocabulary: Vocabulary,
+    word_vectors: Callable[[list[int]], np.ndarray],
+    words: Sequence[str],
+) -> WordStatistics:
+    """From a model's word table, whose rows `word_vectors` gives."""
+    find = vocabulary.word_ids.get
+    ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
+    vectors = word_vectors(ids.tolist())
+    norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
+    # A vocabulary keeps the order of its vectors file, which lists the commonest words first.
+    ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
+    return WordStatistics(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
 
 
-def with_evidence(pair: Pair, featuriser: Featuriser, word_vectors: WordVectors) -> Pair:
-    """`with_best_part`, for a model that has a featuriser."""
-    vocabulary = featuriser.vocabulary
-
-    def describe(words: Sequence[str]) -> WordFacts:
-        find = vocabulary.word_ids.get
-        ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
-        if (vectors := word_vectors(ids.tolist())) is None:
-            return WordFacts()
-        norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
-        # A vocabulary keeps the order of its vectors file, which lists the commonest words first.
-        ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
-        return WordFacts(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
-
-    room = Room(featuriser.max_tokens, lambda sentence: len(featuriser.tokens(sentence)))
-    return with_best_part(pair, room, describe)
-
-
-def with_best_part(pair: Pair, room: Room, describe: Describe = lambda _: WordFacts()) -> Pair:
+def with_best_part(
+    pair: Pair, budget: TokenBudget, describe: Callable[[Sequence[str]], WordStatistics]
+) -> Pair:
     """The pair with its premise's most relevant part. A short premise that fits stays whole."""
     sentences = split_sentences(pair.premise.text)
     is_short = len(sentences) <= _MOST_SENTENCES_KEPT_TOGETHER
-    if is_short and room.count(pair.premise) <= room.tokens:
+    if is_short and budget.count(pair.premise) <= budget.max_tokens:
         return pair
-    parts = [part for sentence in sentences for part in _windows(sentence, room)]
+    parts = [part for sentence in sentences for part in _windows(sentence, budget)]
     relevance = _relevance(parts, pair.hypothesis.text, describe)
     return replace(pair, premise=Sentence(parts[int(relevance.argmax())]))
 
 
-def _windows(sentence: str, room: Room) -> Iterator[str]:
+def _windows(sentence: str, budget: TokenBudget) -> Iterator[str]:
     """The sentence if it fits, and else runs of its words that fit and overlap by half."""
-    if room.count(Sentence(sentence)) <= room.tokens:
+    if budget.count(Sentence(sentence)) <= budget.max_tokens:
         yield sentence
         return
     words = list(re.finditer(r"\S+", sentence))
     # Measured before another word, so that the space counts where the tokens are characters.
-    sizes = (room.count(Sentence(f"{word[0]} x")) - 1 for word in words)
+    sizes = (budget.count(Sentence(f"{word[0]} x")) - 1 for word in words)
     offsets, start, end = [0, *accumulate(sizes)], 0, 0
     while end < len(words):
-        end = max(bisect_right(offsets, offsets[start] + room.tokens) - 1, start + 1)
+        end = max(bisect_right(offsets, offsets[start] + budget.max_tokens) - 1, start + 1)
         yield sentence[words[start].start() : words[end - 1].end()]
         start += max((end - start) // 2, 1)
 
@@ -89,7 +83,9 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+(?=n't)|n't|\w+", text.lower().replace("’", "'"))
 
 
-def _relevance(parts: Sequence[str], hypothesis: str, describe: Describe) -> np.ndarray:
+def _relevance(
+    parts: Sequence[str], hypothesis: str, describe: Callable[[Sequence[str]], WordStatistics]
+) -> np.ndarray:
     """Sums each hypothesis word's best cosine to a word of the part. Rare words weigh more."""
     numbers: dict[str, int] = {}
     wanted, *offered = (

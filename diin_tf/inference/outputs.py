@@ -6,29 +6,11 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NotRequired, TextIO, TypedDict
+from typing import Any, TextIO
 
 from preprocessing.progress import printable
 
-if TYPE_CHECKING:
-    import numpy as np
-
 Rows = Iterable[Mapping[str, Any]]
-
-
-class Prediction(TypedDict):
-    label: str
-    probabilities: dict[str, float]
-
-
-class Result(Prediction):
-    cropped: bool
-    evidence: NotRequired[str]
-
-
-def prediction(labels: Sequence[str], probabilities: "np.ndarray") -> Prediction:
-    by_label = dict(zip(labels, probabilities.tolist(), strict=True))
-    return {"label": labels[int(probabilities.argmax())], "probabilities": by_label}
 
 
 def as_markdown(text: str, special: str) -> str:

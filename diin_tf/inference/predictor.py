@@ -1,78 +1,52 @@
 """What `diin_tf.load` returns: a trained model that answers raw text."""
 
-from abc import ABC, abstractmethod
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from diin_tf.errors import UserError
+from diin_tf.inference.backend import Backend, PairFeaturiser
+from diin_tf.inference.calibration import softmax
 from diin_tf.inference.evaluation import Evaluation
-from diin_tf.inference.evidence import LongPremise
-from diin_tf.inference.outputs import Result, prediction
+from diin_tf.inference.evidence import LongPremise, TokenBudget, with_best_part
+from diin_tf.inference.results import Result, Scored
 from preprocessing.featurisers import Arrays
+from preprocessing.files import key_of
 from preprocessing.progress import progress_bar, show_progress
 from preprocessing.reading.labels import checked_labels
 from preprocessing.reading.memory import MemorySource, as_source
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.pairs import Pair, in_blocks
 
-if TYPE_CHECKING:
-    from diin_tf.inference.explanation import Explanation
-
 Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 
 
-class Scored(NamedTuple):
-    pairs: list[Pair]
-    probabilities: np.ndarray  # (pairs, labels)
-    features: Arrays
-    evidence: list[str] | None  # the part of each premise that was judged, if they were split
-
-    def results(self, labels: Sequence[str]) -> Iterator[Result]:
-        for index, row in enumerate(self.probabilities):
-            result = Result(
-                **prediction(labels, row), cropped=bool(self.features["cropped"][index])
-            )
-            if self.evidence is not None:
-                result["evidence"] = self.evidence[index]
-            yield result
-
-
-class Predictor(ABC):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictor:
     """A trained model, ready for raw text. Several threads may use it at once.
+
+        model = diin_tf.load("pretrained")
+        model.predict([("A dog runs.", "An animal moves.")])
 
     Wherever it takes pairs, they may be a path, tuples of two or three, dicts, a frame or a
     dataset. `columns`, `labels`, `label_map` and `where` say how to read them, as the command
     line's options of those names do.
     """
 
+    name: str  # as `load` takes it
     labels: tuple[str, ...]
-    length: int  # in tokens; longer input is cropped
-    block_size: int  # how many pairs are sorted by length and scored together
+    featuriser: PairFeaturiser = field(repr=False)
+    backend: Backend = field(repr=False)
     long_premise: LongPremise = "crop"  # for a call that does not choose
-    featurises_ahead = False  # whether the next block is featurised while one is scored
-    drops_unknown_words = False  # if so, pairs without such words get a score of their own
-    is_labelled_by_user = False  # whether its outputs had no names until it was opened
-
-    @property
-    @abstractmethod
-    def digest(self) -> str:
-        """Changes when the weights or the labels do. Each use reads all the weights."""
-
-    @abstractmethod
-    def featurise(self, pairs: list[Pair]) -> Arrays:
-        """The model's inputs, and each pair's `cropped`, `tokens` and `unknown_tokens`."""
-
-    @abstractmethod
-    def probabilities(self, pairs: list[Pair], features: Arrays) -> np.ndarray:
-        """(pairs, labels)"""
-
-    @abstractmethod
-    def with_evidence(self, pair: Pair) -> Pair:
-        """The pair with its premise's most relevant part."""
+    temperature: float = 1.0
+    # If so, the pairs without unknown words get a score of their own.
+    drops_unknown_words: bool = field(default=False, repr=False)
+    is_labelled_by_user: bool = field(default=False, repr=False)  # its outputs had no names
 
     def predict(
         self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
@@ -80,8 +54,7 @@ class Predictor(ABC):
         """For each pair: its `label`, `probabilities` by label, and whether it was `cropped`.
 
         With `long_premise="split"`, the hypothesis is judged against the most relevant sentence
-        of the premise, which the result gives as `evidence`. The default is "crop", and for
-        `pretrained` "split".
+        of the premise, which the result gives as `evidence`. The default is the model's own.
         """
         show_progress()
         blocks = self.score(
@@ -94,35 +67,60 @@ class Predictor(ABC):
     ) -> dict[str, Any]:
         """The scores on labelled pairs, as `diin evaluate --json` prints them."""
         show_progress()
-        evaluation = Evaluation(self, self.read(pairs, reading, two_way=True), long_premise)
+        evaluation = self.evaluation(self.read(pairs, reading, two_way=True), long_premise)
         for _ in evaluation.mistakes():
             pass
         return evaluation.summary()
 
     def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
         """The inputs of the export's `serving_default` for these pairs, ready for JSON."""
-        raise self._needs_a_run("request")
+        return self.backend.tensorflow_inputs("request").request(self._unlabelled(pairs, reading))
 
-    def explain(self, premise: str, hypothesis: str) -> "Explanation":
+    def explain(self, premise: str, hypothesis: str) -> Any:
         """Each pair of tokens' part in the decision. It draws itself in a notebook."""
-        raise self._needs_a_run("explain")
+        pair = Pair.of_text(premise, hypothesis)
+        pair = self.with_evidence(pair) if self.long_premise == "split" else pair
+        return self.backend.network_tools("explain").explain(pair)
 
     @property
     def network(self) -> Any:
         """The Keras model, compiled for `fit`. `predict` follows any change of its weights."""
-        raise self._needs_a_run("network")
+        return self.backend.network_tools("network").compiled()
 
     def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
         """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order."""
-        raise self._needs_a_run("dataset")
+        inputs = self.backend.tensorflow_inputs("dataset")
+        return inputs.dataset(self.read(pairs, reading), batch_size)
 
     def encode(self, sentences: Iterable[str], side: str = "premise") -> np.ndarray:
         """(sentences, width), from a model that encodes each sentence alone."""
-        raise self._needs_a_run("encode")
+        return self.backend.network_tools("encode").encode(sentences, side)
 
     def export(self, folder: str | Path) -> None:
         """Writes a SavedModel, as `diin export` does, with the network's present weights."""
-        raise self._needs_a_run("export")
+        self.backend.network_tools("export").export(Path(folder).expanduser())
+
+    @property
+    def digest(self) -> str:
+        """Changes when the answers do. Each use reads all the weights."""
+        weights = [hashlib.sha256(part).hexdigest() for part in self.backend.weight_bytes()]
+        return key_of(weights, self.labels, self.temperature, self.featuriser.fingerprint())
+
+    def probabilities(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
+        """(pairs, labels), calibrated."""
+        return softmax(self.backend.logits(pairs, features), self.temperature)
+
+    def with_evidence(self, pair: Pair) -> Pair:
+        """The pair with its premise's most relevant part."""
+        max_tokens = self.featuriser.max_premise_tokens(pair.hypothesis)
+        budget = TokenBudget(max_tokens, self.featuriser.count_tokens)
+        return with_best_part(pair, budget, self.backend.word_statistics)
+
+    def evaluation(self, file: PairFile, long_premise: LongPremise | None = None) -> Evaluation:
+        def score(pairs: Iterable[Pair]) -> Iterator[Scored]:
+            return self.score(pairs, long_premise)
+
+        return Evaluation(file, self.labels, score, self.drops_unknown_words)
 
     def read(self, pairs: Pairs, choices: Mapping[str, Any], **fixed: Any) -> PairFile:
         """`labels` among the choices says only how the pairs number the model's labels."""
@@ -150,14 +148,13 @@ class Predictor(ABC):
             """Featurises now, and returns the rest of the work."""
             judged = list(map(self.with_evidence, block)) if is_split else block
             evidence = [pair.premise.text for pair in judged] if is_split else None
-            features = self.featurise(judged)
+            features = self.featuriser(judged)
             return lambda: Scored(block, self.probabilities(judged, features), features, evidence)
 
-        jobs = map(prepared, in_blocks(pairs, self.block_size))
-        yield from _overlapped(jobs) if self.featurises_ahead else (job() for job in jobs)
-
-    def _needs_a_run(self, what: str) -> UserError:
-        return UserError(f"{what} needs a single run folder, not an export or an ensemble")
+        jobs = map(prepared, in_blocks(pairs, self.backend.block_size))
+        yield from (
+            _overlapped(jobs) if self.backend.overlaps_featurising else (job() for job in jobs)
+        )
 
 
 def _overlapped(jobs: Iterable[Callable[[], Scored]]) -> Iterator[Scored]:

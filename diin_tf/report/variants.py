@@ -15,6 +15,7 @@ from diin_tf.experiments.settings import Settings
 from diin_tf.report.names import run_names
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Results, RunRecord
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing.files import key_of
 
 
@@ -113,7 +114,7 @@ def find_runs(paths: Sequence[Path]) -> list[RunFolder]:
     found: dict[Path, RunFolder] = {}
     for path in paths:
         if not (records := sorted(path.rglob("run.json"))):
-            is_packed = RunFolder.named(path).packed_weights_path.is_file()
+            is_packed = StoredModel.named(path).packed_weights_path.is_file()
             hint = "; it is a model without results, which `diin evaluate` can score" * is_packed
             raise UserError(f"there is no run in {path}{hint}")
         for record in records:
@@ -131,7 +132,7 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
             notes.append(f"{run.path} is unfinished, and is left out.")
             continue
         data = {role: record.digests(role) for role in record.files}
-        start = _reading_choices(record), record.init_from, record.teacher_digest
+        start = _reading_choices(record), record.init_from, record.teacher_digest or record.teacher
         key = key_of(record.experiment, _deciding(run.settings), data, start)
         group = groups.setdefault(key, [])
         if any(other.settings.seed == run.settings.seed for other in group):

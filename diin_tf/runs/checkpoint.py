@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.migration import checkpoint_keys
 from diin_tf.runs.models import load_best_weights
 from diin_tf.runs.record import reading
 from keras_models import PairClassifier
@@ -55,11 +56,9 @@ class Checkpoint:
         weights = weights_by_path(model)
         paths = {id(weight): path for path, weight in weights.items()}
         self._variables = {f"weight/{path}": weight.value for path, weight in weights.items()}
-        self._version_1_keys = [f"weight/{index}" for index in range(len(weights))]
         for index, weight in enumerate(model.trainable_weights):
             for slot, variable in enumerate(accumulators[index]):
                 self._variables[f"accumulator/{paths[id(weight)]}/{slot}"] = variable
-                self._version_1_keys.append(f"accumulator/{index}/{slot}")
         frozen_layers = (layer for _, layer in sublayers(model) if not layer.trainable)
         self._frozen = {f"weight/{paths[id(w)]}" for layer in frozen_layers for w in layer.weights}
 
@@ -92,7 +91,7 @@ class Checkpoint:
     def restore(self) -> Progress:
         path = self.run.checkpoint_path
         with reading(path), np.load(path, allow_pickle=False) as stored:
-            keys = self._version_1_keys if "weight/0" in stored else list(self._variables)
+            keys = checkpoint_keys(stored, list(self._variables))
             if in_best_model := self._frozen.intersection(keys).difference(stored):
                 if not self.run.best_model_path.is_file():
                     raise UserError(f"{self.run.best_model_path} is missing; resuming needs it")

@@ -4,41 +4,26 @@ import gzip
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
-from diin_tf.runs.record import ModelRecord, Results, RunRecord, reading
+from diin_tf.runs.record import Results, RunRecord, reading
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing.files import remove_leftovers, replacing
-from preprocessing.vocabulary import Vocabulary
 
-PRETRAINED_FOLDER = Path(__file__).parents[1] / "pretrained"
 _PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
 
 
-def read_vocabulary(path: Path, record: ModelRecord) -> Vocabulary:
-    with reading(path):
-        vocabulary = Vocabulary.load(path)
-    if record.vocabulary_digest not in (None, vocabulary.digest):
-        raise foreign_vocabulary_error(path)
-    return vocabulary
+class RunFolder(StoredModel):
+    """A stored model with the state of its training."""
 
+    record: RunRecord
 
-def foreign_vocabulary_error(path: Path) -> UserError:
-    return UserError(f"{path} does not belong to this model; put back the one that it came with")
-
-
-class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.record_path = path / "run.json"
-        self.vocabulary_path = path / "vocabulary.json"
-        self.best_model_path = path / "best.keras"
-        self.packed_weights_path = path / "weights.npz"  # a packed model has no best.keras
+        super().__init__(path)
         self.checkpoint_path = path / "checkpoint.npz"
         self.metrics_path = path / "metrics.jsonl"
         self.results_path = path / "results.json"
@@ -47,45 +32,10 @@ class RunFolder:
         self.predictions_path = path / "predictions"
         self.tensorboard_path = path / "tensorboard"
 
-    @classmethod
-    def named(cls, name: Path) -> Self:
-        """The run that a user names. A folder called `pretrained` comes before the package's."""
-        is_ours = str(name) == PRETRAINED_FOLDER.name and not name.is_dir()
-        return cls(PRETRAINED_FOLDER if is_ours else name)
-
-    @property
-    def has_model(self) -> bool:
-        return self.best_model_path.is_file() or self.packed_weights_path.is_file()
-
     @property
     def parts(self) -> list[Path]:
         """The files and folders that training writes."""
         return [path for name, path in vars(self).items() if name.endswith("_path")]
-
-    @cached_property
-    def record(self) -> RunRecord:
-        if not self.record_path.is_file():
-            inside = next(self.path.glob("*/run.json"), None)
-            hint = f"; did you mean {inside.parent}?" if inside else ""
-            if not inside and str(self.path) == PRETRAINED_FOLDER.name:
-                hint = "; rename this folder in order to use the package's model of that name"
-            raise UserError(f"{self.path} is not a run folder: it has no run.json{hint}")
-        return RunRecord.load(self.record_path)
-
-    @cached_property
-    def settings(self) -> Settings:
-        return self.record.checked_settings(self.record_path)
-
-    def vocabulary(self) -> Vocabulary:
-        return read_vocabulary(self.vocabulary_path, self.record)
-
-    def write_record(self, record: RunRecord) -> None:
-        record.save(self.record_path)
-        self.record, self.settings = record, record.checked_settings(self.record_path)
-
-    def write_vocabulary(self, vocabulary: Vocabulary) -> None:
-        with replacing(self.vocabulary_path) as partial:
-            vocabulary.save(partial)
 
     def metrics(self) -> list[dict[str, Any]]:
         with reading(self.metrics_path), self.metrics_path.open(encoding="utf-8") as lines:

@@ -6,6 +6,7 @@ import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import keras
 import numpy as np
@@ -14,10 +15,11 @@ import keras_models
 from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
-from diin_tf.runs.folder import RunFolder, foreign_vocabulary_error
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
+from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
+from keras_models.structure import weights_by_path
 from preprocessing.featurisers import Featuriser
 
 _POLICIES = {"float32": "float32", "bfloat16": "mixed_bfloat16"}
@@ -29,7 +31,8 @@ def seeded(seed: int) -> Iterator[None]:
     """Keras draws first weights from the process's generators. The caller's state is put back."""
     with _GLOBAL_SEEDS:
         python_state, numpy_state = random.getstate(), np.random.get_state()
-        keras.utils.set_random_seed(seed)
+        random.seed(seed)
+        np.random.seed(seed)
         try:
             yield
         finally:
@@ -37,7 +40,14 @@ def seeded(seed: int) -> Iterator[None]:
             np.random.set_state(numpy_state)
 
 
-def build_model(settings: Settings, featuriser: Featuriser, word_width: int) -> PairClassifier:
+def build_model(
+    settings: Settings, featuriser: Featuriser, word_width: int, **arguments: Any
+) -> PairClassifier:
+    if (backend := keras.backend.backend()) != "tensorflow":
+        raise UserError(
+            f"Keras runs on {backend} in this process, and diin-tf needs it on TensorFlow; set"
+            " KERAS_BACKEND=tensorflow"
+        )
     model_class = USER_MODELS.get(settings.model) or getattr(keras_models, settings.model)
     with seeded(settings.seed), _plain_errors():
         model = model_class(
@@ -52,6 +62,7 @@ def build_model(settings: Settings, featuriser: Featuriser, word_width: int) -> 
             dtype=_POLICIES[settings.precision],
             **featuriser.model_arguments,
             **settings.network(),
+            **arguments,
         )
         model.build()
     model.choose_kernels(on_gpu=False, xla=False)
@@ -72,30 +83,37 @@ def _plain_errors() -> Iterator[None]:
             keras.config.enable_traceback_filtering()
 
 
-def load_best_model(run: RunFolder, featuriser: Featuriser) -> PairClassifier:
+def load_best_model(run: StoredModel, featuriser: Featuriser) -> PairClassifier:
     """In float32, however it was trained."""
     if not run.has_model:
         raise UserError(f"{run.path} has no model yet: one is kept at the first evaluation")
     settings = run.settings.changed({"precision": "float32"})
-    model = build_model(settings, featuriser, run.record.word_width)
+    model = build_model(settings, featuriser, run.record.word_width, **run.record.model_arguments)
     if run.best_model_path.is_file():
         load_best_weights(run, model)
     else:
         with reading(run.packed_weights_path):
-            model.set_weights(unpack_weights(run.packed_weights_path))
+            weights = weights_by_path(model)
+            for name, array in unpack_weights(run.packed_weights_path, list(weights)).items():
+                weights[name].assign(array)
     return model
 
 
-def load_best_weights(run: RunFolder, model: PairClassifier) -> None:
+def load_best_weights(run: StoredModel, model: PairClassifier) -> None:
+    check_best_model(run, model)
+    with reading(run.best_model_path):
+        model.load_weights(run.best_model_path)
+
+
+def check_best_model(run: StoredModel, model: PairClassifier) -> None:
+    """Refuses a `best.keras` of another vocabulary or network than the model's."""
     path = run.best_model_path
     with reading(path):
         with zipfile.ZipFile(path) as archive:
             stored = json.loads(archive.read("config.json"))["config"]
-        # A model of format version 1 knows only the vocabulary's sizes.
         for key in ("vocabulary_digest", "word_count", "char_count"):
             if stored.get(key) and stored[key] != model.get_config().get(key):
-                raise foreign_vocabulary_error(run.vocabulary_path)
+                raise run.foreign_vocabulary_error()
         for key, value in json.loads(json.dumps(model.get_config())).items():
-            if stored.get(key, value) != value and key not in ("name", "dtype", "chars_per_word"):
+            if stored.get(key, value) != value and key not in ("name", "dtype"):
                 raise UserError(f"{path} does not belong to {run.record_path}: their {key} differs")
-        model.load_weights(path)

@@ -3,6 +3,9 @@
 The corpora publish checksums only for their archives, so a file is known by its published size.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 from preprocessing.downloads import ARCHIVES
 
 _LABELLED_PAIRS = {
@@ -15,11 +18,25 @@ _LABELLED_PAIRS = {
 }
 
 
-def official_corpus(corpus: str | None, pairs: int) -> bool:
+def official_data(
+    settings: Mapping[str, Any], files: Mapping[str, Any], corpus_pairs: int
+) -> dict[str, bool]:
+    """For `train` and `vectors`: whether they are the experiment's own, and whole."""
+    return {
+        "train": not any(file["given"] for file in files["train"])
+        and _official_corpus(settings["corpus"], corpus_pairs),
+        "vectors": all(
+            not file["given"] and _official_vectors(settings["vectors"], file["bytes"])
+            for file in files["vectors"]
+        ),
+    }
+
+
+def _official_corpus(corpus: str | None, pairs: int) -> bool:
     return _LABELLED_PAIRS.get(f"{corpus}/train", pairs) == pairs
 
 
-def official_vectors(name: str | None, size: int) -> bool:
+def _official_vectors(name: str | None, size: int) -> bool:
     """However the file is packed, it cannot be much smaller than the official archive."""
     return name not in ARCHIVES or size >= 0.7 * ARCHIVES[name].size
 

@@ -7,19 +7,18 @@ from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.packed_weights import pack_weights
+from keras_models.structure import weights_by_path
 from preprocessing.files import replacing
 
 
 def pack_run(run: RunFolder, packed: RunFolder) -> None:
     if packed.best_model_path.exists() or packed.checkpoint_path.exists():
         raise UserError(f"{packed.path} holds a run; choose another folder")
-    vocabulary = run.vocabulary()
-    model = load_best_model(run, run.settings.featuriser(vocabulary))
-    table = None if model.word_table is None else model.word_table.embeddings
-    index = next((i for i, weight in enumerate(model.weights) if weight is table), None)
+    featuriser = run.featuriser()
+    weights = weights_by_path(load_best_model(run, featuriser))
     with replacing(packed.packed_weights_path) as partial:
-        pack_weights(model.get_weights(), index, partial)
-    packed.write_vocabulary(vocabulary)
+        pack_weights({name: weight.numpy() for name, weight in weights.items()}, partial)
+    packed.write_vocabulary(featuriser.vocabulary)
     packed.write_record(run.record)
 
 

@@ -8,15 +8,15 @@ from typing import Any, Literal, Self
 from zipfile import BadZipFile
 from zlib import error as DecompressionError
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
 from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
 from diin_tf.experiments.settings import Settings
-from diin_tf.runs.origins import official_corpus, official_split, official_vectors
+from diin_tf.runs.migration import FORMAT_VERSION, migrated_record
+from diin_tf.runs.origins import official_split
 from preprocessing.files import replacing
 
-FORMAT_VERSION = 2
 PAIR_ROLES = ("train", "mix", "dev", "test")
 ROLES = (*PAIR_ROLES, "vectors")
 
@@ -56,26 +56,24 @@ class _Stored(BaseModel):
 
 
 class ModelRecord(_Stored):
-    """What a run and its export both say of their model."""
+    """All that decides a model's answers, beside its vocabulary and its weights."""
 
-    format_version: int
+    format_version: int = FORMAT_VERSION
+    runtime: str  # the module of `diin_tf.backends` that runs it
     experiment: str
     model: str
-    settings: dict[str, Any]
-    vocabulary_digest: str | None = None  # version 1 has none
+    settings: dict[str, Any]  # with the labels, the features and the rule for long text
+    vocabulary_digest: str
+    word_width: int
+    model_arguments: dict[str, Any]  # for the network's constructor, beyond the settings
+    temperature: PositiveFloat  # the logits are divided by it, which calibrates the probabilities
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with reading(path):
-            content = json.loads(path.read_bytes())
-            if content["format_version"] > FORMAT_VERSION:
-                raise UserError(
-                    f"{path} has format version {content['format_version']}, newer than the"
-                    f" {FORMAT_VERSION} that this release reads; upgrade diin-tf"
-                )
-            record = cls.model_validate(content)
+            record = cls.model_validate(migrated_record(json.loads(path.read_bytes()), path))
             # A default in the place of a lost setting would silently give another model.
-            if lost := _FIRST_SETTINGS.difference(record.settings):
+            if lost := _INPUT_SETTINGS.difference(record.settings):
                 raise KeyError(f"settings.{min(lost)}")
         return record
 
@@ -91,8 +89,9 @@ class DataFile(_Stored):
 
 
 class RunRecord(ModelRecord):
+    """A model's record, and how it was trained."""
+
     base: str | None
-    word_width: int
     corpus_pairs: int
     train_pairs: int
     steps_per_epoch: int
@@ -101,27 +100,17 @@ class RunRecord(ModelRecord):
     pretraining: dict[str, float]
     init_from: str | None
     teacher: str | None = None
-    teacher_digest: str | None = None
+    teacher_digest: str | None = None  # without it, a teacher is known by its name
     files: dict[str, list[DataFile]]  # by role
     columns: dict[str, str]
     label_map: dict[str, str] = {}
     where: dict[str, dict[str, list[str]]] = {}  # by role
-    official: dict[str, bool] = {}  # for `train` and `vectors`: the experiment's own, and whole
+    official: dict[str, bool]  # for `train` and `vectors`: the experiment's own, and whole
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if lost := set(ROLES).difference(self.files):
             raise ValueError(f"it lacks files.{min(lost)}")
-        if not self.official:  # a new record, or one of version 1
-            train, vectors = self.files["train"], self.files["vectors"]
-            self.official = {
-                "train": not any(file.given for file in train)
-                and official_corpus(self.settings.get("corpus"), self.corpus_pairs),
-                "vectors": all(
-                    not file.given and official_vectors(self.settings.get("vectors"), file.bytes)
-                    for file in vectors
-                ),
-            }
         return self
 
     def digests(self, role: str) -> list[str]:
@@ -157,7 +146,7 @@ class Results(_Stored):
         return super().model_dump(exclude_none=True, **options)
 
 
-# The settings that decide the inputs, which every release has stored.
-_FIRST_SETTINGS = frozenset(
-    "labels tokenizer ignore_parses length alphabet chars chars_per_word tags exact_match".split()
+_INPUT_SETTINGS = frozenset(
+    "labels tokenizer ignore_parses length alphabet chars chars_per_word tags exact_match features"
+    " long_premise".split()
 )

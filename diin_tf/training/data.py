@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
+from diin_tf.experiments.groups import DataSettings
 from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.training.augmenting import augmented_file
 from diin_tf.training.job import Files, Job
@@ -95,8 +95,9 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     if stored["mix"]:
         mixed_in = _usable(mixed_in, settings)
     if teacher:
-        for selection in filter(len, (train, mixed_in)):
-            teacher.teach(selection, certain=made)
+        train, mixed_in = (
+            teacher.teach(x, certain=made) if len(x) else x for x in (train, mixed_in)
+        )
     _warn_of_empty_classes(train, settings.labels)
     length = settings.train_length
     adjust: Callable[[Arrays], Arrays] = (
@@ -137,7 +138,7 @@ def _vocabulary(
     return known.extended(vectors.words, [*others, *reserved], characters), vectors
 
 
-def _usable(pairs: Selection, settings: Settings) -> Selection:
+def _usable(pairs: Selection, settings: DataSettings) -> Selection:
     if settings.drop_unknown:
         pairs = _drop(pairs, ~pairs.column("all_known"), "drop_unknown", "a word without a vector")
     if settings.drop_cropped:

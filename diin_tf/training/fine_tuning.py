@@ -8,6 +8,7 @@ from typing import Any
 from diin_tf.experiments import Experiment
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
 
 _SUFFIX = "-tuned"
@@ -32,7 +33,7 @@ _FEWEST_EPOCHS = 2
 
 
 def experiment_from(folder: Path) -> Experiment:
-    parent = RunFolder.named(folder)
+    parent = StoredModel.named(folder)
     settings = parent.settings
     own = settings.model_dump(exclude=set(Settings.model_fields) - set(_INHERITED))
     name = parent.record.experiment.removesuffix(_SUFFIX) + _SUFFIX

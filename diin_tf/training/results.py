@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from diin_tf.inference.outputs import prediction
+from diin_tf.inference.results import prediction
 from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Accuracy, DataFile, Results, Score

@@ -7,6 +7,7 @@ import numpy as np
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import RunError
+from diin_tf.inference.calibration import softmax
 from keras_models import PairClassifier
 from preprocessing.batches import Selection
 from preprocessing.progress import progress_bar
@@ -37,7 +38,7 @@ class Scorer:
                 shares = self.cluster.own_shares(window)
                 results = self.classify([pairs[share].read() for share in shares])
                 for share, result in zip(shares, results, strict=True):
-                    probabilities[share] = result
+                    probabilities[share] = softmax(result)
                 bar.update(len(window))
         probabilities = self.cluster.sum_over_workers(probabilities)
         if not np.isfinite(probabilities).all():

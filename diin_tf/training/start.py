@@ -15,9 +15,10 @@ from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.models import build_model, load_best_weights
+from diin_tf.runs.models import build_model, check_best_model
+from diin_tf.runs.origins import official_data
 from diin_tf.runs.protection import check_run_folder
-from diin_tf.runs.record import FORMAT_VERSION, Results, RunRecord
+from diin_tf.runs.record import Results, RunRecord
 from diin_tf.training import weights
 from diin_tf.training.data import Data, prepare
 from diin_tf.training.job import Described, Job
@@ -66,7 +67,7 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
     checkpoint = Checkpoint(run, model, step.accumulators)
     progress = checkpoint.restore() if resumes else Progress()
     _check_workers_agree(run, progress, cluster)
-    limits = Limits(settings, data.epochs.steps)
+    limits = Limits(settings, settings, data.epochs.steps)
     limits.renew_patience_if_extended(progress)
 
     if resumes:
@@ -111,16 +112,19 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
     word_width = parent.record.word_width if parent else settings.word_width
     if data.vectors:
         word_width = data.vectors.matrix.shape[1]
+    arguments = parent.record.model_arguments if parent else {}
     with cluster.strategy.scope():
-        model = build_model(settings, data.featuriser, word_width)
+        model = build_model(settings, data.featuriser, word_width, **arguments)
     record = RunRecord(
-        format_version=FORMAT_VERSION,
+        runtime="keras",
         experiment=job.experiment.name,
         base=job.experiment.base_name,
         model=settings.model,
         settings=settings.model_dump(mode="json"),
         vocabulary_digest=data.featuriser.vocabulary.digest,
         word_width=word_width,
+        model_arguments=arguments,
+        temperature=1.0,
         corpus_pairs=data.corpus_pairs,
         train_pairs=len(data.epochs.train),
         train_majority=data.epochs.train.majority(),
@@ -131,6 +135,11 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
         teacher=job.teacher,
         teacher_digest=data.teacher_digest,
         files=described,
+        official=official_data(
+            settings.model_dump(),
+            {role: [file.model_dump() for file in files] for role, files in described.items()},
+            data.corpus_pairs,
+        ),
         **job.reading_choices(),
     )
     # The model has its own copy of the vectors now.
@@ -146,17 +155,21 @@ def _reopen(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
             " another --run-dir"
         )
     data = prepare(job, files, run.vocabulary(), extend=False)
-    if data.teacher_digest != run.record.teacher_digest:
+    record, digest = run.record, run.record.teacher_digest
+    if data.teacher_digest != digest if digest else job.teacher != record.teacher:
         raise UserError(
             f"the teacher {job.teacher} has changed since {run.path} began. To start afresh, choose"
             " another --run-dir"
         )
     with cluster.strategy.scope():
-        model = build_model(job.settings, data.featuriser, run.record.word_width)
-    if run.record.vocabulary_digest is None and run.best_model_path.is_file():
-        load_best_weights(run, model)  # checks a version 1 run's vocabulary before it is recorded
-    upgrade = {"format_version": FORMAT_VERSION, "vocabulary_digest": model.vocabulary_digest}
-    return _Prepared(data, model, run.record.model_copy(update=upgrade), described)
+        model = build_model(
+            job.settings, data.featuriser, record.word_width, **record.model_arguments
+        )
+    if run.best_model_path.is_file():
+        check_best_model(run, model)
+    return _Prepared(
+        data, model, record.model_copy(update={"teacher_digest": data.teacher_digest}), described
+    )
 
 
 def _check_workers_agree(run: RunFolder, progress: Progress, cluster: Cluster) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from diin_tf.engine import schedules
-from diin_tf.experiments.settings import Settings
+from diin_tf.experiments.groups import ScheduleSettings, StoppingSettings
 from diin_tf.runs.checkpoint import Progress
 from preprocessing.progress import log
 
@@ -11,8 +11,10 @@ from preprocessing.progress import log
 class Limits:
     """The settings' intervals and limits, in steps."""
 
-    def __init__(self, settings: Settings, epoch_steps: int) -> None:
-        self.settings, self.epoch_steps = settings, epoch_steps
+    def __init__(
+        self, settings: StoppingSettings, schedule: ScheduleSettings, epoch_steps: int
+    ) -> None:
+        self.settings, self.schedule, self.epoch_steps = settings, schedule, epoch_steps
         self.last_step = settings.steps or (settings.max_epochs or math.inf) * epoch_steps
         self.eval_every = min(settings.eval_every or epoch_steps, epoch_steps)
         self.patience = min(settings.patience or math.inf, settings.patience_epochs * epoch_steps)
@@ -32,7 +34,7 @@ class Limits:
 
     def rate_factor(self, progress: Progress) -> float:
         step, setbacks = progress.step, progress.setbacks
-        return schedules.rate_factor(self.settings, step, self.epoch_steps, setbacks)
+        return schedules.rate_factor(self.schedule, step, self.epoch_steps, setbacks)
 
     def is_setback(self, progress: Progress) -> bool:
         """Whether a scheduled evaluation brought no gain.
@@ -44,11 +46,11 @@ class Limits:
     def apply_patience(self, progress: Progress) -> None:
         """After an evaluation: stops early or switches to SGD, if the last gain is long ago."""
         # Ten epochs of a small corpus can be over before the learning rate has risen.
-        waited = progress.step - max(progress.waiting_since, self.settings.warmup_steps)
+        waited = progress.step - max(progress.waiting_since, self.schedule.warmup_steps)
         if reason := self._reason_to_stop(progress, waited):
             progress.out_of_patience = True
             log.info(f"Stopping early: {reason}")
-        elif waited >= (self.settings.sgd_after or math.inf) and not progress.use_sgd:
+        elif waited >= (self.schedule.sgd_after or math.inf) and not progress.use_sgd:
             progress.use_sgd = True
             log.info(f"Switching to SGD: no gain for {waited:,} steps")
 
@@ -58,6 +60,6 @@ class Limits:
             return f"no gain for {waited:,} steps"
         if self.is_setback(progress) and progress.setbacks >= (settings.max_setbacks or math.inf):
             return f"{progress.setbacks} evaluations have brought no gain"
-        if settings.learning_rate * self.rate_factor(progress) < settings.min_learning_rate:
+        if self.schedule.learning_rate * self.rate_factor(progress) < settings.min_learning_rate:
             return f"the learning rate has fallen below {settings.min_learning_rate:g}"
         return None

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
-from diin_tf.inference.opening import open_predictor
 from diin_tf.training.job import Job
 from preprocessing.batches import Selection
 from preprocessing.files import cached
@@ -32,13 +32,14 @@ class Teacher:
         self._columns = [self._model.labels.index(label) for label in labels]
         self._cache, self._weight = job.cache, job.settings.teacher_weight
 
-    def teach(self, pairs: Selection, certain: Collection[StoredPairs]) -> None:
-        """Gives these pairs' files the array `target`, and their unlabelled pairs a `label`.
+    def teach(self, pairs: Selection, certain: Collection[StoredPairs]) -> Selection:
+        """The pairs with the array `target`, and with a `label` where they had none.
 
         The labels in the `certain` files are not mixed with the teacher's answers.
         """
         if unlabelled := np.sum(pairs.column("label") == UNLABELLED):
             log.info(f"The teacher labels {unlabelled:,} of {len(pairs):,} training pairs")
+        taught = []
         for file, rows in pairs.by_file():
             labels = np.array(file.arrays["label"])
             weights = np.where(labels == UNLABELLED, 1, self._weight * (file not in certain))
@@ -49,9 +50,9 @@ class Teacher:
                     block = asked[start : start + _BLOCK]
                     targets[block] += weights[block, None] * self._answers(file, block)
                     bar.update(len(block))
-            file.arrays["target"] = targets.astype(np.float32)
             labels[labels == UNLABELLED] = targets[labels == UNLABELLED].argmax(axis=1)
-            file.arrays["label"] = labels
+            taught.append(file.with_arrays(target=targets.astype(np.float32), label=labels))
+        return Selection(taught, pairs.rows)
 
     def _answers(self, file: StoredPairs, rows: np.ndarray) -> np.ndarray:
         texts = [(text["premise"], text["hypothesis"]) for text in file.texts(rows)]

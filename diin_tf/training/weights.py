@@ -1,16 +1,16 @@
 """A new run's first weights: word vectors, an earlier run's weights, and any pretrained part."""
 
-import keras
 import numpy as np
 
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
-from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model, load_best_model, seeded
+from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.data import Data
 from diin_tf.training.job import Job
 from keras_models import PairClassifier
+from keras_models.structure import weights_by_path
 from preprocessing.progress import log
 from preprocessing.vocabulary import PADDING, UNKNOWN
 
@@ -18,11 +18,15 @@ _PRETRAINING_PAIRS = 20_000
 _PRETRAINING_BLOCK = 500
 
 
-def parent_run(job: Job) -> RunFolder | None:
+def parent_run(job: Job) -> StoredModel | None:
     """The run of `--init-from`, if it has the same network and features."""
     if job.init_from is None:
         return None
-    parent = RunFolder.named(job.init_from)
+    parent = StoredModel.named(job.init_from)
+    if not parent.has_model and parent.record.runtime != "keras":
+        raise UserError(
+            f"--init-from needs a run folder or a ready model, not the export {parent.path}"
+        )
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
         | {"ignore_parses": None, "hypothesis_only": None}
@@ -40,7 +44,7 @@ def initialise(
     model: PairClassifier,
     data: Data,
     settings: Settings,
-    parent: RunFolder | None,
+    parent: StoredModel | None,
     cluster: Cluster,
 ) -> dict[str, float]:
     """Returns what pretraining has to report."""
@@ -85,32 +89,24 @@ def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> 
         model.word_table.is_trained.assign(is_trained)
 
 
-def _inherit(model: PairClassifier, parent: RunFolder, settings: Settings) -> None:
+def _inherit(model: PairClassifier, parent: StoredModel, settings: Settings) -> None:
     """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
-    trained = load_best_model(parent, parent.settings.featuriser(parent.vocabulary()))
+    trained = load_best_model(parent, parent.featuriser())
     if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
         raise UserError(f"{parent.path} has word vectors of width {width}, not {_width(model)}")
-    old_labels = parent.settings.labels
-    for layer, old_layer in zip(model.layers, trained.layers, strict=True):
-        arrays = old_layer.get_weights()
-        if isinstance(layer, keras.layers.Embedding):
-            old_arrays, arrays = arrays, layer.get_weights()
-            for array, old in zip(arrays, old_arrays, strict=False):
-                array[: len(old)] = old
-        elif layer is getattr(model, "classifier", None):
-            if set(old_labels) != set(settings.labels):
-                log.info(f"The labels differ from those of {parent.path}: the classifier is new")
-                continue
-            order = [old_labels.index(label) for label in settings.labels]
-            arrays = [array[..., order] for array in arrays]
-        layer.set_weights(arrays)
-    for weight, old_weight in zip(_own_weights(model), _own_weights(trained), strict=True):
-        weight.assign(old_weight)
-
-
-def _own_weights(model: PairClassifier) -> list[keras.Variable]:
-    in_layers = {id(weight) for layer in model.layers for weight in layer.weights}
-    return [weight for weight in model.weights if id(weight) not in in_layers]
+    old_labels, old_weights = parent.settings.labels, weights_by_path(trained)
+    if has_new_labels := set(old_labels) != set(settings.labels):
+        log.info(f"The labels differ from those of {parent.path}: the classifier is new")
+    of_classifier = set(map(id, model.classifier.weights if hasattr(model, "classifier") else ()))
+    for name, weight in weights_by_path(model).items():
+        old = old_weights[name].numpy()
+        if id(weight) in of_classifier:
+            if not has_new_labels:
+                weight.assign(old[..., [old_labels.index(label) for label in settings.labels]])
+        elif old.shape == weight.shape:
+            weight.assign(old)
+        else:
+            weight.assign(np.concatenate([old, weight.numpy()[len(old) :]]))
 
 
 def _width(model: PairClassifier) -> int:

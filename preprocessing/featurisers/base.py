@@ -167,6 +167,15 @@ class Featuriser(ABC):
     def tokens(self, sentence: Sentence) -> Sequence[str]:
         """All the sentence's positions, before cropping."""
 
+    def count_tokens(self, sentence: Sentence) -> int:
+        return len(self.tokens(sentence))
+
+    def max_premise_tokens(self, hypothesis: Sentence) -> int:
+        return self.max_tokens
+
+    def fingerprint(self) -> Any:
+        return self.identity, self.vocabulary.digest
+
     def compute(self, pairs: Sequence[Pair], tokens: Tokens, arrays: Arrays) -> None:
         """Fills `arrays`, which start as zeros and have a row for each pair."""
         arrays["label"][:] = [pair.label for pair in pairs]

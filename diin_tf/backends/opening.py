@@ -5,19 +5,16 @@ TensorFlow and PyTorch are each imported only for a model that needs them.
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
+from diin_tf import backends
+from diin_tf.backends.ensemble import ensemble_of
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
-from diin_tf.export import RECORD, VOCABULARY
-from diin_tf.inference.ensemble import Ensemble
-from diin_tf.inference.hub.importing import import_libraries
 from diin_tf.inference.predictor import Predictor
-from diin_tf.runs.folder import RunFolder, read_vocabulary
-from diin_tf.runs.record import ModelRecord
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing import nltk_data
-from preprocessing.featurisers import Featuriser
-from preprocessing.vocabulary import Vocabulary
 
 HUB = "hub:"
 
@@ -38,10 +35,10 @@ def open_predictor(
     members = [
         _open_hub_model(name.removeprefix(HUB), labels, approximate)
         if is_hub_model(name)
-        else _open_folder(Path(os.path.expanduser(name)), data_dir, ignore_parses, eager)
+        else _open_stored(StoredModel.named(name), data_dir, ignore_parses, eager)
         for name in _member_names(str(path))
     ]
-    return members[0] if len(members) == 1 else Ensemble(members)
+    return members[0] if len(members) == 1 else ensemble_of(members)
 
 
 def needs_tensorflow(path: str | Path) -> bool:
@@ -66,26 +63,35 @@ def _member_names(name: str) -> list[str]:
 def _open_hub_model(name: str, labels: Sequence[str] | None, approximate: bool) -> Predictor:
     if not name:
         raise UserError(f"{HUB} needs a name, as in {HUB}OWNER/NAME or {HUB}FOLDER")
-    import_libraries()
-    from diin_tf.inference.hub.predictor import HubPredictor
+    try:
+        import_module("torch")
+        import_module("transformers")
+    except ImportError as error:
+        raise UserError(
+            f"hub models need the extra hub ({error}); in the project's folder, run:"
+            ' pip install ".[hub]"'
+        ) from error
+    from diin_tf.backends.hub.backend import open_hub_model
 
-    return HubPredictor(name, labels, approximate)
+    return open_hub_model(name, labels, approximate)
 
 
-def _open_folder(folder: Path, data_dir: Path, ignore_parses: bool, eager: bool) -> Predictor:
-    from diin_tf.inference.export_predictor import ExportPredictor
-    from diin_tf.inference.run_predictor import RunPredictor
-
-    def featuriser(settings: Settings, vocabulary: Vocabulary) -> Featuriser:
-        changes = {"ignore_parses": True} if ignore_parses else {}
-        made = settings.changed(changes).featuriser(vocabulary)
-        nltk_data.require(made.nltk_resources, data_dir)
-        return made
-
-    if (folder / RECORD).is_file():
-        record = ModelRecord.load(folder / RECORD)
-        settings = record.checked_settings(folder / RECORD).for_inference()
-        vocabulary = read_vocabulary(folder / VOCABULARY, record)
-        return ExportPredictor(folder, settings, featuriser(settings, vocabulary))
-    run = RunFolder.named(folder)
-    return RunPredictor(run, featuriser(run.settings, run.vocabulary()), eager)
+def _open_stored(
+    stored: StoredModel, data_dir: Path, ignore_parses: bool, eager: bool
+) -> Predictor:
+    record, settings = stored.record, stored.settings
+    if record.runtime not in {module.name for module in iter_modules(backends.__path__)}:
+        raise UserError(f"{stored.path} needs the runtime {record.runtime!r}; upgrade diin-tf")
+    changes = {"ignore_parses": True} if ignore_parses else {}
+    featuriser = settings.changed(changes).featuriser(stored.vocabulary())
+    nltk_data.require(featuriser.nltk_resources, data_dir)
+    runtime = import_module(f"{backends.__name__}.{record.runtime}")
+    return Predictor(
+        name=stored.name,
+        labels=settings.labels,
+        featuriser=featuriser,
+        backend=runtime.open_backend(stored, featuriser, eager),
+        long_premise=settings.long_premise,
+        temperature=record.temperature,
+        drops_unknown_words=settings.drop_unknown,
+    )

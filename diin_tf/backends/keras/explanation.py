@@ -4,21 +4,18 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import tensorflow as tf
 from matplotlib.figure import Figure
 
 from diin_tf import figures
+from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
-from diin_tf.inference.outputs import prediction
+from diin_tf.inference.results import Prediction
 from diin_tf.runs.protection import check_output
+from keras_models import PairClassifier
 from preprocessing.files import replacing
-from preprocessing.reading.pairs import Pair
-
-if TYPE_CHECKING:
-    from diin_tf.inference.run_predictor import RunPredictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,23 +54,23 @@ class Explanation:
         return picture.getvalue()
 
 
-def explain(predictor: "RunPredictor", pair: Pair) -> Explanation:
-    featuriser = predictor.featuriser
-    if featuriser.hypothesis_only:
-        raise UserError("this run hides the premise, so it has no pairs of words to explain")
-    features = featuriser([pair])
-    inputs = predictor.inputs(features)
-    maps = {name: m[0].numpy() for name, m in predictor.model.explain(inputs, _gradient).items()}
+def explain(
+    model: PairClassifier,
+    inputs: Batch,
+    tokens: dict[str, list[str]],
+    answer: Prediction,
+    cropped: bool,
+) -> Explanation:
+    maps = {name: m[0].numpy() for name, m in model.explain(inputs, _gradient).items()}
     if not maps:
         raise UserError("this model scores no pairs of words to explain; DIIN and ESIM do")
-    tokens = featuriser.positions(pair)
     if not all(tokens.values()):
         raise UserError("an explanation needs two sentences that are not empty")
     sizes = {side: len(words) for side, words in tokens.items()}
     grid = np.s_[: sizes["premise"], : sizes["hypothesis"]]
     return Explanation(
-        **prediction(predictor.labels, tf.nn.softmax(predictor.model(inputs))[0].numpy()),
-        cropped=bool(features["cropped"][0]),
+        **answer,
+        cropped=cropped,
         tokens=tokens,
         scores=maps.pop("interaction")[grid],
         alignment=maps.pop("alignment")[grid] if "alignment" in maps else None,

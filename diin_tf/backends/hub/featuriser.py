@@ -1,0 +1,58 @@
+"""A `transformers` tokenizer as a featuriser."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from preprocessing.featurisers import Arrays
+from preprocessing.reading.pairs import Pair, Sentence
+
+INPUTS = ("input_ids", "token_type_ids", "attention_mask")
+_USUAL_POSITIONS = 512
+_RESERVED_POSITIONS = 2  # RoBERTa's first token has position 2
+
+
+class HubFeaturiser:
+    def __init__(self, tokenizer: Any, config: Any) -> None:
+        self._tokenizer = tokenizer
+        self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
+        self.length = _length(config, tokenizer)
+
+    def __call__(self, pairs: Sequence[Pair]) -> Arrays:
+        encoded = self._encode(pairs, truncation=True, max_length=self.length, padding=True)
+        features = {name: np.array(encoded[name]) for name in INPUTS if name in encoded}
+        tokens = features["attention_mask"].sum(axis=1)
+        cropped = tokens == self.length
+        for index in np.flatnonzero(cropped).tolist():  # it may have fitted exactly
+            cropped[index] = len(self._encode([pairs[index]])["input_ids"][0]) > self.length
+        is_unknown = features["input_ids"] == self._tokenizer.unk_token_id
+        unknown = (is_unknown * features["attention_mask"]).sum(axis=1)
+        return features | {"cropped": cropped, "tokens": tokens, "unknown_tokens": unknown}
+
+    def count_tokens(self, sentence: Sentence) -> int:
+        with self._tokenizing:
+            return len(self._tokenizer.tokenize(sentence.text, verbose=False))
+
+    def max_premise_tokens(self, hypothesis: Sentence) -> int:
+        """The two sentences share the length. Truncation leaves each at least half of it."""
+        both = self.length - self._tokenizer.num_special_tokens_to_add(pair=True)
+        return max(both - self.count_tokens(hypothesis), both // 2)
+
+    def fingerprint(self) -> Any:
+        with self._tokenizing:
+            return self.length, self._tokenizer.get_vocab()
+
+    def _encode(self, pairs: Sequence[Pair], **options: Any) -> Any:
+        texts = [pair.premise.text for pair in pairs], [pair.hypothesis.text for pair in pairs]
+        with self._tokenizing:
+            return self._tokenizer(*texts, return_attention_mask=True, verbose=False, **options)
+
+
+def _length(config: Any, tokenizer: Any) -> int:
+    """The most tokens of a pair. A tokenizer that has no limit gives a huge number."""
+    positions = getattr(config, "max_position_embeddings", None) or 0
+    positions = positions if positions > 0 else _USUAL_POSITIONS
+    limit = tokenizer.model_max_length
+    return int(limit if limit <= positions else positions - _RESERVED_POSITIONS)

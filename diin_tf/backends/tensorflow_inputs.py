@@ -1,0 +1,40 @@
+"""Pairs as the inputs of an export, and of Keras's own `fit`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from diin_tf.engine.micro_batches import MicroBatching
+from diin_tf.errors import UserError
+from diin_tf.export.graph_featurisers import graph_class
+from preprocessing.featurisers import Featuriser
+from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair, in_blocks
+
+_BLOCK = 1000
+
+
+class TensorFlowInputs:
+    def __init__(self, featuriser: Featuriser) -> None:
+        self.featuriser = featuriser
+
+    def request(self, pairs: Iterable[Pair]) -> dict[str, list[Any]]:
+        return graph_class(self.featuriser).request(self.featuriser, list(pairs))
+
+    def dataset(self, file: PairFile, batch_size: int) -> tf.data.Dataset:
+        """The pairs are featurised once, and held in memory. Batches are fully padded."""
+        if not isinstance(batch_size, int) or batch_size < 1:
+            raise UserError(f"batch_size must be a whole number from 1, not {batch_size!r}")
+        labelled = (pair for pair in file if pair.label != UNLABELLED)
+        if not (blocks := list(map(self.featuriser, in_blocks(labelled, _BLOCK)))):
+            raise file.no_labels_error()
+        specs = MicroBatching(self.featuriser.inputs, batch_size).signature()
+        inputs = {name: np.concatenate([block[name] for block in blocks]) for name in specs}
+        labels = np.concatenate([block["label"] for block in blocks])
+        batches = tf.data.Dataset.from_tensor_slices((inputs, labels)).batch(batch_size)
+        return batches.map(
+            lambda x, y: ({name: tf.cast(x[name], specs[name].dtype) for name in x}, y)
+        )

@@ -1,0 +1,58 @@
+"""What a `Predictor` needs of a runtime."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from diin_tf.errors import UserError
+from diin_tf.inference.evidence import WordStatistics
+from preprocessing.featurisers import Arrays
+from preprocessing.reading.pairs import Pair, Sentence
+
+
+class PairFeaturiser(Protocol):
+    @property
+    def length(self) -> int:
+        """In tokens; longer input is cropped."""
+
+    def __call__(self, pairs: Sequence[Pair]) -> Arrays:
+        """The model's inputs, and each pair's `cropped`, `tokens` and `unknown_tokens`."""
+
+    def count_tokens(self, sentence: Sentence) -> int: ...
+
+    def max_premise_tokens(self, hypothesis: Sentence) -> int: ...
+
+    def fingerprint(self) -> Any:
+        """All that decides the arrays, in a form that JSON can hold."""
+
+
+class Backend(ABC):
+    """Turns featurised pairs into logits. Several threads may call it at once."""
+
+    kind: str  # for messages, such as "an export"
+    block_size = 1024  # how many pairs it is given at once, to sort by length
+    overlaps_featurising = True  # whether the next block is featurised while it works
+
+    @abstractmethod
+    def logits(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
+        """(pairs, labels), not calibrated."""
+
+    @abstractmethod
+    def weight_bytes(self) -> Iterable[bytes]:
+        """The present weights, in a fixed order."""
+
+    def word_statistics(self, words: Sequence[str]) -> WordStatistics:
+        return WordStatistics()
+
+    def network_tools(self, purpose: str) -> Any:
+        """The `NetworkTools` of a model that has a Keras network."""
+        raise self.refusal(purpose)
+
+    def tensorflow_inputs(self, purpose: str) -> Any:
+        """The `TensorFlowInputs` of a model that has one of our featurisers."""
+        raise self.refusal(purpose)
+
+    def refusal(self, purpose: str) -> UserError:
+        return UserError(f"{purpose} needs a single run folder, not {self.kind}")

@@ -1,0 +1,40 @@
+"""What a model says of some pairs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, NotRequired, TypedDict
+
+import numpy as np
+
+from preprocessing.featurisers import Arrays
+from preprocessing.reading.pairs import Pair
+
+
+class Prediction(TypedDict):
+    label: str
+    probabilities: dict[str, float]
+
+
+class Result(Prediction):
+    cropped: bool
+    evidence: NotRequired[str]
+
+
+def prediction(labels: Sequence[str], probabilities: np.ndarray) -> Prediction:
+    by_label = dict(zip(labels, probabilities.tolist(), strict=True))
+    return {"label": labels[int(probabilities.argmax())], "probabilities": by_label}
+
+
+class Scored(NamedTuple):
+    pairs: list[Pair]
+    probabilities: np.ndarray  # (pairs, labels)
+    features: Arrays
+    evidence: list[str] | None  # the part of each premise that was judged, if they were split
+
+    def results(self, labels: Sequence[str]) -> Iterator[Result]:
+        for index, row in enumerate(self.probabilities):
+            result = Result(
+                **prediction(labels, row), cropped=bool(self.features["cropped"][index])
+            )
+            if self.evidence is not None:
+                result["evidence"] = self.evidence[index]
+            yield result
