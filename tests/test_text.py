@@ -21,7 +21,7 @@ from preprocessing.reading.sources import Source
 from preprocessing.text import tagger, wordnet
 from preprocessing.text.matching import exact_matches
 from preprocessing.text.parses import parsed_leaves
-from preprocessing.text.tokenizer import BRACKETS, split_sentences, tokenize
+from preprocessing.text.tokenizer import BRACKETS, tokenize
 from preprocessing.vocabulary import Vocabulary
 from tests.helpers import ODD_PAIRS
 
@@ -76,18 +76,6 @@ def test_a_glued_stop_is_a_spaced_one(sentences):
     glued, spaced = ([" ".join(words) + stop for words in sentences] for stop in (".", " ."))
     glued, spaced = ([f"The {sentence}" for sentence in text] for text in (glued, spaced))
     assert tokenize(" ".join(glued)) == tokenize(" ".join(spaced))
-    assert split_sentences(" ".join(glued)) == (glued or [""])
-
-
-def test_sentences_keep_their_text():
-    sentences = [
-        "Dr. J. Smith of the U.S. Navy paid 3.50.",
-        '"Why?" she said.',
-        "No!",
-        "Title",
-        "End",
-    ]
-    assert split_sentences(" {}  {}\n{} {}\n\n{} ".format(*sentences)) == sentences
 
 
 def test_raw_text_mostly_gives_the_corpuss_tokens_and_tags(real_pairs):

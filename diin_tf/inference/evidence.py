@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.text.tokenizer import split_sentences
+from preprocessing.text.sentences import split_sentences
 from preprocessing.vocabulary import UNKNOWN, Vocabulary
 
 LongPremise = Literal["crop", "split"]

@@ -66,23 +66,3 @@ def tokenize(text: str) -> Words:
         if pattern.search(text):  # far quicker than a `sub` that finds nothing
             text = pattern.sub(replacement, text)
     return tuple(text.split())
-
-
-def split_sentences(text: str) -> list[str]:
-    """The text's sentences, each as it was written. A blank line ends one too."""
-    sentences, start = [], 0
-    words = list(re.finditer(r"\S+", text))
-    for word, following in zip(words, words[1:], strict=False):
-        is_paragraph = text.count("\n", word.end(), following.start()) > 1
-        if is_paragraph or _ends_sentence(word[0], following[0]):
-            sentences.append(text[start : word.end()].strip())
-            start = following.start()
-    return [*sentences, text[start:].strip()]
-
-
-def _ends_sentence(word: str, following: str) -> bool:
-    bare = word.rstrip("\"'”’)]")
-    if not bare.endswith("."):
-        return bare.endswith(("?", "!")) and not following[0].islower()
-    # The tokenizer tells a stop from the dot of an abbreviation, by the next word too.
-    return tokenize(f"{bare} {following} x")[: -len(tokenize(f"{following} x"))][-1:] == (".",)
