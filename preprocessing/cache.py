@@ -54,6 +54,7 @@ class Cache:
                     continue
                 kept += 1
                 if featuriser.has_words:
+                    pair = featuriser.cleaned(pair)
                     words.update(featuriser.tokens(pair.premise))
                     words.update(featuriser.tokens(pair.hypothesis))
             if not kept:

@@ -2,52 +2,101 @@ import numpy as np
 import pytest
 
 import diin_tf
-from diin_tf.inference.evidence import TokenBudget, WordStatistics, with_best_part, word_statistics
+from diin_tf.inference.evidence import EvidenceIndex, TokenBudget
+from diin_tf.inference.relevance import word_statistics
+from diin_tf.inference.verdicts import deciding_row
 from preprocessing.featurisers.characters import CharacterFeaturiser
 from preprocessing.featurisers.treebank import TreebankFeaturiser
+from preprocessing.reading.labels import NLI_LABELS
 from preprocessing.reading.pairs import Pair
 from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, probabilities, read_jsonl, write_jsonl
 
 WORDS = TreebankFeaturiser(length=10, vocabulary=Vocabulary(("dog", "puppy", "car")))
 VECTORS = np.array([[0, 0], [5, 5], [1, 0], [3, 0.5], [0, 1]])
+FILLER = "The rain fell on the town. " * 5
 
 
-def evidence(premise, hypothesis, featuriser=WORDS):
-    def describe(words):
-        if not featuriser.has_words:
-            return WordStatistics()
-        return word_statistics(featuriser.vocabulary, VECTORS.__getitem__, words)
-
-    budget = TokenBudget(featuriser.max_tokens, featuriser.count_tokens)
-    return with_best_part(Pair.of_text(premise, hypothesis), budget, describe).premise.text
+def evidence(premise, hypothesis, featuriser=WORDS, max_tokens=None, max_sentences=None):
+    index = EvidenceIndex([premise])
+    budget = TokenBudget(
+        max_tokens or featuriser.max_tokens, featuriser.count_tokens, max_sentences
+    )
+    return index.joined(index.select(hypothesis, budget))
 
 
 @pytest.mark.parametrize(
     ("premise", "hypothesis", "expected"),
     [
-        ("A car stops. A dog runs. A bird sings.", "A puppy", "A dog runs."),
-        ("It is the end. It is the start. Bo left. It is the time.", "It is Bo", "Bo left."),
-        ("A dog and a puppy ran. Bo left. It rained.", "Bo dog puppy", "Bo left."),
+        (
+            "The end of it is here now. The start of it is here now. Bo left.",
+            "Bo is here",
+            "Bo left.",
+        ),
+        (f"{FILLER}Ann visited Oslo. {FILLER}", "Visits", "Ann visited Oslo."),
+        (f"Bo left. {FILLER}Ann came.", "Ann came and Bo left.", "Bo left. Ann came."),
+        (f"{FILLER}Ann came. She sang. {FILLER}", "Who sang?", "Ann came. She sang."),
+        (f"{FILLER}Ann came. She sat. She sang.", "Who sang?", "Ann came. She sat. She sang."),
+        # The second sentence has more of the words, but the third has the one that is missing.
+        (
+            f"Ann met Bo Li. Ann likes Bo Li. Oslo won. {FILLER}",
+            "Ann met Bo Li in Oslo",
+            "Ann met Bo Li. Oslo won.",
+        ),
+        (f"{FILLER}\n- No pets\n- A bus\n- An oven", "pets, oven", "No pets\n\nAn oven"),
+        (f"|Tea|Price|\n|-|-|\n|Red|3|\n|Mint|4|\n\n{FILLER}", "Mint", "|Tea|Price|\n\n|Mint|4|"),
         ("Ann came. Bo left.", "Bo", "Ann came. Bo left."),
-        ("One. Two. Three.", "", "One."),
+        (FILLER, "", "The rain fell on the town."),
         ("", "A dog", ""),
     ],
 )
-def test_the_most_relevant_sentence_is_chosen(premise, hypothesis, expected):
-    assert evidence(premise, hypothesis) == expected
+def test_the_most_relevant_sentences_that_fit_are_read_in_order(premise, hypothesis, expected):
+    assert evidence(premise, hypothesis, max_tokens=9) == expected
+
+
+def test_a_model_of_few_sentences_gets_another_only_for_new_words():
+    premise = "Ann met Bo. Ann met Li. Oslo won."
+    assert evidence(premise, "Ann met Bo", max_tokens=99) == premise
+    assert evidence(premise, "Ann met Bo", max_tokens=99, max_sentences=2) == "Ann met Bo."
+    assert evidence(premise, "Bo won", max_tokens=99, max_sentences=2) == "Ann met Bo. Oslo won."
+
+
+def test_an_index_finds_places_in_several_sources_with_word_vectors():
+    calls = []
+
+    def statistics(words):
+        calls.append(words)
+        return word_statistics(WORDS.vocabulary, VECTORS.__getitem__, words)
+
+    index = EvidenceIndex([f"{FILLER}A car stops.", "# Pets\n\n- A **dog** runs."], statistics)
+    budget = TokenBudget(8, WORDS.count_tokens, 1)
+    assert index.select("puppy", budget) == [(1, 10, 25, "list item")]
+    assert list(map(index.text, index.select("car", budget))) == ["A car stops."]
+    assert sum("rain" in words for words in calls) == 1
 
 
 @pytest.mark.parametrize(
     "featuriser", [WORDS, CharacterFeaturiser(length=40)], ids=["words", "characters"]
 )
-@pytest.mark.parametrize("place", [0, 37, 99, 100])
+@pytest.mark.parametrize("place", [0, 37, 119, 299, 300])
 def test_a_long_sentence_is_cut_into_windows_that_fit(featuriser, place):
-    words = [f"w{i}," for i in range(100)]
+    words = [f"w{i}," for i in range(300)]
     premise = " ".join([*words[:place], "red balloon", *words[place:]])
     found = evidence(premise, "A red balloon", featuriser)
     assert "red balloon" in found and found in premise
     assert not featuriser([Pair.of_text(found, "")])["cropped"][0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([[0.9, 0.1, 0], [0.4, 0.3, 0.3]], 1),
+        ([[0.4, 0.3, 0.3], [0.45, 0.55, 0]], 1),
+        ([[0.3, 0.3, 0.4], [0, 0.55, 0.45], [0.9, 0, 0.1]], 0),
+    ],
+)
+def test_a_contradiction_decides_before_a_doubt_and_a_doubt_before_an_entailment(rows, expected):
+    assert deciding_row(np.array(rows), NLI_LABELS) == expected
 
 
 def test_split_judges_the_evidence_in_predict_and_evaluate(toy, gru_run, tmp_path):

@@ -9,8 +9,8 @@ import numpy as np
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.calibration import logits_of
-from diin_tf.inference.evidence import WordStatistics
 from diin_tf.inference.predictor import Predictor
+from diin_tf.inference.relevance import WordStatistics
 from preprocessing.featurisers import Arrays
 from preprocessing.reading.pairs import Pair, Sentence
 
@@ -37,6 +37,7 @@ class _Featurisers:
     def __init__(self, members: Sequence[Predictor]) -> None:
         self._each = [member.featuriser for member in members]
         self.length = min(featuriser.length for featuriser in self._each)
+        self.clean_text = any(featuriser.clean_text for featuriser in self._each)
 
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
         each = [featurise(pairs) for featurise in self._each]
@@ -48,6 +49,9 @@ class _Featurisers:
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         return self._each[0].max_premise_tokens(hypothesis)
+
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        return all(featuriser.is_mostly_unknown(pair) for featuriser in self._each)
 
     def fingerprint(self) -> Any:
         return None  # the members' digests hold it

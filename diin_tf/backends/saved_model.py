@@ -10,7 +10,7 @@ from diin_tf.backends.tensorflow_inputs import TensorFlowInputs
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.calibration import logits_of
-from diin_tf.inference.evidence import WordStatistics, word_statistics
+from diin_tf.inference.relevance import WordStatistics, word_statistics
 from diin_tf.runs.stored_model import StoredModel
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.reading.pairs import Pair

@@ -65,7 +65,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
 
 
 def _long_premise(parser: argparse.ArgumentParser) -> None:
-    text = "crop a long premise, or judge its most relevant sentence (default: the model's rule)"
+    text = "crop a long premise, or judge its most relevant sentences (default: the model's rule)"
     parser.add_argument("--long-premise", choices=("crop", "split"), help=text)
 
 

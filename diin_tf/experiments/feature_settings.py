@@ -44,11 +44,17 @@ class FeatureSettings(Group):
 
     tokenizer: str = setting("treebank", f"How text is cut into tokens: {', '.join(FEATURISERS)}")
     ignore_parses: bool = setting(False, "Work from the raw text even where parses exist")
+    clean_text: bool = setting(
+        False, "Read text without its markup, and entail nothing that the model cannot read"
+    )
     hypothesis_only: bool = setting(False, "Hide every premise from the model, for a baseline")
     length: Annotated[int, Field(ge=3, le=2000)] = setting(48, "Tokens kept of a sentence")
     train_length: Count | None = setting(None, "Positions kept in training, markers included")
     long_premise: Literal["crop", "split"] = setting(
-        "crop", "In prediction, crop a long premise, or read its most relevant part"
+        "crop", "In prediction, crop a long premise, or read its most relevant sentences"
+    )
+    premise_sentences: Count | None = setting(
+        None, "The most sentences of a premise that split reads at once"
     )
     markers: Literal["none", "start", "both"] = setting(
         "none", "Put <s> before each sentence, or </s> after it too"

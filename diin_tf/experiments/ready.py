@@ -19,7 +19,9 @@ ready = Experiment(
         # Raw text alone, with no need of NLTK's data. Rare words are known by their spelling.
         "ignore_parses": True,
         "length": 100,
+        "clean_text": True,
         "long_premise": "split",
+        "premise_sentences": 2,  # nearly all its training premises have one or two
         "chars": True,
         "chars_per_word": 10,
         "exact_match": True,

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from diin_tf.errors import UserError
-from diin_tf.inference.evidence import WordStatistics
+from diin_tf.inference.relevance import WordStatistics
 from preprocessing.featurisers import Arrays
 from preprocessing.reading.pairs import Pair, Sentence
 
@@ -17,12 +17,19 @@ class PairFeaturiser(Protocol):
     def length(self) -> int:
         """In tokens; longer input is cropped."""
 
+    @property
+    def clean_text(self) -> bool:
+        """Whether it is for text as it comes, and not for a paper's tokens."""
+
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
         """The model's inputs, and each pair's `cropped`, `tokens` and `unknown_tokens`."""
 
     def count_tokens(self, sentence: Sentence) -> int: ...
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int: ...
+
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        """Whether the model lacks most words of either sentence."""
 
     def fingerprint(self) -> Any:
         """All that decides the arrays, in a form that JSON can hold."""

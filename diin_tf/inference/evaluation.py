@@ -63,7 +63,7 @@ class Evaluation:
         """Returns which answers are right."""
         features, probabilities = block.features, block.probabilities
         self._counts["pairs"] += len(block.pairs)
-        for name in ("cropped", "tokens", "unknown_tokens"):
+        for name in ("cropped", "mostly_unknown", "tokens", "unknown_tokens"):
             self._counts[name] += int(features[name].sum())
 
         def add(tally: Tally, gold: np.ndarray, said: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -99,6 +99,7 @@ class Evaluation:
             **tally.scores(),
             "skipped": counts["skipped"],
             "cropped": counts["cropped"],
+            "mostly_unknown": counts["mostly_unknown"],
             "unknown_token_share": counts["unknown_tokens"] / max(counts["tokens"], 1),
             "genres": {genre: groups[genre] for genre in sorted(groups) if genre},
         }

@@ -1,110 +1,179 @@
-"""Chooses the part of a long premise that a hypothesis is judged against."""
+"""Chooses the sentences of a long text that a hypothesis is judged against."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.text.sentences import split_sentences
-from preprocessing.vocabulary import UNKNOWN, Vocabulary
+from diin_tf.inference.relevance import WordIndex, WordStatistics
+from preprocessing.reading.pairs import Sentence
+from preprocessing.text.blocks import Kind
+from preprocessing.text.cleaning import clean
+from preprocessing.text.sentences import sentence_spans
 
 LongPremise = Literal["crop", "split"]
 
-_MOST_SENTENCES_KEPT_TOGETHER = 2
-_MOST_HYPOTHESIS_WORDS = 200
-_COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
-_UNKNOWN_RANK = 100_000
+_LONGEST_PASSAGE = 120  # words; a longer sentence is indexed as windows
+_COVERED_WEIGHT = 0.3  # what is left of a word's weight once a chosen passage has it
+_LEAST_RELEVANCE = 0.1  # of a further passage, as a share of the first one's
+_LEAST_NEW_SHARE = 0.12  # of the hypothesis, that a further passage adds where sentences are few
+_LENGTH_PENALTY = 0.002  # for each word: of two passages with the same words, the shorter is closer
+_MOST_MISFITS = 8  # so many passages may prove too long before the search ends
+_MOST_PREDECESSORS = 3
+_PRONOUN = re.compile(r"(?i)\W*(?:he|she|it|they|his|her|its|their|this|these|those)\b")
 
 
 class TokenBudget(NamedTuple):
-    """How many tokens a premise may have, and how the model counts them."""
+    """How long a premise may be, and how the model counts its tokens."""
 
     max_tokens: int
     count: Callable[[Sentence], int]
+    max_sentences: int | None = None  # for a model that was trained on few at a time
 
 
-class WordStatistics(NamedTuple):
-    """What a model knows of some words, if anything."""
+class Passage(NamedTuple):
+    """A sentence, or a window of a long one: `sources[source][start:end]`."""
 
-    unit_vectors: np.ndarray | None = None  # zeros for an unknown word
-    ranks: np.ndarray | None = None  # by frequency, the commonest first
-
-
-def word_statistics(
-    vocabulary: Vocabulary,
-    word_vectors: Callable[[list[int]], np.ndarray],
-    words: Sequence[str],
-) -> WordStatistics:
-    """From a model's word table, whose rows `word_vectors` gives."""
-    find = vocabulary.word_ids.get
-    ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
-    vectors = word_vectors(ids.tolist())
-    norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
-    # A vocabulary keeps the order of its vectors file, which lists the commonest words first.
-    ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
-    return WordStatistics(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
+    source: int
+    start: int
+    end: int
+    kind: Kind
 
 
-def with_best_part(
-    pair: Pair, budget: TokenBudget, describe: Callable[[Sequence[str]], WordStatistics]
-) -> Pair:
-    """The pair with its premise's most relevant part. A short premise that fits stays whole."""
-    sentences = split_sentences(pair.premise.text)
-    is_short = len(sentences) <= _MOST_SENTENCES_KEPT_TOGETHER
-    if is_short and budget.count(pair.premise) <= budget.max_tokens:
-        return pair
-    parts = [part for sentence in sentences for part in _windows(sentence, budget)]
-    relevance = _relevance(parts, pair.hypothesis.text, describe)
-    return replace(pair, premise=Sentence(parts[int(relevance.argmax())]))
+class EvidenceIndex:
+    """Sources that are cut and indexed once, for any number of hypotheses.
 
+        index = model.index([report, notes])
+        passages = index.select(claim, model.budget(claim))
 
-def _windows(sentence: str, budget: TokenBudget) -> Iterator[str]:
-    """The sentence if it fits, and else runs of its words that fit and overlap by half."""
-    if budget.count(Sentence(sentence)) <= budget.max_tokens:
-        yield sentence
-        return
-    words = list(re.finditer(r"\S+", sentence))
-    # Measured before another word, so that the space counts where the tokens are characters.
-    sizes = (budget.count(Sentence(f"{word[0]} x")) - 1 for word in words)
-    offsets, start, end = [0, *accumulate(sizes)], 0, 0
-    while end < len(words):
-        end = max(bisect_right(offsets, offsets[start] + budget.max_tokens) - 1, start + 1)
-        yield sentence[words[start].start() : words[end - 1].end()]
-        start += max((end - start) // 2, 1)
+    The premise to judge the claim against is then `index.joined(passages)`.
+    """
 
+    def __init__(
+        self,
+        sources: Sequence[str],
+        statistics: Callable[[Sequence[str]], WordStatistics] = lambda _: WordStatistics(),
+    ) -> None:
+        self.sources, self._statistics = sources, statistics
 
-def _words(text: str) -> list[str]:
-    """As in the vocabulary, "wasn't" is two words. "wasn" would count as a very rare one."""
-    return re.findall(r"\w+(?=n't)|n't|\w+", text.lower().replace("’", "'"))
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return [
+            window
+            for number, source in enumerate(self.sources)
+            for span in sentence_spans(source)
+            for window in self._windows(Passage(number, *span), _LONGEST_PASSAGE)
+        ]
 
+    def text(self, passage: Passage) -> str:
+        return self.sources[passage.source][passage.start : passage.end]
 
-def _relevance(
-    parts: Sequence[str], hypothesis: str, describe: Callable[[Sequence[str]], WordStatistics]
-) -> np.ndarray:
-    """Sums each hypothesis word's best cosine to a word of the part. Rare words weigh more."""
-    numbers: dict[str, int] = {}
-    wanted, *offered = (
-        [numbers.setdefault(word, len(numbers)) for word in _words(text)]
-        for text in (hypothesis, *parts)
-    )
-    wanted = wanted[:_MOST_HYPOTHESIS_WORDS]
-    if not wanted:
-        return np.zeros(len(parts))
-    similarity = np.zeros((len(wanted), len(numbers)), np.float32)
-    vectors, ranks = describe(list(numbers))
-    if vectors is not None:
-        similarity = vectors[wanted] @ vectors.T
-    similarity[range(len(wanted)), wanted] = 1  # also for a word without a vector
-    best = np.array([similarity[:, words].max(axis=1, initial=0) for words in offered])
-    parts_with_word = np.sum(best == 1, axis=0)
-    if ranks is None:  # the inverse document frequency, with the premise's parts as the documents
-        weights = np.log((len(parts) + 1) / (parts_with_word + 0.5))
-    else:  # an unknown word counts as rare, unless many parts have it
-        weights = np.log1p(ranks[wanted] / _COMMON_RANK)
-        weights /= np.where(ranks[wanted] == _UNKNOWN_RANK, parts_with_word.clip(min=1), 1)
-    return best**2 @ weights  # squared, so that loose likenesses do not add up to a real match
+    def joined(self, passages: Sequence[Passage]) -> str:
+        """One text in the sources' order, with a blank line after a passage that has no stop."""
+        texts = [self.text(passage) for passage in sorted(passages)]
+        ended = (text + (" " if text[-1] in ".!?" else "\n\n") for text in texts)
+        return "".join(ended).rstrip()
+
+    def select(self, hypothesis: str, budget: TokenBudget) -> list[Passage]:
+        """The passages to read, the most relevant first. They are all, if all fit.
+
+        Each is the one that covers most of the hypothesis, where words that are covered already
+        count for less. It brings the sentence that its pronoun refers to, or its table's header.
+        """
+        if not self.passages:
+            return []
+        coverage, weights = self._words.coverage(hypothesis)
+        brevity = 1 / (1 + _LENGTH_PENALTY * self._words.sizes)
+        scores = weights @ coverage * brevity
+        if self.fits_whole(budget):
+            return [self.passages[number] for number in np.argsort(-scores, kind="stable")]
+        if not self._fits([best := self.passages[scores.argmax()]], budget):
+            return [self._best_window(best, hypothesis, budget)]
+
+        chosen: list[Passage] = []
+        covered, is_open = np.zeros((len(weights), 1)), np.ones(len(scores), bool)
+        least, misfits = _LEAST_RELEVANCE * scores.max(), 0
+        while is_open.any() and misfits < _MOST_MISFITS:
+            gains = weights @ (coverage - covered).clip(min=0)
+            scores = (gains + _COVERED_WEIGHT * weights @ np.minimum(coverage, covered)) * brevity
+            number = int(np.where(is_open, scores, -1).argmax())
+            adds_little = budget.max_sentences and gains[number] < _LEAST_NEW_SHARE * weights.sum()
+            if chosen and (scores[number] <= least or adds_little):
+                break
+            for needed in self._with_context(number):
+                is_open[needed] = False
+                if (passage := self.passages[needed]) in chosen:
+                    continue
+                if not self._fits([*chosen, passage], budget):
+                    misfits += 1
+                    break
+                chosen.append(passage)
+                covered = np.maximum(covered, coverage[:, [needed]])
+        return chosen
+
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(list(map(self.text, self.passages)), self._statistics)
+
+    def fits_whole(self, budget: TokenBudget) -> bool:
+        """Whether the model can read the sources as they are."""
+        # Each passage has a token, so a book is known to be too long without counting its tokens.
+        most = min(budget.max_sentences or budget.max_tokens, budget.max_tokens)
+        if len(self.passages) > most:
+            return False
+        return sum(budget.count(Sentence(source)) for source in self.sources) <= budget.max_tokens
+
+    def _fits(self, passages: list[Passage], budget: TokenBudget) -> bool:
+        overlap = any(
+            a.source == b.source and a.end > b.start for a, b in pairwise(sorted(passages))
+        )
+        if overlap or len(passages) > (budget.max_sentences or len(passages)):
+            return False
+        return budget.count(Sentence(self.joined(passages))) <= budget.max_tokens
+
+    def _with_context(self, number: int) -> Iterator[int]:
+        """The passage, and then those that it cannot be understood without."""
+        yield number
+        passages, source = self.passages, self.passages[number].source
+        if passages[number].kind == "table row":
+            above = (n for n in range(number, -1, -1) if passages[n].kind != "table row")
+            top = next(above, number)
+            if passages[top].kind == "table header" and passages[top].source == source:
+                yield top
+            return
+        for before in range(number - 1, max(number - _MOST_PREDECESSORS, 0) - 1, -1):
+            has_pronoun = _PRONOUN.match(clean(self.text(passages[before + 1])))
+            if not has_pronoun or passages[before].source != source:
+                return
+            yield before
+
+    def _best_window(self, passage: Passage, hypothesis: str, budget: TokenBudget) -> Passage:
+        def size(word: str) -> int:
+            """Measured before another word, so that the space counts where tokens are letters."""
+            return budget.count(Sentence(f"{word} x")) - budget.count(Sentence("x"))
+
+        windows = list(self._windows(passage, budget.max_tokens, size))
+        index = WordIndex(list(map(self.text, windows)), self._statistics)
+        coverage, weights = index.coverage(hypothesis)
+        return windows[(weights @ coverage).argmax()]
+
+    def _windows(
+        self, passage: Passage, most: int, size: Callable[[str], int] = lambda _: 1
+    ) -> Iterator[Passage]:
+        """Runs of its words that fit and overlap by half, or itself."""
+        text = self.text(passage)
+        offsets, first, end = [0, *accumulate(map(size, text.split()))], 0, 0
+        if offsets[-1] <= most:
+            yield passage
+            return
+        words = [
+            (passage.start + w.start(), passage.start + w.end()) for w in re.finditer(r"\S+", text)
+        ]
+        while end < len(words):
+            end = max(bisect_right(offsets, offsets[first] + most) - 1, first + 1)
+            yield passage._replace(start=words[first][0], end=words[end - 1][1])
+            first += max((end - first) // 2, 1)

@@ -38,7 +38,7 @@ def write_table(out: TextIO, rows: Iterable[Sequence[Any]], delimiter: str = ","
 
 def _extras(row: Mapping[str, Any]) -> list[str]:
     """These follow the probabilities, so that the earlier columns keep their places."""
-    return ["cropped", "evidence"] if "evidence" in row else ["cropped"]
+    return ["cropped", *(["evidence"] if "evidence" in row else []), "mostly_unknown"]
 
 
 def write_jsonl(out: TextIO, rows: Rows, columns: Sequence[str]) -> None:

@@ -13,15 +13,18 @@ from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend, PairFeaturiser
 from diin_tf.inference.calibration import softmax
 from diin_tf.inference.evaluation import Evaluation
-from diin_tf.inference.evidence import LongPremise, TokenBudget, with_best_part
+from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
 from diin_tf.inference.results import Result, Scored
+from diin_tf.inference.splitting import Splitter
+from diin_tf.inference.verdicts import without_entailment
 from preprocessing.featurisers import Arrays
 from preprocessing.files import key_of
 from preprocessing.progress import progress_bar, show_progress
 from preprocessing.reading.labels import checked_labels
 from preprocessing.reading.memory import MemorySource, as_source
 from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.pairs import Pair, in_blocks
+from preprocessing.reading.pairs import Pair, Sentence, in_blocks
+from preprocessing.text.cleaning import says_nothing
 
 Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 
@@ -43,6 +46,7 @@ class Predictor:
     featuriser: PairFeaturiser = field(repr=False)
     backend: Backend = field(repr=False)
     long_premise: LongPremise = "crop"  # for a call that does not choose
+    premise_sentences: int | None = None  # the most that `split` reads at once
     temperature: float = 1.0
     # If so, the pairs without unknown words get a score of their own.
     drops_unknown_words: bool = field(default=False, repr=False)
@@ -51,10 +55,12 @@ class Predictor:
     def predict(
         self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
     ) -> list[Result]:
-        """For each pair: its `label`, `probabilities` by label, and whether it was `cropped`.
+        """For each pair: its `label`, `probabilities` by label, whether it was `cropped`, and
+        whether its words are `mostly_unknown` to the model.
 
-        With `long_premise="split"`, the hypothesis is judged against the most relevant sentence
-        of the premise, which the result gives as `evidence`. The default is the model's own.
+        With `long_premise="split"`, each sentence of the hypothesis is judged against the most
+        relevant ones of the premise, which the result gives as `evidence`. The default is the
+        model's own.
         """
         show_progress()
         blocks = self.score(
@@ -79,8 +85,10 @@ class Predictor:
     def explain(self, premise: str, hypothesis: str) -> Any:
         """Each pair of tokens' part in the decision. It draws itself in a notebook."""
         pair = Pair.of_text(premise, hypothesis)
-        pair = self.with_evidence(pair) if self.long_premise == "split" else pair
-        return self.backend.network_tools("explain").explain(pair)
+        tools = self.backend.network_tools("explain")
+        if self.long_premise == "split":
+            pair = next(self.score([pair])).deciding[0]
+        return tools.explain(pair)
 
     @property
     def network(self) -> Any:
@@ -110,11 +118,14 @@ class Predictor:
         """(pairs, labels), calibrated."""
         return softmax(self.backend.logits(pairs, features), self.temperature)
 
-    def with_evidence(self, pair: Pair) -> Pair:
-        """The pair with its premise's most relevant part."""
-        max_tokens = self.featuriser.max_premise_tokens(pair.hypothesis)
-        budget = TokenBudget(max_tokens, self.featuriser.count_tokens)
-        return with_best_part(pair, budget, self.backend.word_statistics)
+    def index(self, sources: Sequence[str]) -> EvidenceIndex:
+        """The sources, ready for a search with this model's word vectors if it has any."""
+        return EvidenceIndex(sources, self.backend.word_statistics)
+
+    def budget(self, hypothesis: str) -> TokenBudget:
+        """How much of a premise the model reads beside this hypothesis."""
+        max_tokens = self.featuriser.max_premise_tokens(Sentence(hypothesis))
+        return TokenBudget(max_tokens, self.featuriser.count_tokens, self.premise_sentences)
 
     def evaluation(self, file: PairFile, long_premise: LongPremise | None = None) -> Evaluation:
         def score(pairs: Iterable[Pair]) -> Iterator[Scored]:
@@ -142,19 +153,35 @@ class Predictor:
         long_premise = self.long_premise if long_premise is None else long_premise
         if long_premise not in ("crop", "split"):
             raise UserError(f"long_premise is crop or split, not {long_premise!r}")
-        is_split = long_premise == "split"
+        splitter = Splitter(self.labels, self.budget, self.index)
 
         def prepared(block: list[Pair]) -> Callable[[], Scored]:
-            """Featurises now, and returns the rest of the work."""
-            judged = list(map(self.with_evidence, block)) if is_split else block
-            evidence = [pair.premise.text for pair in judged] if is_split else None
-            features = self.featuriser(judged)
-            return lambda: Scored(block, self.probabilities(judged, features), features, evidence)
+            if long_premise == "crop":
+                return self._prepared(block)
+            parts = list(map(splitter.parts, block))
+            finish = self._prepared([pair for part in parts for pair in part.pairs])
+            return lambda: splitter.combined(block, parts, finish())
 
         jobs = map(prepared, in_blocks(pairs, self.backend.block_size))
         yield from (
             _overlapped(jobs) if self.backend.overlaps_featurising else (job() for job in jobs)
         )
+
+    def _prepared(self, pairs: list[Pair]) -> Callable[[], Scored]:
+        """Featurises now, and returns the rest of the work."""
+        unknown = np.array(list(map(self.featuriser.is_mostly_unknown, pairs)))
+        features = self.featuriser(pairs) | {"mostly_unknown": unknown}
+        # A network finds nothing wrong with these, and so calls them entailed.
+        unread = np.array([says_nothing(pair.hypothesis.text) for pair in pairs])
+        if self.featuriser.clean_text:
+            unread |= unknown | [says_nothing(pair.premise.text) for pair in pairs]
+
+        def finish() -> Scored:
+            probabilities = self.probabilities(pairs, features)
+            probabilities[unread] = probabilities[unread] @ without_entailment(self.labels)
+            return Scored(pairs, probabilities, features)
+
+        return finish
 
 
 def _overlapped(jobs: Iterable[Callable[[], Scored]]) -> Iterator[Scored]:

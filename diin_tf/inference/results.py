@@ -16,6 +16,7 @@ class Prediction(TypedDict):
 
 class Result(Prediction):
     cropped: bool
+    mostly_unknown: bool
     evidence: NotRequired[str]
 
 
@@ -28,12 +29,16 @@ class Scored(NamedTuple):
     pairs: list[Pair]
     probabilities: np.ndarray  # (pairs, labels)
     features: Arrays
-    evidence: list[str] | None  # the part of each premise that was judged, if they were split
+    # If the pairs were split: what was read of each premise, and the part that gave the answer.
+    evidence: list[str] | None = None
+    deciding: Sequence[Pair] = ()
 
     def results(self, labels: Sequence[str]) -> Iterator[Result]:
         for index, row in enumerate(self.probabilities):
             result = Result(
-                **prediction(labels, row), cropped=bool(self.features["cropped"][index])
+                **prediction(labels, row),
+                cropped=bool(self.features["cropped"][index]),
+                mostly_unknown=bool(self.features["mostly_unknown"][index]),
             )
             if self.evidence is not None:
                 result["evidence"] = self.evidence[index]

@@ -14,7 +14,7 @@ from diin_tf.training.job import Job
 _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.
 _INHERITED = (
-    "labels features long_premise"
+    "labels features clean_text long_premise premise_sentences"
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"

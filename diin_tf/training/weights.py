@@ -29,7 +29,7 @@ def parent_run(job: Job) -> StoredModel | None:
         )
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
-        | {"ignore_parses": None, "hypothesis_only": None}
+        | {"ignore_parses": None, "hypothesis_only": None, "clean_text": None}
         for s in (parent.settings, job.settings)
     )
     if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:

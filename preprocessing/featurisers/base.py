@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from preprocessing.errors import InputError
 from preprocessing.featurisers.arrays import Arrays, ArraySpec, Tokens
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.text.cleaning import clean, clean_pair, usual_capitals
 from preprocessing.vocabulary import Vocabulary
 
 # Counted for every pair, beside the model's inputs.
@@ -99,6 +101,7 @@ class Featuriser(ABC):
     features: tuple[TokenFeaturiser, ...] = ()
     length: int
     hypothesis_only: bool = False
+    clean_text: bool = False
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -168,7 +171,12 @@ class Featuriser(ABC):
         """All the sentence's positions, before cropping."""
 
     def count_tokens(self, sentence: Sentence) -> int:
-        return len(self.tokens(sentence))
+        return len(
+            self.tokens(_reworded(sentence, clean(sentence.text)) if self.clean_text else sentence)
+        )
+
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        return False
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         return self.max_tokens
@@ -197,9 +205,22 @@ class Featuriser(ABC):
     def tokenize(self, pairs: Sequence[Pair]) -> Tokens:
         return {side: [self.tokens(getattr(pair, side)) for pair in pairs] for side in SENTENCES}
 
+    @cached_property
+    def usual_capitals(self) -> dict[str, str]:
+        """A vocabulary has the order of its vectors file, which lists the commonest words first."""
+        vocabulary = self.vocabulary
+        return usual_capitals(word for word in vocabulary.words if word in vocabulary.with_vector)
+
+    def cleaned(self, pair: Pair) -> Pair:
+        if not self.clean_text:
+            return pair
+        texts = clean_pair(pair.premise.text, pair.hypothesis.text, self.usual_capitals)
+        premise, hypothesis = map(_reworded, (pair.premise, pair.hypothesis), texts)
+        return replace(pair, premise=premise, hypothesis=hypothesis)
+
     def visible(self, pair: Pair) -> Pair:
         """What the model may see of a pair."""
-        return replace(pair, premise=Sentence("")) if self.hypothesis_only else pair
+        return self.cleaned(replace(pair, premise=Sentence("")) if self.hypothesis_only else pair)
 
     def positions(self, pair: Pair) -> dict[str, list[str]]:
         """For each side, the token that each real row of the arrays stands for."""
@@ -219,3 +240,8 @@ class Featuriser(ABC):
         arrays = {name: np.zeros((len(pairs), *spec.shape), spec.dtype) for name, spec in specs}
         self.compute(pairs, self.tokenize(pairs), arrays)
         return arrays
+
+
+def _reworded(sentence: Sentence, text: str) -> Sentence:
+    """A parse fits only the text that it came with."""
+    return sentence if text == sentence.text else Sentence(text)

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -10,6 +11,7 @@ from preprocessing.featurisers.base import Featuriser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
 from preprocessing.text.characters import lower_case
+from preprocessing.text.familiarity import Familiarity
 from preprocessing.vocabulary import FIRST_ID, UNKNOWN
 
 MARKERS = {"none": (), "start": ("<s>",), "both": ("<s>", "</s>")}
@@ -63,6 +65,16 @@ class WordFeaturiser(Featuriser):
     @property
     def inputs(self) -> dict[str, ArraySpec]:
         return super().inputs | self.per_token("words", np.int32)
+
+    @cached_property
+    def familiarity(self) -> Familiarity:
+        return Familiarity(self.vocabulary.word_ids)
+
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        seen = self.visible(pair)
+        return any(
+            self.familiarity.is_mostly_unknown(s.text) for s in (seen.premise, seen.hypothesis)
+        )
 
     def compute(self, pairs: Sequence[Pair], tokens: Tokens, arrays: Arrays) -> None:
         super().compute(pairs, tokens, arrays)

@@ -70,7 +70,7 @@ def _markdown_blocks(text: str) -> Iterator[Span]:
         if kind == "heading" and rest and lines[end - 2].rstrip().endswith((".", "!")):
             kind = "text"  # a sentence above a horizontal rule
         if kind == "code":
-            yield from (Span(*starts[n : n + 2], kind) for n in range(first, end))
+            yield from (Span(starts[n], starts[n + 1], kind) for n in range(first, end))
             continue
         breaks = [first, *(first + n for n in _deliberate_breaks(lines[first:end])), end]
         for top, bottom in pairwise(breaks):

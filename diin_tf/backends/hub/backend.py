@@ -33,6 +33,7 @@ def open_hub_model(name: str, labels: Sequence[str] | None, approximate: bool) -
             labels=labels,
             featuriser=featuriser,
             backend=HubBackend(loading.load_model(source, config), columns, approximate),
+            long_premise="split",
             is_labelled_by_user=are_placeholders(stored),
         )
         # A model that cannot take a padded batch of pairs fails here, with a plain error.

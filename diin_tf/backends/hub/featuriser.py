@@ -8,6 +8,7 @@ import numpy as np
 
 from preprocessing.featurisers import Arrays
 from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.text.cleaning import clean, clean_pair
 
 INPUTS = ("input_ids", "token_type_ids", "attention_mask")
 _USUAL_POSITIONS = 512
@@ -15,6 +16,8 @@ _RESERVED_POSITIONS = 2  # RoBERTa's first token has position 2
 
 
 class HubFeaturiser:
+    clean_text = True
+
     def __init__(self, tokenizer: Any, config: Any) -> None:
         self._tokenizer = tokenizer
         self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
@@ -33,19 +36,23 @@ class HubFeaturiser:
 
     def count_tokens(self, sentence: Sentence) -> int:
         with self._tokenizing:
-            return len(self._tokenizer.tokenize(sentence.text, verbose=False))
+            return len(self._tokenizer.tokenize(clean(sentence.text), verbose=False))
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         """The two sentences share the length. Truncation leaves each at least half of it."""
         both = self.length - self._tokenizer.num_special_tokens_to_add(pair=True)
         return max(both - self.count_tokens(hypothesis), both // 2)
 
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        return False  # word pieces spell any word
+
     def fingerprint(self) -> Any:
         with self._tokenizing:
             return self.length, self._tokenizer.get_vocab()
 
     def _encode(self, pairs: Sequence[Pair], **options: Any) -> Any:
-        texts = [pair.premise.text for pair in pairs], [pair.hypothesis.text for pair in pairs]
+        cleaned = [clean_pair(pair.premise.text, pair.hypothesis.text) for pair in pairs]
+        texts = [premise for premise, _ in cleaned], [hypothesis for _, hypothesis in cleaned]
         with self._tokenizing:
             return self._tokenizer(*texts, return_attention_mask=True, verbose=False, **options)
 

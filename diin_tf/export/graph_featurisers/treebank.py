@@ -55,6 +55,7 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
             width = max([1, *map(len, kept)])  # an empty row would leave JSON without a type
             return [row + [padding] * (width - len(row)) for row in kept]
 
+        pairs = list(map(featuriser.cleaned, pairs))
         inputs = {
             f"{s}_tokens": padded(x, tf.string) for s, x in featuriser.tokenize(pairs).items()
         }

@@ -1,0 +1,87 @@
+"""How well each passage of a text covers the words of a hypothesis."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from preprocessing.text.cleaning import clean
+from preprocessing.text.words import FUNCTION_WORDS, rough_stem, search_words
+from preprocessing.vocabulary import UNKNOWN, Vocabulary
+
+_MOST_HYPOTHESIS_WORDS = 200
+_COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
+_UNKNOWN_RANK = 100_000
+_SAME_STEM = 0.95  # the similarity of "visit" and "visited"
+_FUNCTION_WORD_WEIGHT = 0.1
+
+
+class WordStatistics(NamedTuple):
+    """What a model knows of some words, if anything."""
+
+    unit_vectors: np.ndarray | None = None  # zeros for an unknown word
+    ranks: np.ndarray | None = None  # by frequency, the commonest first
+
+
+def word_statistics(
+    vocabulary: Vocabulary,
+    word_vectors: Callable[[list[int]], np.ndarray],
+    words: Sequence[str],
+) -> WordStatistics:
+    """From a model's word table, whose rows `word_vectors` gives."""
+    find = vocabulary.word_ids.get
+    ids = np.array([find(word) or find(word.title(), UNKNOWN) for word in words], np.int32)
+    vectors = word_vectors(ids.tolist())
+    norms = np.maximum(np.linalg.norm(vectors, axis=1), 1e-6)
+    # A vocabulary keeps the order of its vectors file, which lists the commonest words first.
+    ranks = np.where(ids == UNKNOWN, _UNKNOWN_RANK, ids) if vocabulary.with_vector else None
+    return WordStatistics(vectors * ((ids != UNKNOWN) / norms)[:, None], ranks)
+
+
+class WordIndex:
+    """The words of some passages. Its memory, and a query's time, are linear in their number."""
+
+    def __init__(
+        self, passages: Sequence[str], statistics: Callable[[Sequence[str]], WordStatistics]
+    ) -> None:
+        self._statistics = statistics
+        self._numbers = numbers = {"": 0}  # in every passage, so that none is empty
+        rows = [
+            [0, *{numbers.setdefault(word, len(numbers)) for word in search_words(clean(text))}]
+            for text in passages
+        ]
+        self.sizes = np.array([len(row) - 1 for row in rows])  # in distinct words
+        self._starts = np.cumsum([0, *map(len, rows)])[:-1]
+        self._words = np.array([number for row in rows for number in row], np.int32)
+        self._vectors = statistics(list(numbers)).unit_vectors
+        self._by_stem = defaultdict(list)
+        for word, number in numbers.items():
+            self._by_stem[rough_stem(word)].append(number)
+
+    def coverage(self, hypothesis: str) -> tuple[np.ndarray, np.ndarray]:
+        """(words, passages) from 0 to 1, for the hypothesis's words; and each word's weight."""
+        words = list(dict.fromkeys(search_words(clean(hypothesis))))[:_MOST_HYPOTHESIS_WORDS]
+        best = np.zeros((len(words), len(self.sizes)), np.float32)
+        if not words:
+            return best, np.zeros(0)
+        vectors, ranks = self._statistics(words)
+        for row, word in enumerate(words):
+            similarity = np.zeros(len(self._numbers), np.float32)
+            if vectors is not None:
+                similarity = (self._vectors @ vectors[row]).clip(0, _SAME_STEM)
+            similarity[self._by_stem.get(rough_stem(word), [])] = _SAME_STEM
+            similarity[self._numbers.get(word, 0)] = 1
+            similarity[0] = 0
+            best[row] = np.maximum.reduceat(similarity[self._words], self._starts)
+        # Squared, so that loose likenesses do not add up to a real match.
+        return best**2, self._weights(words, ranks, np.sum(best >= _SAME_STEM, axis=1))
+
+    def _weights(
+        self, words: list[str], ranks: np.ndarray | None, counts: np.ndarray
+    ) -> np.ndarray:
+        """Rare words weigh more: those that few passages have, and those late in the vocabulary."""
+        weights = np.log1p((len(self.sizes) + 1) / (counts + 0.5))
+        if ranks is not None:
+            return weights * np.log1p(ranks / _COMMON_RANK)
+        return weights * [_FUNCTION_WORD_WEIGHT if w in FUNCTION_WORDS else 1 for w in words]

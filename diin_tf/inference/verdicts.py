@@ -1,0 +1,45 @@
+"""From a network's probabilities for single sentences to the answer for a whole hypothesis."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from preprocessing.text.cleaning import clean
+from preprocessing.text.sentences import sentence_spans
+
+ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
+_UNDECIDED = ("neutral", "not_entailment")
+_NO_STATEMENT = ("heading", "code", "table header")
+
+
+def statements(hypothesis: str) -> list[str]:
+    """Its sentences, without headings, code and lead-ins to a list unless it has nothing else."""
+    if len(spans := sentence_spans(hypothesis)) < 2:
+        return [hypothesis]
+    texts = [(hypothesis[start:end], kind) for start, end, kind in spans]
+    stated = [t for t, kind in texts if kind not in _NO_STATEMENT and not clean(t).endswith(":")]
+    return stated or [text for text, _ in texts]
+
+
+def deciding_row(probabilities: np.ndarray, labels: Sequence[str]) -> int:
+    """The most contradicted sentence if any is contradicted, and else the least entailed one.
+
+    So the whole is entailed only if each sentence is, and its label is its likeliest one.
+    """
+    said, entailment = probabilities.argmax(axis=1), labels.index(ENTAILMENT)
+    doubt = (said != entailment) + 1 - probabilities[:, entailment]
+    if CONTRADICTION in labels:
+        column = labels.index(CONTRADICTION)
+        doubt = np.where(said == column, 2 + probabilities[:, column], doubt)
+    return int(doubt.argmax())
+
+
+def without_entailment(labels: Sequence[str]) -> np.ndarray:
+    """The matrix that moves entailment's probability to "neutral", or else to all other labels."""
+    matrix = np.eye(len(labels), dtype=np.float32)
+    if ENTAILMENT in labels:
+        others = [label != ENTAILMENT for label in labels]
+        undecided = [label in _UNDECIDED for label in labels]
+        shares = np.array(undecided if any(undecided) else others)
+        matrix[labels.index(ENTAILMENT)] = shares / shares.sum()
+    return matrix

@@ -1,0 +1,25 @@
+"""Words as the search for evidence compares them."""
+
+import re
+from functools import lru_cache
+
+# They tell little about what a sentence is about.
+FUNCTION_WORDS = frozenset(
+    """a an the this that these those and or but of in on at to for from by with as into is are was
+    were be been being am has have had do does did will would can could it its he his him she her
+    they their them we our you your i my there who which what s t not n't no some""".split()
+)
+ENDINGS = r"(...)(?:ing|e[ds]|ly|[es])$"
+_WORD = re.compile(r"\w+(?=n't)|n't|\w+")
+_ENDINGS = re.compile(ENDINGS)
+
+
+def search_words(text: str) -> list[str]:
+    """Of a cleaned text. As in a vocabulary, "wasn't" is two words: "wasn" would seem very rare."""
+    return _WORD.findall(text.lower())
+
+
+@lru_cache(maxsize=1 << 16)
+def rough_stem(word: str) -> str:
+    """Simple enough for an export to compute too."""
+    return _ENDINGS.sub(r"\1", word)
