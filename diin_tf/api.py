@@ -60,8 +60,8 @@ def train(
         name: An experiment. Without one, `init_from` is fine-tuned by a short recipe.
         train, dev, test, mix: Pairs: a path, a list of paths, tuples, dicts, a frame or a dataset.
         vectors: A file of word vectors, or "none". By default the experiment's GloVe.
-        init_from: The run to start from, as its folder or as `train` or `load` returned it.
-        teacher: A model to learn from: any name that `load` takes, or a loaded run.
+        init_from: The run to start from: its folder, or a loaded model with its present weights.
+        teacher: A model to learn from: any name that `load` takes, or a loaded model.
         run_dir: By default `runs/NAME/seed-N`.
         settings: Any of the keys that `diin list NAME` shows.
         labels: Your task's classes, in the order of their numbers.
@@ -77,8 +77,8 @@ def train(
         changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),
         files={"train": train, "dev": dev, "test": test, "mix": mix, "vectors": vectors},
         run_dir=run_dir,
-        init_from=_run_folder(init_from, "init_from"),
-        teacher=_run_folder(teacher, "teacher"),
+        init_from=init_from,
+        teacher=teacher,
         data_dir=data_dir,
         columns=columns or {},
         label_map=label_map or {},
@@ -95,7 +95,3 @@ def train(
             raise KeyboardInterrupt from None
         raise SystemExit(128 + interruption.signal_number) from None
     return load(job.run_dir, data_dir=job.data_dir)
-
-
-def _run_folder(model: PathName | Predictor | None, argument: str) -> PathName | None:
-    return model.name if isinstance(model, Predictor) else model

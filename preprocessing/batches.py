@@ -62,13 +62,18 @@ class Selection:
     def split(self, share: float, seed: int) -> tuple["Selection", "Selection"]:
         """Returns the kept pairs and the held-out `share`. No premise is in both."""
         hashes = np.concatenate([file.premise_hashes for file in self.files])[self.rows]
-        premises, premise_of, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-        if len(premises) < 2:
-            raise InputError("cannot hold out part of a corpus with one premise; give --dev")
-        order = np.random.default_rng([seed, _HOLDOUT]).permutation(len(premises))
-        needed = int(np.searchsorted(np.cumsum(sizes[order]), share * len(self))) + 1
-        is_held = np.isin(premise_of, order[: min(needed, len(premises) - 1)])
+        is_held = held_out(hashes, share, seed)
         return self[~is_held], self[is_held]
+
+
+def held_out(premise_hashes: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Marks about this share of the pairs, by whole premises."""
+    premises, premise_of, sizes = np.unique(premise_hashes, return_inverse=True, return_counts=True)
+    if len(premises) < 2:
+        raise InputError("cannot hold out part of a corpus with one premise; give --dev")
+    order = np.random.default_rng([seed, _HOLDOUT]).permutation(len(premises))
+    needed = int(np.searchsorted(np.cumsum(sizes[order]), share * len(premise_hashes))) + 1
+    return np.isin(premise_of, order[: min(needed, len(premises) - 1)])
 
 
 class Epochs:

@@ -49,7 +49,7 @@ class Cache:
             words: Counter[str] = Counter()
             kept = skipped = 0
             for pair in progress_bar(f"Reading {file.source.name}", file):
-                if not _is_kept(pair, file):
+                if not is_kept(pair, file):
                     skipped += 1
                     continue
                 kept += 1
@@ -88,7 +88,7 @@ class Cache:
 
     def pairs(self, file: PairFile, survey: Survey, featuriser: Featuriser) -> StoredPairs:
         def write(path: Path) -> None:
-            kept = (pair for pair in file if _is_kept(pair, file))
+            kept = (pair for pair in file if is_kept(pair, file))
             bar = progress_bar(f"Featurising {file.source.name}", kept, total=survey.kept)
             if not write_pairs(path, bar, survey.kept, featuriser):
                 raise InputError(f"{file.source} changed while it was being read")
@@ -97,5 +97,5 @@ class Cache:
         return cached(self.path("pairs", ".h5", *key), write, lambda p: StoredPairs(p, featuriser))
 
 
-def _is_kept(pair: Pair, file: PairFile) -> bool:
+def is_kept(pair: Pair, file: PairFile) -> bool:
     return pair.label != UNLABELLED or file.reading.keep_unlabelled

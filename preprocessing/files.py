@@ -34,6 +34,17 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turns a failure to write into one line that names the folder."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror or error}") from error
+
+
 def remove_leftovers(path: Path) -> None:
     """Removes the temporary files of killed writers of `path`. Call it under their lock."""
     for partial in path.parent.glob(f".{glob.escape(path.stem)}.*.partial{path.suffix}"):

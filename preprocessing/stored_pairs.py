@@ -66,7 +66,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair], count: int, featuriser: Featu
             if done > count:
                 break
             file["text"][rows] = [json.dumps(pair.fields()) for pair in block]
-            file["premise_hash"][rows] = np.array([_premise_hash(p) for p in block], np.uint64)
+            file["premise_hash"][rows] = np.array([premise_hash(p) for p in block], np.uint64)
             arrays = featuriser(block)
             for name, array in (arrays | featuriser.compute_archived(arrays)).items():
                 file["arrays"][name][rows] = array
@@ -74,7 +74,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair], count: int, featuriser: Featu
     return done == count
 
 
-def _premise_hash(pair: Pair) -> int:
+def premise_hash(pair: Pair) -> int:
     text = " ".join(pair.premise.text.casefold().split())
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "big")
 

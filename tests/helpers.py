@@ -119,7 +119,9 @@ class Toy:
 
         self.train_file, self.dev_file = first("train", 90), first("dev", 31)
         odd = [
-            {"premise": p, "hypothesis": h, "label": i % 3} for i, (p, h) in enumerate(ODD_PAIRS)
+            {"premise": f"{p} {end}", "hypothesis": h, "label": i % 3}
+            for i, (p, h) in enumerate(ODD_PAIRS)
+            for end in ("", "is", "The")  # a rarer word would stay out of the vocabulary
         ]
         self.odd_file = write_jsonl(folder / "odd.jsonl", odd)
         self.pairs = [(row["premise"], row["hypothesis"]) for row in read_jsonl(self.dev_file)]

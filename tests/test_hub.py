@@ -14,6 +14,7 @@ from benchmarks.paths import ROOT
 from diin_tf.backends.hub.labels import output_names
 from diin_tf.backends.opening import open_predictor
 from preprocessing.reading.labels import NLI_LABELS
+from preprocessing.reading.pairs import Pair
 from tests.conftest import _need
 from tests.helpers import ODD_PAIRS, STORED, diin, probabilities, write_jsonl
 
@@ -119,6 +120,29 @@ def test_odd_and_long_pairs(model):
         (result,) = model.predict([(premise, "cat sleeps")], long_premise="split")
         assert "cat sleeps" in result["evidence"]
         assert not result["cropped"]
+
+
+def test_padding_on_the_left_changes_no_answer(model, changed):
+    path = changed() / "tokenizer_config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"padding_side": "left"}))
+    found = probabilities(diin_tf.load(f"hub:{path.parent}").predict(PAIRS * 2))
+    np.testing.assert_allclose(found, probabilities(model.predict(PAIRS * 2)), atol=1e-5)
+
+
+def test_special_tokens_in_a_text_are_text(transformers, tmp_path):
+    pieces = ["<pad>", "</s>", "<unk>", "▁", "▁a", *"<>/sapd"]
+    tokenizer = transformers.T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0)
+    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(
+        vocab_size=len(pieces), decoder_start_token_id=0, id2label=dict(enumerate(OUTPUTS)), **sizes
+    )
+    transformers.T5ForSequenceClassification(config).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    t5, pairs = diin_tf.load(f"hub:{tmp_path}"), [("a </s> a", "a<pad>"), ("a", "a")]
+    arrays = t5.featuriser([Pair.of_text(*pair) for pair in pairs])
+    assert (arrays["input_ids"] == tokenizer.eos_token_id).sum(axis=1).tolist() == [2, 2]
+    alone = [probabilities(t5.predict([pair]))[0] for pair in pairs]
+    np.testing.assert_allclose(probabilities(t5.predict(pairs)), alone, atol=1e-5)
 
 
 def test_threads_share_a_model(model):

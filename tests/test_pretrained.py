@@ -72,14 +72,14 @@ def test_its_export_answers_raw_text(model, tmp_path):
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-def test_fine_tuning_starts_from_it_and_adds_only_frequent_new_words(model, tmp_path, unoptimised):
-    pairs = [(f"A DOG sees a florb{end}", "A dog sees.", "entailment") for end in (".", " zup")]
-    settings = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
+def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path, unoptimised):
+    pairs = [(f"A DOG sees a florb{end}", "A dog sees.", "entailment") for end in (".", " a", " b")]
+    settings = {"steps": 1, "learning_rate": 1e-9, "calibrate": False, "devices": "CPU:0"}
     tuned = diin_tf.train(
         init_from=model, train=pairs, dev=pairs, run_dir=tmp_path, settings=settings
     )
     assert json.loads((tmp_path / "run.json").read_text())["init_from"] == "pretrained"
-    assert tuned.featuriser.vocabulary.words == (*model.featuriser.vocabulary.words, "florb")
+    assert tuned.featuriser.vocabulary.words == model.featuriser.vocabulary.words
     found, expected = (probabilities(m.predict(CLEAR_CASES)) for m in (tuned, model))
     np.testing.assert_allclose(found, expected, atol=1e-4)
 

@@ -91,7 +91,10 @@ def test_given_words_stay_frozen_at_unit_length_while_the_others_learn(toy, tmp_
 
 
 def test_fine_tuning_keeps_weights_that_belong_to_no_layer(toy, trained, tmp_path):
-    parent, changes = trained("word-attention-snli"), {"steps": 1, "learning_rate": 1e-9, "seed": 1}
+    parent, changes = (
+        trained("word-attention-snli"),
+        {"steps": 1, "learning_rate": 1e-9, "seed": 1, "calibrate": False},
+    )
     tuned = diin_tf.train(
         init_from=parent, train=toy.train_file, run_dir=tmp_path, settings=changes
     )
@@ -112,7 +115,7 @@ def test_training_can_shorten_or_drop_long_pairs(toy, tmp_path):
 
     np.testing.assert_array_equal(classifier("a", "is sad"), classifier("b", "sad is"))
     result = diin("prepare", "esim", *toy.files, "--train", toy.odd_file)
-    assert "drop_cropped drops 1 of 96 training pairs" in result.err
+    assert "drop_cropped drops 3 of 108 training pairs" in result.err
 
 
 def test_fine_tuning_keeps_the_later_of_two_models_that_tie(toy, trained, tmp_path):

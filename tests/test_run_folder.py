@@ -98,7 +98,7 @@ def test_a_vocabulary_of_another_model_is_refused(run, toy, tmp_path):
 def test_a_record_without_any_one_key_is_named_or_harmless(run, toy):
     whole = (run / "run.json").read_text()
     optional = {"train_majority", "label_map", "where"}
-    optional |= {"teacher", "teacher_digest"}
+    optional |= {"teacher", "teacher_digest", "init_from_digest"}
     for key in json.loads(whole).keys() - optional:
         edit_json(run / "run.json", lambda record, key=key: record.pop(key))
         message = diin("predict", run, toy.dev_file).refusal()
@@ -134,3 +134,17 @@ def test_folders_that_cannot_be_opened(toy, run, tmp_path):
     assert f"did you mean {run}" in diin("predict", tmp_path, toy.dev_file).refusal()
     edit_json(run / "run.json", lambda record: record.update(format_version=99))
     assert "version 99" in diin("predict", run, toy.dev_file).refusal()
+
+
+def test_a_folder_that_cannot_be_written_is_named(toy, gru_run, tmp_path):
+    (tmp_path / "file").touch()  # unlike permissions, this stops root too
+    out, pair = tmp_path / "file/out", ["--premise", "The baker", "--hypothesis", "sings"]
+    for words in (
+        toy.command("gru-single", out),
+        ["study", *toy.command("gru-single", out)],
+        ["export", gru_run, out],
+        ["report", gru_run, "--out", out],
+        ["evaluate", gru_run, toy.dev_file, "--errors", out],
+        ["predict", STORED / "v1/demo", *pair, "--explain", out.with_suffix(".png")],
+    ):
+        assert f"cannot write to {tmp_path / 'file'}" in diin(*words).refusal(), words

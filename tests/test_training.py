@@ -127,7 +127,7 @@ def test_starting_from_a_run(toy, gru_run, tmp_path):
     ]
     own = write_jsonl(tmp_path / "own.jsonl", rows)
     words = ["gru-single", "--init-from", gru_run, "--steps", 1, "--vectors", tmp_path / "v.txt"]
-    words += ["--set", *narrow("gru-single"), "learning_rate=1e-9"]
+    words += ["--set", *narrow("gru-single"), "learning_rate=1e-9", "calibrate=false"]
     parent = diin_tf.load(gru_run)
 
     result = diin(*words, "--train", own, "--labels", "no,yes", "--run-dir", tmp_path / "a")

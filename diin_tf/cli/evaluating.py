@@ -10,8 +10,8 @@ from diin_tf.cli.predicting import open_model
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.cli.tables import table
 from diin_tf.inference import outputs
-from diin_tf.runs.protection import check_output
-from preprocessing.files import replacing
+from diin_tf.runs.protection import check_output, check_writable
+from preprocessing.files import replacing, writing_to
 from preprocessing.progress import log, printable
 from preprocessing.reading.sources import Source
 
@@ -23,6 +23,7 @@ def evaluate(arguments: Namespace) -> None:
     errors: Path | None = arguments.errors
     if errors:
         check_output(errors, map(Source.named, [*arguments.files, *arguments.imports]))
+        check_writable(errors.parent)
     predictor = open_model(arguments)
     choices = reading_choices(arguments)
     if predictor.is_labelled_by_user:
@@ -42,7 +43,11 @@ def evaluate(arguments: Namespace) -> None:
         for _ in mistakes():
             pass
         return
-    with replacing(errors) as partial, partial.open("w", encoding="utf-8", newline="") as out:
+    with (
+        writing_to(errors.parent),
+        replacing(errors) as partial,
+        partial.open("w", encoding="utf-8", newline="") as out,
+    ):
         if delimiter := {".csv": ",", ".tsv": "\t"}.get(errors.suffix.lower()):
             outputs.write_csv(out, mistakes(), _MISTAKE_COLUMNS, predictor.labels, delimiter)
         else:

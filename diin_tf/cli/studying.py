@@ -10,12 +10,15 @@ from pathlib import Path
 from diin_tf.cli.commands import train_command
 from diin_tf.cli.job_process import train_in_child
 from diin_tf.cli.training import job_options
+from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, from_config
 from diin_tf.report.phenomena import read_annotations
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.protection import check_writable
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
+from preprocessing.files import writing_to
 from preprocessing.progress import log
 
 
@@ -62,6 +65,8 @@ def _is_finished(job: Job) -> bool:
         return False
     if job.teacher != run.record.teacher:  # `train` can tell whether only its name has changed
         return False
+    if job.init_from:
+        start_tensorflow()  # the parent's weights are compared
     files = job.describe(job.files(with_vectors=False))
     is_tested = all(file.digest in run.record.digests("test") for file in files["test"])
     return is_tested and not job.differences(run, files)
@@ -77,6 +82,7 @@ def study(arguments: Namespace) -> int:
             print(shlex.join(train_command(job, arguments.imports)))
         return 0
 
+    check_writable(arguments.out or arguments.run_dir)
     log.info(f"{len(plan) - len(unfinished)} of {len(plan)} runs are finished")
     failed = []
     for number, job in enumerate(unfinished, 1):
@@ -102,4 +108,6 @@ def report(arguments: Namespace) -> None:
 def _write(runs: list[RunFolder], out: Path, arguments: Namespace, notes: list[str]) -> None:
     from diin_tf.report.writing import write_report
 
-    print(write_report(runs, out, arguments.annotations, arguments.all_tags, notes))
+    check_writable(out)
+    with writing_to(out):
+        print(write_report(runs, out, arguments.annotations, arguments.all_tags, notes))

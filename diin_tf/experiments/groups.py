@@ -123,6 +123,9 @@ class StoppingSettings(Group):
         False, "Go back to the best weights after an evaluation without gain"
     )
     later_wins_ties: bool = setting(False, "Of two models with the best score, keep the later one")
+    calibrate: bool | None = setting(
+        None, "At the end, fit a temperature on the dev pairs; by default, after --init-from", True
+    )
     min_learning_rate: Weight = setting(0.0, "Stop once decays and cuts bring the rate below this")
     eval_every: Count | None = setting(1000, "Steps between evaluations; at most an epoch", True)
     log_every: Count = setting(20, "Steps between logged lines", True)

@@ -43,6 +43,7 @@ ready = Experiment(
         "clip_norm": 5.0,
         "keep_rate": 0.85,
         "eval_every": 1600,
+        "calibrate": True,
     },
 )
 

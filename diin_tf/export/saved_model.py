@@ -11,7 +11,7 @@ from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.base import TEXT_SIGNATURE
-from diin_tf.runs.protection import check_output
+from diin_tf.runs.protection import check_output, check_writable
 from diin_tf.runs.record import ModelRecord
 from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
 from keras_models import PairClassifier
@@ -24,6 +24,7 @@ def export_model(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder")
     check_output(folder)
+    check_writable(folder.absolute().parent)
     root, signatures = _graph(model, featuriser, run)
     record = ModelRecord.model_validate(run.record.model_dump() | {"runtime": "saved_model"})
     folder = folder.resolve()

@@ -111,8 +111,12 @@ class Predictor:
     @property
     def digest(self) -> str:
         """Changes when the answers do. Each use reads all the weights."""
-        weights = [hashlib.sha256(part).hexdigest() for part in self.backend.weight_bytes()]
-        return key_of(weights, self.labels, self.temperature, self.featuriser.fingerprint())
+        rest = self.labels, self.temperature, self.featuriser.fingerprint()
+        return key_of(self.weights_digest, *rest)
+
+    @property
+    def weights_digest(self) -> str:
+        return key_of([hashlib.sha256(part).hexdigest() for part in self.backend.weight_bytes()])
 
     def probabilities(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
         """(pairs, labels), calibrated."""

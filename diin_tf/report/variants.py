@@ -132,7 +132,8 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
             notes.append(f"{run.path} is unfinished, and is left out.")
             continue
         data = {role: record.digests(role) for role in record.files}
-        start = _reading_choices(record), record.init_from, record.teacher_digest or record.teacher
+        parent = record.init_from_digest or record.init_from
+        start = _reading_choices(record), parent, record.teacher_digest or record.teacher
         key = key_of(record.experiment, _deciding(run.settings), data, start)
         group = groups.setdefault(key, [])
         if any(other.settings.seed == run.settings.seed for other in group):

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from diin_tf.errors import UserError
 from diin_tf.runs.record import Results, RunRecord, reading
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.files import remove_leftovers, replacing
+from preprocessing.files import remove_leftovers, replacing, writing_to
 
 _PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
 
@@ -79,11 +79,12 @@ class RunFolder(StoredModel):
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system frees the lock when its process ends, however it does."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise UserError(f"another process is already training in {self.path}") from None
+        with writing_to(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                held = FileLock(self.path / ".lock").acquire(blocking=False)
+            except Timeout:
+                raise UserError(f"another process is already training in {self.path}") from None
         with held:
             for part in self.parts:
                 remove_leftovers(part)

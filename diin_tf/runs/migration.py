@@ -29,7 +29,7 @@ def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
             files = record["files"]
             record["official"] = official_data(record["settings"], files, record["corpus_pairs"])
     if version < 3:
-        record["settings"] |= {"features": [], "long_premise": "crop"}
+        record["settings"] |= {"features": [], "long_premise": "crop", "calibrate": False}
         record.setdefault("word_width", record["settings"]["word_width"])
         record |= {
             "runtime": "keras" if is_run else "saved_model",

@@ -8,7 +8,7 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.packed_weights import pack_weights
 from keras_models.structure import weights_by_path
-from preprocessing.files import replacing
+from preprocessing.files import replacing, writing_to
 
 
 def pack_run(run: RunFolder, packed: RunFolder) -> None:
@@ -28,7 +28,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
     try:
-        pack_run(RunFolder(arguments.run), RunFolder(arguments.folder))
+        with writing_to(arguments.folder):
+            pack_run(RunFolder(arguments.run), RunFolder(arguments.folder))
     except UserError as error:
         parser.error(str(error))
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
+from preprocessing.files import writing_to
 from preprocessing.reading.sources import Source
 
 _EXPORT_PARTS = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
@@ -23,6 +25,14 @@ def check_output(path: Path, inputs: Iterable[Source] = ()) -> None:
             parts += [folder / name for name in _EXPORT_PARTS]
         if any(target.is_relative_to(part) for part in parts):
             raise UserError(f"writing {path} would overwrite a part of the model in {folder}")
+
+
+def check_writable(folder: Path) -> None:
+    """Before slow work whose result goes there. It creates nothing."""
+    with writing_to(folder):
+        TemporaryFile(
+            dir=next(p for p in (folder, *folder.absolute().parents) if p.exists())
+        ).close()
 
 
 def check_run_folder(run: RunFolder, inputs: Iterable[Source]) -> None:

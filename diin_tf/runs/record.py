@@ -99,6 +99,7 @@ class RunRecord(ModelRecord):
     parameters: int
     pretraining: dict[str, float]
     init_from: str | None
+    init_from_digest: str | None = None  # of its weights; without it, it is known by its name
     teacher: str | None = None
     teacher_digest: str | None = None  # without it, a teacher is known by its name
     files: dict[str, list[DataFile]]  # by role

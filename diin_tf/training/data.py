@@ -1,7 +1,6 @@
 """From a job's files to the pairs that it trains and is scored on."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,9 +12,9 @@ from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.training.augmenting import augmented_file
 from diin_tf.training.job import Files, Job
 from diin_tf.training.teaching import Teacher
+from diin_tf.training.vocabulary import choose_vocabulary
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
-from preprocessing.cache import Survey
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
 from preprocessing.reading.labels import UNLABELLED
@@ -25,7 +24,6 @@ from preprocessing.vectors import Vectors
 from preprocessing.vocabulary import Vocabulary
 
 HELD_OUT = "held-out"
-_LOW_COVERAGE = 0.9
 _MANY_DROPPED = 0.1
 _FEW_PAIRS = 10_000
 _FEW_HELD_OUT = 20
@@ -54,7 +52,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
     vectors = None
     if extend and featuriser.has_words:
-        vocabulary, vectors = _vocabulary(job, files["vectors"], surveys, known)
+        vocabulary, vectors = choose_vocabulary(job, files, pair_files, surveys, known)
         featuriser = settings.featuriser(vocabulary)
 
     stored: dict[str, list[StoredPairs]] = {role: [] for role in PAIR_ROLES}
@@ -75,7 +73,10 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         for role in ("dev", "test")
     )
     train = Selection.all_of(stored["train"])
-    corpus, made = stored["train"][: len(files["train"])], stored["train"][len(files["train"]) :]
+    corpus, augmented = (
+        stored["train"][: len(files["train"])],
+        stored["train"][len(files["train"]) :],
+    )
     corpus_pairs = int(np.sum(Selection.all_of(corpus).column("label") != UNLABELLED))
     if len(train) < _FEW_PAIRS and "train" in job.given and not (job.init_from or stored["mix"]):
         log.warning(
@@ -96,7 +97,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         mixed_in = _usable(mixed_in, settings)
     if teacher:
         train, mixed_in = (
-            teacher.teach(x, certain=made) if len(x) else x for x in (train, mixed_in)
+            teacher.teach(x, certain=augmented) if len(x) else x for x in (train, mixed_in)
         )
     _warn_of_empty_classes(train, settings.labels)
     length = settings.train_length
@@ -106,36 +107,6 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
     teacher_digest = teacher.digest if teacher else None
     return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs)
-
-
-def _vocabulary(
-    job: Job, sources: list[Source], surveys: Mapping[str, list[Survey]], known: Vocabulary
-) -> tuple[Vocabulary, Vectors | None]:
-    counts: Counter[str] = Counter()
-    in_training: Counter[str] = Counter()
-    for role, file_surveys in surveys.items():
-        for survey in file_surveys:
-            counts.update(survey.words)
-            if role in ("train", "mix"):
-                in_training.update(survey.words)
-    characters = set("".join(in_training))
-    wanted = [word for word in counts if in_training[word] >= job.settings.min_count]
-    if job.settings.unknown_words == "lower":  # a trained lower-case form beats a new vector
-        wanted = [w for w in wanted if w in known.word_ids or w.lower() not in known.word_ids]
-    reserved = job.settings.featuriser().reserved_words
-    if not sources:
-        return known.extended([], [*wanted, *reserved], characters), None
-
-    digest = sources[0].digest(job.cache.folder, unpacked=False)
-    vectors = job.cache.vectors(sources[0], digest, {*wanted, *reserved}, job.settings.extra_words)
-    covered = [counts[word] for word in set(wanted).intersection(vectors.words)]
-    words = len(covered) / max(len(wanted), 1)
-    tokens = sum(covered) / max(sum(counts[word] for word in wanted), 1)
-    log.info(f"vectors: {sources[0].name} has {words:.1%} of words, {tokens:.1%} of tokens")
-    if wanted and tokens < _LOW_COVERAGE:
-        log.warning("the vectors' coverage is low; are they for this language and letter case?")
-    others = wanted if job.settings.missing_vectors == "random" else ()
-    return known.extended(vectors.words, [*others, *reserved], characters), vectors
 
 
 def _usable(pairs: Selection, settings: DataSettings) -> Selection:

@@ -7,11 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment
 from diin_tf.experiments.settings import Settings
+from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import ROLES, DataFile
+from diin_tf.runs.stored_model import StoredModel
 from preprocessing import downloads
 from preprocessing.cache import Cache
 from preprocessing.reading.pair_file import PairFile, Reading
@@ -33,6 +36,7 @@ class Job:
     data_dir: Path = field(default_factory=downloads.data_folder)
     init_from: Path | None = None
     teacher: str | None = None  # anything that `load` opens
+    loaded: Mapping[str, Predictor] = field(default_factory=dict)  # of those two, if they are open
     # How the user's files are read:
     columns: Mapping[str, str] = field(default_factory=dict)
     label_map: Mapping[str, str] = field(default_factory=dict)
@@ -52,6 +56,12 @@ class Job:
     @property
     def cache(self) -> Cache:
         return Cache(self.data_dir / "cache")
+
+    @cached_property
+    def parent(self) -> Predictor:
+        """The model of `init_from`. One that the caller has loaded counts as it is now."""
+        opened = self.loaded.get("init_from")
+        return opened or open_predictor(str(self.init_from), self.data_dir)
 
     def check_files_exist(self) -> None:
         """Finds a mistyped name before anything slow begins. Resuming needs no vectors."""
@@ -131,7 +141,10 @@ class Job:
             return [f"the model was {record.model}, now {settings.model}"]
         before = record.model_dump() | run.settings.fixed()
         now = settings.fixed() | self.reading_choices()
-        if self.init_from:
+        if self.init_from and record.init_from_digest and self._has_parent():
+            if self.parent.weights_digest != record.init_from_digest:
+                return [f"it began from other weights than {self.init_from} has now"]
+        elif self.init_from:
             now["init_from"] = str(self.init_from)
         found = [f"{k} was {before[k]}, now {now[k]}" for k in now if before[k] != now[k]]
         if bool(record.teacher) != bool(self.teacher):  # its digest is compared once it is open
@@ -143,6 +156,10 @@ class Job:
                 content = " with other content" if old and new else ""
                 found.append(f"the {role} data was {was}, now {is_now}{content}")
         return found
+
+    def _has_parent(self) -> bool:
+        """Resuming does not need it."""
+        return "init_from" in self.loaded or StoredModel.named(str(self.init_from)).has_model
 
     def reading_choices(self) -> dict[str, Any]:
         """As the run's record keeps them."""

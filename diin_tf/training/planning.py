@@ -9,6 +9,7 @@ from typing import Any
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.fields import ignored_if
+from diin_tf.inference.predictor import Predictor
 from diin_tf.training import fine_tuning
 from diin_tf.training.job import Job
 from preprocessing.downloads import data_folder
@@ -25,8 +26,8 @@ def plan_job(
     changes: Mapping[str, Any],
     files: Mapping[str, Any],
     run_dir: PathName | None,
-    init_from: PathName | None,
-    teacher: PathName | None,
+    init_from: PathName | Predictor | None,
+    teacher: PathName | Predictor | None,
     data_dir: PathName | None,
     columns: Mapping[str, str],
     label_map: Mapping[str, str],
@@ -39,6 +40,9 @@ def plan_job(
     if isinstance(vectors := files["vectors"], str) and vectors == "none":
         changes, files = {**changes, "vectors": "none"}, {**files, "vectors": None}
     given = {role: _sources(role, value) for role, value in files.items() if value is not None}
+    models = {"init_from": init_from, "teacher": teacher}
+    loaded = {role: model for role, model in models.items() if isinstance(model, Predictor)}
+    init_from, teacher = (x.name if isinstance(x, Predictor) else x for x in models.values())
     parent = Path(os.path.expanduser(init_from)) if init_from else None
     if experiment is None and not (parent and "train" in given):
         raise UserError(
@@ -53,6 +57,7 @@ def plan_job(
         data_folder(Path(data_dir) if data_dir else None),
         parent,
         os.fspath(teacher) if teacher else None,
+        loaded,
         columns,
         label_map,
         {role: conditions for role, conditions in where.items() if conditions},

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from diin_tf.inference.calibration import fit_temperature, logits_of, softmax
 from diin_tf.inference.results import prediction
 from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
@@ -23,6 +24,9 @@ def write_results(
     probabilities: Mapping[str, np.ndarray],
 ) -> Results:
     """Earlier test scores stay, as long as they are those of the same best model."""
+    temperature = _temperature(run, data, probabilities)
+    if temperature != 1:
+        probabilities = {n: softmax(logits_of(p), temperature) for n, p in probabilities.items()}
     scores = {}
     for name, pairs in (data.dev | data.test).items():
         is_correct = probabilities[name].argmax(axis=1) == pairs.column("label")
@@ -49,11 +53,20 @@ def write_results(
     for name, pairs in (data.dev | data.test).items():
         run.write_predictions(name, _rows(pairs, probabilities[name], run.settings.labels))
     files = run.record.files | {"test": [*test_files, *(file for _, _, file in kept)]}
-    run.write_record(run.record.model_copy(update={"files": files}))
+    run.write_record(run.record.model_copy(update={"files": files, "temperature": temperature}))
     results.save(run.results_path)
     run.earlier_results_path.unlink(missing_ok=True)
     run.remove_predictions(keep=results.scores)
     return results
+
+
+def _temperature(run: RunFolder, data: Data, probabilities: Mapping[str, np.ndarray]) -> float:
+    wish = run.settings.calibrate
+    if not (run.record.init_from if wish is None else wish):
+        return 1.0
+    logits = logits_of(np.concatenate([probabilities[name] for name in data.dev]))
+    gold = np.concatenate([pairs.column("label") for pairs in data.dev.values()])
+    return fit_temperature(logits, gold[:, None] == np.arange(logits.shape[1]))
 
 
 def _earlier_tests(run: RunFolder, progress: Progress) -> list[tuple[str, Score, DataFile]]:

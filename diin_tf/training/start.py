@@ -17,7 +17,7 @@ from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model, check_best_model
 from diin_tf.runs.origins import official_data
-from diin_tf.runs.protection import check_run_folder
+from diin_tf.runs.protection import check_run_folder, check_writable
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.training import weights
 from diin_tf.training.data import Data, prepare
@@ -36,6 +36,8 @@ from preprocessing.vocabulary import Vocabulary
 def train(job: Job) -> Results | None:
     """Returns the final results; on a worker other than the chief, None."""
     cluster, run = Cluster.find(job.settings.devices), RunFolder(job.run_dir)
+    if cluster.is_chief:
+        check_writable(run.path)
     try:
         with run.locked() if cluster.is_chief else nullcontext(), using_tf32(job.settings.tf32):
             results = _train(job, run, cluster)
@@ -130,8 +132,9 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
         train_majority=data.epochs.train.majority(),
         steps_per_epoch=data.epochs.steps,
         parameters=_count_parameters(model),
-        pretraining=weights.initialise(model, data, settings, parent, cluster),
+        pretraining=weights.initialise(model, data, job, cluster),
         init_from=str(job.init_from) if job.init_from else None,
+        init_from_digest=job.parent.weights_digest if parent else None,
         teacher=job.teacher,
         teacher_digest=data.teacher_digest,
         files=described,

@@ -23,7 +23,9 @@ class Teacher:
     def __init__(self, name: str, job: Job) -> None:
         labels = job.settings.labels
         stated = labels if "labels" in job.changes else None
-        self._model = open_predictor(name, job.data_dir, labels=stated, approximate=True)
+        self._model = job.loaded.get("teacher") or open_predictor(
+            name, job.data_dir, labels=stated, approximate=True
+        )
         if set(self._model.labels) != set(labels):
             raise UserError(
                 f"the teacher's labels are {','.join(self._model.labels)}, not {','.join(labels)}"

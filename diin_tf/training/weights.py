@@ -5,7 +5,8 @@ import numpy as np
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
-from diin_tf.runs.models import build_model, load_best_model, seeded
+from diin_tf.inference.predictor import Predictor
+from diin_tf.runs.models import build_model, seeded
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.data import Data
 from diin_tf.training.job import Job
@@ -43,14 +44,14 @@ def parent_run(job: Job) -> StoredModel | None:
 def initialise(
     model: PairClassifier,
     data: Data,
-    settings: Settings,
-    parent: StoredModel | None,
+    job: Job,
     cluster: Cluster,
 ) -> dict[str, float]:
     """Returns what pretraining has to report."""
+    settings = job.settings
     _set_word_vectors(model, data, settings)
-    if parent is not None:
-        _inherit(model, parent, settings)
+    if job.init_from:
+        _inherit(model, job.parent, settings)
         return {}
 
     # Pretraining uses Keras's own loop, which must not meet distributed variables.
@@ -89,20 +90,21 @@ def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> 
         model.word_table.is_trained.assign(is_trained)
 
 
-def _inherit(model: PairClassifier, parent: StoredModel, settings: Settings) -> None:
+def _inherit(model: PairClassifier, parent: Predictor, settings: Settings) -> None:
     """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
-    trained = load_best_model(parent, parent.featuriser())
+    trained = parent.backend.network_tools("init_from").model
     if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
-        raise UserError(f"{parent.path} has word vectors of width {width}, not {_width(model)}")
-    old_labels, old_weights = parent.settings.labels, weights_by_path(trained)
+        raise UserError(f"{parent.name} has word vectors of width {width}, not {_width(model)}")
+    old_labels, old_weights = parent.labels, weights_by_path(trained)
     if has_new_labels := set(old_labels) != set(settings.labels):
-        log.info(f"The labels differ from those of {parent.path}: the classifier is new")
+        log.info(f"The labels differ from those of {parent.name}: the classifier is new")
     of_classifier = set(map(id, model.classifier.weights if hasattr(model, "classifier") else ()))
     for name, weight in weights_by_path(model).items():
         old = old_weights[name].numpy()
         if id(weight) in of_classifier:
             if not has_new_labels:
-                weight.assign(old[..., [old_labels.index(label) for label in settings.labels]])
+                order = [old_labels.index(label) for label in settings.labels]
+                weight.assign(old[..., order] / parent.temperature)  # so it starts calibrated
         elif old.shape == weight.shape:
             weight.assign(old)
         else:

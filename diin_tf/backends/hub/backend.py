@@ -56,7 +56,9 @@ class HubBackend(Backend):
 
     def logits(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
         found = np.empty((len(pairs), len(self._columns)), np.float32)
-        for rows in speed.batches(features["tokens"]):
+        # Padding on the left moves the tokens to other positions, which many models notice.
+        may_pad = bool(features["attention_mask"][:, 0].all())
+        for rows in speed.batches(features["tokens"], may_pad):
             used = np.ix_(rows, features["attention_mask"][rows].any(axis=0))
             inputs = {n: torch.from_numpy(features[n][used]) for n in INPUTS if n in features}
             with torch.inference_mode():

@@ -1,5 +1,6 @@
 """A `transformers` tokenizer as a featuriser."""
 
+import re
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +23,8 @@ class HubFeaturiser:
         self._tokenizer = tokenizer
         self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
         self.length = _length(config, tokenizer)
+        specials = (token for token in tokenizer.all_special_tokens if len(token) > 1)
+        self._special = re.compile("|".join(map(re.escape, specials)) or "(?!)")
 
     def __call__(self, pairs: Sequence[Pair]) -> Arrays:
         encoded = self._encode(pairs, truncation=True, max_length=self.length, padding=True)
@@ -36,7 +39,7 @@ class HubFeaturiser:
 
     def count_tokens(self, sentence: Sentence) -> int:
         with self._tokenizing:
-            return len(self._tokenizer.tokenize(clean(sentence.text), verbose=False))
+            return len(self._tokenizer.tokenize(self._as_text(clean(sentence.text)), verbose=False))
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         """The two sentences share the length. Truncation leaves each at least half of it."""
@@ -50,9 +53,13 @@ class HubFeaturiser:
         with self._tokenizing:
             return self.length, self._tokenizer.get_vocab()
 
+    def _as_text(self, text: str) -> str:
+        """Breaks up a special token, since SentencePiece finds one even when told not to."""
+        return self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
+
     def _encode(self, pairs: Sequence[Pair], **options: Any) -> Any:
         cleaned = [clean_pair(pair.premise.text, pair.hypothesis.text) for pair in pairs]
-        texts = [premise for premise, _ in cleaned], [hypothesis for _, hypothesis in cleaned]
+        texts = ([self._as_text(pair[side]) for pair in cleaned] for side in (0, 1))
         with self._tokenizing:
             return self._tokenizer(*texts, return_attention_mask=True, verbose=False, **options)
 

@@ -10,11 +10,12 @@ _TOKENS_IN_A_BATCH = 1024
 _READ_ONLY_THE_FIRST_TOKEN = ("bert", "deberta-v2", "roberta", "xlm-roberta")
 
 
-def batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
+def batches(lengths: np.ndarray, may_pad: bool) -> Iterator[np.ndarray]:
     """The indices of pairs of similar length, so that little of a batch is padding."""
     order = np.argsort(-lengths, kind="stable")
     while len(order):
         size = max(_TOKENS_IN_A_BATCH // max(lengths[order[0]], 1), 1)
+        size = size if may_pad else int(np.sum(lengths[order[:size]] == lengths[order[0]]))
         yield order[:size]
         order = order[size:]
 

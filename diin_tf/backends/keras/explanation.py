@@ -15,7 +15,7 @@ from diin_tf.errors import UserError
 from diin_tf.inference.results import Prediction
 from diin_tf.runs.protection import check_output
 from keras_models import PairClassifier
-from preprocessing.files import replacing
+from preprocessing.files import replacing, writing_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Explanation:
         if path.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise UserError(f"an explanation is saved as .png, .pdf or .svg, not as {path}")
         check_output(path)
-        with replacing(path) as partial:
+        with writing_to(path.parent), replacing(path) as partial:
             self.figure().savefig(partial, dpi=150)
 
     def _repr_png_(self) -> bytes:

@@ -1,0 +1,59 @@
+"""What a fine-tuned model takes from its parent, and what it knows of it."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import diin_tf
+from diin_tf.inference.calibration import fit_temperature, softmax
+from diin_tf.runs.folder import RunFolder
+from tests.helpers import diin, probabilities, randomise
+
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
+STILL = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
+
+
+def test_it_starts_from_a_loaded_model_as_it_is_and_is_then_calibrated(toy, trained, tmp_path):
+    parent = diin_tf.load(trained("sum-snli"))
+    kernel = randomise(parent.network, np.random.default_rng(0)).classifier.kernel
+    kernel.assign(kernel * 5)  # sure of itself, and wrong
+    options = {"train": toy.train_file, "dev": toy.dev_file, "run_dir": tmp_path, "settings": STILL}
+    child = diin_tf.train(init_from=parent, **options)
+
+    assert child.temperature > 1.5
+    expected = softmax(np.log(probabilities(parent.predict(toy.pairs))), child.temperature)
+    np.testing.assert_allclose(probabilities(child.predict(toy.pairs)), expected, atol=1e-5)
+    stored = RunFolder(tmp_path).predictions("toy_dev", len(toy.pairs))
+    np.testing.assert_allclose(probabilities(stored), expected, atol=1e-5)
+    with pytest.raises(diin_tf.UserError, match="other weights"):
+        diin_tf.train(init_from=trained("sum-snli"), **options)
+
+
+def test_a_parent_is_known_by_its_weights_and_not_by_its_folder(toy, trained, tmp_path):
+    parent = shutil.copytree(trained("sum-snli"), tmp_path / "parent")
+    words = [*toy.command("sum-snli", tmp_path / "sum-snli/seed-0", 1), "missing_vectors=random"]
+    study = ["study", *toy.command("sum-snli", tmp_path, 1), "--print-commands"]
+    assert diin(*words, "--init-from", parent).status == 0
+    assert diin(*study, "--init-from", trained("sum-snli"))[:2] == (0, "")
+
+    network = randomise(diin_tf.load(parent).network, np.random.default_rng(0))
+    network.save(parent / "best.keras")
+    assert "other weights" in diin(*words, "--init-from", parent).refusal()
+    assert "seed-0" in diin(*study, "--init-from", parent).out
+
+
+@settings(max_examples=10)
+@given(st.floats(0.4, 3), st.integers(0, 99))
+def test_the_fitted_temperature_is_the_one_that_made_the_labels(temperature, seed):
+    random = np.random.default_rng(seed)
+    logits = random.normal(0, 2, (20_000, 3))
+    gold = (logits / temperature + random.gumbel(size=logits.shape)).argmax(axis=1)
+    assert fit_temperature(logits, np.eye(3)[gold] > 0) == pytest.approx(temperature, rel=0.06)
+
+
+def test_a_few_right_answers_do_not_make_a_model_certain():
+    assert 0.4 < fit_temperature(2 * np.eye(3), np.eye(3) > 0) < 1
