@@ -21,7 +21,7 @@ from preprocessing.stored_pairs import StoredPairs, write_pairs
 from preprocessing.vectors import Vectors, read_vectors
 
 # Raise it when the reader or the files' layout changes. Each featuriser has its own version.
-_VERSION = 3
+_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def test_parquets_class_names_give_the_order(tmp_path):
     path = written(tmp_path, parquet(DICTS[:2], ["not_equivalent", "equivalent"]))
     assert "--labels not_equivalent,equivalent" in refusal(path)
     assert [row[2] for row in read(path, labels=("no", "yes"))] == [0, 1]
-    assert "0 and 1" in warnings_of(written(tmp_path, parquet(DICTS[:2], ["0", "1"])))[0]
+    assert "0 and 1" in refusal(written(tmp_path, parquet(DICTS[:2], ["0", "1"])))
 
 
 def test_a_workbook_as_people_make_it(tmp_path):

@@ -26,7 +26,7 @@ LAYOUTS = {
     "RTE": ("index\tsentence1\tsentence2\tlabel\n0\tp\th\tnot_entailment\n", NOT_ENTAILED),
     "HANS": ("gold_label\tsentence1\tsentence2\tpairID\nnon-entailment\tp\th\tex0\n", NOT_ENTAILED),
     "QNLI": ("index\tquestion\tsentence\tlabel\n0\th\tp\tentailment\n", 0),
-    "MRPC": ("\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n1\t7\t8\tp\th\n", 1),
+    "MRPC": ("\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n2\t7\t8\tp\th\n", 2),
     "SciTail": ('{"premise": "p", "hypothesis": "h", "label": "entails"}', 0),
     "ANLI": ('{"context": "p", "hypothesis": "h", "label": "c", "model_label": "n"}', 2),
     "FEVER": ('{"query": "h", "context": "p", "label": "NOT ENOUGH INFO"}', 1),
@@ -51,7 +51,7 @@ def test_public_layouts(name, tmp_path):
     "header", ["index\tquestion\tsentence\tlabel", "#1 ID\t#2 String\t#1 String\tQuality"]
 )
 def test_quotes_are_text_in_qnli_and_mrpc(header, tmp_path):
-    assert read(written(tmp_path, f'{header}\n0\t"h"\t"p"\t0\n')) == [('"p"', '"h"', 0)]
+    assert read(written(tmp_path, f'{header}\n0\t"h"\t"p"\te\n')) == [('"p"', '"h"', 0)]
 
 
 def test_scores_are_no_labels_though_some_are_whole_numbers(tmp_path):
@@ -87,15 +87,13 @@ def test_two_way_numbers(tmp_path):
     assert "not an order" in refusal(path, "--labels neutral,entailment", two_way=True)
 
 
-def test_only_0_and_1_is_a_warning_that_is_logged_once(tmp_path, monkeypatch):
+def test_a_warning_is_logged_once(tmp_path, monkeypatch):
     logged, handler = [], logging.Handler(logging.WARNING)
     handler.emit = lambda record: logged.append(record.getMessage())
     monkeypatch.setattr(log, "handlers", [handler])
-    file = opened(labelled(tmp_path, 0, 1, -1))
+    file = opened(written(tmp_path, "premise,hypothesis,verdict\np,h,neutral\n"))
     assert list(file) == list(file)
-    (warning,) = logged
-    assert file.warnings == logged
-    assert "entailment and neutral" in warning and "--labels not_entailment,entailment" in warning
+    assert file.warnings == logged and len(logged) == 1
 
 
 @pytest.mark.parametrize(
@@ -144,23 +142,18 @@ def test_an_unchosen_column_of_label_names_is_pointed_out(tmp_path):
     assert "--label-column verdict" in str(file.no_labels_error())
     assert not warnings_of(file.source, "--label-column none")
 
-    header = "premise,hypothesis,label,label_text\n"
-    (warning,) = warnings_of(written(tmp_path, header + "p,h,2,entailment\n"))
-    assert "disagrees" in warning and "--label-column label_text" in warning
-    assert not warnings_of(written(tmp_path, header + "p,h,2,contradiction\np,h,e,neutral\n"))
-
 
 def test_rows_are_selected_by_a_column(tmp_path):
     rows = ["split,set,premise,hypothesis,label", "dev,x,a,h,e", "Train,x,b,h,n", "test,y,c,h,c"]
     path = written(tmp_path, "\n".join(rows))
-    (warning,) = warnings_of(path)
-    assert "'dev', 'Train', 'test'" in warning and warning.endswith("--where split=Train")
+    assert opened(path).splits().rows == {"dev": 1, "Train": 1, "test": 1}
+    assert classes(path, split="train") == [1]
     file = opened(path, "--where split=train")
     assert [(pair.id, pair.premise.text) for pair in file] == [("2", "b")] and not file.warnings
     assert classes(path, "--where split=dev,test") == [0, 2]
-    assert not warnings_of(path, "--where split=dev,test")
     assert classes(path, "--where split=dev --where split=test --where 2=y") == [2]
-    assert "several splits" in warnings_of(path, "--where set=x")[0]
+    assert opened(path, "--where set=x").splits().roles == {"dev", "train"}
+    assert not opened(path, "--where split=dev,train").splits().roles
     assert "holds 'dev', 'Train', 'test'" in refusal(path, "--where split=valid")
     assert "no column is named 'part'" in refusal(path, "--where part=dev")
     assert json.loads(json.dumps(asdict(file.reading)))["where"] == {"split": ["train"]}

@@ -7,10 +7,10 @@ import pandas
 import polars
 import pyarrow
 import pytest
-from datasets import ClassLabel, Dataset, DatasetDict
+from datasets import ClassLabel, Dataset
 
 from preprocessing.reading.memory import as_source
-from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples, warnings_of
+from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples
 
 COLUMNS = {name: [row[name] for row in DICTS] for name in DICTS[0]}
 Example = namedtuple("Example", "label hypothesis premise")
@@ -83,7 +83,7 @@ def test_a_frames_named_index_is_a_column():
         (["a", "b", "c", "d"], ["row 1", "expected a pair"]),
         ([ROWS[0], ("a",)], ["row 2", "1 values"]),
         ([ROWS[0], ("a", None)], ["row 2", "hypothesis is missing"]),
-        ([(["a"], "b")], ["row 1", "not text"]),
+        ([(["a", 1], "b")], ["row 1", "not text"]),
         ([("\ud800", "b")], ["row 1", "surrogate"]),
         ([("a", "b", "yes")], ["row 1", 'label_map={"yes": "CLASS"}', "labels=["]),
         (pandas.DataFrame(COLUMNS | {"premise": ["a", np.nan, "c"]}), ["row 2", "NaN"]),
@@ -91,10 +91,6 @@ def test_a_frames_named_index_is_a_column():
         (pandas.DataFrame({"a": ["x"], "b": ["y"]}), ["'a', 'b'", 'columns={"premise": ']),
         (pandas.DataFrame([["x", "y"]], columns=["premise"] * 2), ["two columns"]),
         (COLUMNS | {"label": [0]}, ["differ in length", "'label' has 1"]),
-        (
-            DatasetDict(train=Dataset.from_list(DICTS), test=Dataset.from_list(DICTS)),
-            ["splits 'train', 'test'"],
-        ),
     ],
 )
 def test_refusals_speak_python(pairs, causes):
@@ -102,11 +98,11 @@ def test_refusals_speak_python(pairs, causes):
     assert all(cause in message for cause in causes) and "--" not in message, message
 
 
-def test_options_and_warnings_speak_python():
+def test_options_speak_python():
     rows = [row | {"split": split} for row, split in zip(DICTS, ["a", "b", "b"], strict=True)]
-    assert 'where={"split": ["a"]}' in warnings_of(rows)[0]
+    assert 'where={"split": ["c"]}' in refusal(rows, where={"split": "c"})
     assert read(rows, where={"split": "b", "label": 2}) == [ROWS[2]]
-    assert 'labels=["not_entailment", "entailment"]' in warnings_of(ROWS[:2])[0]
+    assert 'labels=["not_entailment", "entailment"]' in refusal(ROWS[:2])
     assert read([("a", "b", True)], label_map={True: "neutral"}) == [("a", "b", 1)]
     assert "'premis'" in refusal(rows, columns={"premis": "a"})
     assert "where must be a dict" in refusal(rows, where="split=a")

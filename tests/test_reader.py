@@ -54,7 +54,7 @@ def test_json_lines_are_read_back(saved, rows, official, name):
         for p, h, label in rows
     ]
     text = "\n".join(json.dumps(row, ensure_ascii=official) for row in objects)
-    assert read(saved(text, name)) == stripped(rows)
+    assert read(saved(text, name), trusts_numbers=True) == stripped(rows)
 
 
 @given(
@@ -156,7 +156,7 @@ HEADER = "premise,hypothesis,label\n"
         ("premise,hypothesis,Premise\na,b,c\n", ["two columns"]),
         ("question1,question2,is_duplicate\na,b,1\n", ["--labels"]),
         ((HEADER + "a,b,e\ncafé,b,e\n").encode("cp1252"), ["line 3", "UTF-8"]),
-        (HEADER.encode("utf-16"), ["line 1", "UTF-8"]),
+        (HEADER.encode("utf-16-le"), ["line 1", "UTF-8"]),
         (GOOD + '{"premise": "a", ', ["line 2", "JSON"]),
         (GOOD + '{"premise": "\\ud800", "hypothesis": ""}', ["line 2", "surrogate"]),
         (GOOD + '{"premise": null, "hypothesis": ""}', ["line 2", "null"]),
@@ -208,8 +208,11 @@ def test_a_corpus_header_in_another_letter_case(saved):
     assert read(saved(text)) == [('"Hi"', "b", 1)]
 
 
-def test_csv_rows_that_stray_quotes_join_are_reported(saved):
-    assert "lines 2 to 3" in diin("inspect", saved(HEADER + '"Hi,b,n\nHe is 6",f,c\n')).err
+def test_csv_rows_that_stray_quotes_join(saved):
+    path = saved(HEADER + '"Hi,b,n\nHe is 6",f,c\n')
+    assert "lines 2 to 3" in diin("inspect", path).refusal()
+    path = saved('premise,hypothesis\n"Hi,b\nHe is 6",f\n')  # without labels, it may be one row
+    assert "lines 2 to 3" in diin("inspect", path).err
 
 
 @pytest.mark.parametrize("row", [('"Stop', "He spoke."), ("Stop", '"He spoke.')])

@@ -38,7 +38,8 @@ def inspect(arguments: Namespace) -> None:
         "Layout": found["layout"],
         "Columns": ", ".join(f"{role} = {name}" for role, name in found["columns"].items()),
         "Pairs": f"{found['pairs']:,}, of which {found['unlabelled']:,} are unlabelled",
-        "Labels": ", ".join(f"{name} {count:,}" for name, count in found["labels"].items()),
+        **({"Splits": _counted(found["splits"])} if found["splits"] else {}),
+        "Labels": _counted(found["labels"]),
         **{
             f"{side.title()} length": f"{n['mean']:.1f} {unit} on average, {n['max']:,} at most"
             for side, n in found["lengths"].items()
@@ -50,6 +51,10 @@ def inspect(arguments: Namespace) -> None:
     shown = ("id", "premise", "hypothesis", "label")
     rows = [[_shortened(row[name] or "-") for name in shown] for row in found["first_rows"]]
     print(table(rows, shown))
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name or '(none)'} {count:,}" for name, count in counts.items())
 
 
 def _shortened(text: str) -> str:
@@ -79,6 +84,7 @@ def _survey(file: PairFile, featuriser: Featuriser) -> dict[str, Any]:
             for index, name in names.items()
             if counts[index] or not file.is_two_way
         },
+        "splits": file.splits().rows,
         "layout": file.layout,
         "columns": file.columns,
         "lengths": {

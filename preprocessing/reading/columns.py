@@ -15,21 +15,37 @@ KNOWN_NAMES = {
     "label": ("gold_label", "label", "entailment_judgment", "is_duplicate", "entailment_label"),
     "id": ("pairID", "id", "uid", "idx", "index"),
     "genre": ("genre",),
+    "split": ("split", "data_split", "dataset_split", "partition", "SemEval_set"),
 }
 # Tried after the known names, since they often mean something else.
 _FALLBACK_NAMES = {
-    "premise": ("#1 String", "sent1", "s1", "context", "evidence", "sentence", "text"),
-    "hypothesis": ("#2 String", "sent2", "s2", "hypo", "claim", "query", "question"),
+    "premise": (
+        *("#1 String", "sent1", "s1", "retrieved_contexts", "retrieved_context"),
+        *("retrieval_context", "context", "contexts", "evidence", "knowledge", "grounding"),
+        *("sentence", "text", "passage", "passages", "doc", "docs", "document", "documents"),
+        *("retrieved_documents", "retrieved_docs", "retrieved_passages", "retrieved_chunks"),
+        *("source_documents", "source_document", "source_text", "chunks", "article"),
+        *("sources", "source"),
+    ),
+    "hypothesis": ("#2 String", "sent2", "s2", "hypo", "claim", "statement", "generated_text"),
 }
-# Such a column is the label only if its values are labels: `similarity` may hold scores.
-POSSIBLE_LABEL_NAMES = ("gold", "majority_label", "labels", "similarity", "Quality")
-SPLIT_NAMES = ("split", "data_split", "partition", "SemEval_set")
+_QUESTIONS = ("query", "question")
+_ANSWER = re.compile("answers?|responses?|summary|summaries|reply|output|completion|generation")
+_MODELS_ANSWER = re.compile(
+    rf"(?!gold|groundtruth|reference|expected|target|true|ideal|has|is)\w{{0,20}}"
+    rf"(?:{_ANSWER.pattern})(?:text)?"
+)
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`Sentence 1`, `sentence_1` and `SENTENCE1` are one name."""
     return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def leaf(name: str) -> str:
+    """The plain end of a dotted path."""
+    return plain(name.rpartition(".")[2])
 
 
 def is_position(choice: str) -> bool:
@@ -39,12 +55,12 @@ def is_position(choice: str) -> bool:
 def index_of(names: Sequence[str], choice: str, by_position: bool = True) -> int | None:
     if by_position and is_position(choice):
         return int(choice) - 1 if 1 <= int(choice) <= len(names) else None
-    return next((i for i, name in enumerate(names) if plain(name) == plain(choice)), None)
+    return first_named(names, [choice])
 
 
 def first_named(names: Sequence[str], wanted: Iterable[str]) -> int | None:
-    found = (index_of(names, name, by_position=False) for name in wanted)
-    return next((index for index in found if index is not None), None)
+    present = list(map(plain, names))
+    return next((present.index(name) for name in map(plain, wanted) if name in present), None)
 
 
 def uses_positions(names: Sequence[str], choices: Iterable[str]) -> bool:
@@ -65,9 +81,8 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, i
     for role, known in KNOWN_NAMES.items():
         index = given.get(role)
         if role not in given:
-            index = first_named(free, (*known, *_FALLBACK_NAMES.get(role, ())))
-            if index is None and role in SENTENCES:
-                index = _only_nested(free, known)
+            is_sentence = role in SENTENCES
+            index = _sentence_column(role, free) if is_sentence else first_named(free, known)
         if index is not None:
             columns[role] = index
     for side, kind in product(SENTENCES, ("parse", "binary_parse")):
@@ -77,11 +92,21 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, i
     return columns
 
 
-def _only_nested(names: Sequence[str], known: Sequence[str]) -> int | None:
-    """The one dotted path that ends in a known name, such as `example.premise`."""
-    endings = tuple(f".{plain(name)}" for name in known)
-    found = [index for index, name in enumerate(names) if plain(name).endswith(endings)]
-    return found[0] if len(found) == 1 else None
+def _sentence_column(role: str, names: Sequence[str]) -> int | None:
+    """By its name, or by the end of the one dotted path that has it, as in `example.premise`."""
+    leaves = [leaf(name) for name in names]
+    unique = [name if leaves.count(name) == 1 else "" for name in leaves]
+    for wanted, among in product((KNOWN_NAMES[role], _FALLBACK_NAMES[role]), (names, unique)):
+        if (index := first_named(among, wanted)) is not None:
+            return index
+    if role == "premise":
+        return None
+    # Beside an answer, the question is never what is claimed. Among several answers, none is.
+    if not any(_ANSWER.search(plain(name)) for name in names):
+        return first_named(unique, _QUESTIONS)
+    parents = {name.rpartition(".")[0] for name in names}
+    answers = [index for index, name in enumerate(names) if is_answer(name) and name not in parents]
+    return answers[0] if len(answers) == 1 else None
 
 
 def names_sentences(names: Sequence[str], chosen: Mapping[str, str] | None = None) -> bool:
@@ -89,7 +114,11 @@ def names_sentences(names: Sequence[str], chosen: Mapping[str, str] | None = Non
 
 
 def is_known_name(name: str) -> bool:
-    return any(plain(name) in map(plain, known) for known in KNOWN_NAMES.values())
+    return any(plain(name) in map(plain, KNOWN_NAMES[role]) for role in (*NAMEABLE_ROLES, "genre"))
+
+
+def is_answer(name: str) -> bool:
+    return bool(_MODELS_ANSWER.fullmatch(leaf(name)))
 
 
 def is_corpus_header(names: Iterable[str]) -> bool:

@@ -1,12 +1,15 @@
 """Cuts the lines of a CSV or tab-separated file into rows. A stray quote loses no row."""
 
 import csv
+import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice, starmap
 
-from preprocessing.reading.sources import LINE_LIMIT, Lines, Source
+from preprocessing.reading.rows import Scan
+from preprocessing.reading.sources import LINE_LIMIT, Lines
 
 Cells = Iterator[tuple[int, list[str]]]
 
@@ -19,9 +22,7 @@ _LONE_QUOTE = re.compile(r'(?:[^"]|"")*+"')
 csv.field_size_limit(max(csv.field_size_limit(), LINE_LIMIT))
 
 
-def csv_rows(
-    source: Source, lines: Lines, delimiter: str, width: int, warn: Callable[[str], None]
-) -> Cells:
+def csv_rows(scan: Scan, lines: Lines, delimiter: str, width: int) -> Cells:
     current: dict[int, str] = {}  # the lines of the row being read
 
     def texts() -> Iterator[str]:
@@ -31,22 +32,52 @@ def csv_rows(
 
     try:
         for row in csv.reader(texts(), delimiter=delimiter, strict=True, skipinitialspace=True):
-            if sum(line.count(delimiter) == width - 1 for line in current.values()) > 1:
-                warn(
-                    f"{source}, lines {min(current)} to {max(current)}: quotes join these into one"
-                    " row, though they look like several; if they are, remove the stray quotes"
-                )
+            if len(current) > 1:
+                _check_joined_lines(scan, current, delimiter, width)
             yield min(current), row
             current.clear()
     except csv.Error as error:
         cause = f'a quoted field does not close ({error}); inside one, a " is written ""'
-        raise source.error(min(current), cause) from None
+        raise scan.source.error(min(current), cause) from None
 
 
-def verbatim_rows(lines: Lines) -> Cells:
-    """Tab-separated as the corpora are: every quote is text."""
+def _check_joined_lines(scan: Scan, lines: dict[int, str], delimiter: str, width: int) -> None:
+    """Two stray quotes make valid CSV, but each line between them is a row in its own right."""
+    mark = re.escape(delimiter)
+    separator = rf"(?<!\d){mark}(?! )|{mark}(?![ \d])"  # not as in prose, or in 1,000
+    rows = [re.split(separator, line.strip()) for line in lines.values()]
+    if any(len(row) != width for row in rows):
+        return
+    place = f"lines {min(lines)} to {max(lines)}"
+    cause = "quotes join these into one row, though each looks like a row; remove the stray quotes"
+    if any(all(map(scan.is_label, column)) for column in zip(*rows, strict=True)):
+        raise scan.source.error(place, cause)
+    scan.warn(f"{scan.source}, {place}: {cause} if they are")
+
+
+def corpus_rows(lines: Lines, width: int) -> Cells:
+    """Tab-separated as the corpora are: every quote is text, unless pandas saved them again."""
     for number, line in lines:
-        yield number, line.rstrip("\r\n").split("\t")
+        if '"' in line:
+            ahead = [(number, line), *islice(lines, 2 * _MOST_LINES_IN_A_CELL)]
+            rest = chain(ahead, lines)
+            is_quoted = _is_quoted_where_needed(ahead, width)
+            yield from tab_rows(rest, width) if is_quoted else starmap(_verbatim, rest)
+            return
+        yield _verbatim(number, line)
+
+
+def _verbatim(number: int, line: str) -> tuple[int, list[str]]:
+    return number, line.rstrip("\r\n").split("\t")
+
+
+def _is_quoted_where_needed(lines: list[tuple[int, str]], width: int) -> bool:
+    """Whether a CSV writer would write the first rows just as they stand."""
+    written = io.StringIO()
+    rows = (row for _, row in islice(tab_rows(iter(lines), width), 50))
+    csv.writer(written, delimiter="\t").writerows(row for row in rows if any(row))
+    expected = written.getvalue().split()
+    return "".join(line for _, line in lines).split()[: len(expected)] == expected
 
 
 def tab_rows(lines: Lines, width: int) -> Cells:

@@ -1,27 +1,32 @@
 """Recognises a source's format by its content, and hands it to that format's reader."""
 
-import io
 import re
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from preprocessing.errors import InputError
+from preprocessing.reading.arrow import arrow_rows, parquet_rows, saved_dataset_rows
 from preprocessing.reading.columns import names_sentences
 from preprocessing.reading.headers import MOST_TITLE_LINES
-from preprocessing.reading.json_formats import json_array_rows, json_line_rows
+from preprocessing.reading.json_formats import json_array_rows, json_line_rows, json_object_rows
 from preprocessing.reading.memory import MemorySource
-from preprocessing.reading.parquet import parquet_rows
 from preprocessing.reading.rows import Row, Scan
-from preprocessing.reading.sources import Lines, as_text
+from preprocessing.reading.rte_xml import xml_rows
+from preprocessing.reading.sources import NOT_UTF8, Lines, as_text, encoding_of
 from preprocessing.reading.text_tables import find_table, table_rows
 from preprocessing.reading.workbooks import workbook_rows
 
-_PARQUET = b"PAR1\x15"  # the magic word, and the first byte of a page
-_ZIP = b"PK\x03\x04"  # an .xlsx file is a zip archive
+_BINARY_READERS = {
+    b"PAR1\x15": parquet_rows,  # the magic word, and the first byte of a page
+    b"\xff\xff\xff\xff": arrow_rows,
+    b"PK\x03\x04": workbook_rows,  # an .xlsx file is a zip archive
+}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*([{\[]|\]?\s*\Z)")
-_JSON_START = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\[]|[{\[]\s*$)""")
-_JSON_TRACE = re.compile(rf'^{_JSON_START.pattern}|"\s*:|"\s*\}}\s*$')  # also a part of an object
+_XML = re.compile(r"\s*<(\?xml|!DOCTYPE entailment|entailment-corpus)")
+_JSON_ARRAY = re.compile(r"\s*\[\s*([{\[]|\]?\s*\Z)")
+_JSON_OBJECT = re.compile(r"""\s*\{\s*["'}]""")
+_JSON_START = re.compile(rf"{_JSON_OBJECT.pattern}|\s*\[\s*[{{\[]|\s*[{{\[]\s*$")
+_JSON_TRACE = re.compile(rf'^(?:{_JSON_START.pattern})|"\s*:|"\s*\}}\s*$')  # or a part of an object
 
 
 def rows_of(scan: Scan) -> Iterator[Row]:
@@ -29,37 +34,41 @@ def rows_of(scan: Scan) -> Iterator[Row]:
     if isinstance(source, MemorySource):
         yield from source.rows(scan)
         return
-    with source.open() as opened:
-        file = opened if hasattr(opened, "peek") else io.BufferedReader(opened)
-        head = file.peek(512)
-        if head.startswith(_PARQUET):
-            yield from parquet_rows(scan, file)
-        elif head.startswith(_ZIP):
-            yield from workbook_rows(scan, file)
+    if source.is_folder:
+        yield from saved_dataset_rows(scan)
+        return
+    with source.open() as file:
+        head = file.peek(512)[:512]
+        text = head.decode(encoding_of(head), "ignore")
+        if reader := next((r for k, r in _BINARY_READERS.items() if head.startswith(k)), None):
+            yield from reader(scan, file)
         elif head.startswith(_OLD_EXCEL):
             raise InputError(
                 f"{source} is an old (.xls) or password-protected workbook; save it as .xlsx"
                 " without a password"
             )
-        elif _JSON_ARRAY.match(head):
+        elif "\0" in text[:2]:  # UTF-16 without its mark, or UTF-32
+            raise source.error(1, NOT_UTF8)
+        elif _XML.match(text):
+            yield from xml_rows(scan, file)
+        elif _JSON_ARRAY.match(text):
             yield from json_array_rows(scan, as_text(file))
+        elif _JSON_OBJECT.match(text):
+            yield from json_object_rows(scan, as_text(file))
         else:
-            yield from _text_rows(scan, source.lines_of(file))
+            yield from _text_rows(scan, source.lines_of(as_text(file)))
 
 
 def _text_rows(scan: Scan, lines: Lines) -> Iterator[Row]:
-    first = next((entry for entry in lines if entry[1].strip()), None)
-    if first is None:
+    top = list(islice(dropwhile(lambda entry: not entry[1].strip(), lines), MOST_TITLE_LINES))
+    if not top:
         return iter(())
-    if _JSON_START.match(first[1]):
-        return json_line_rows(scan, chain([first], lines))
-    top = [first, *islice(lines, MOST_TITLE_LINES - 1)]
     start, delimiter = find_table(scan, top)
     is_table = names_sentences(start.names, scan.reading.columns)
     if not is_table and any(_JSON_START.match(line) for _, line in top):
         # JSON below a title. A damaged first object is no title: it is refused, not skipped.
         from_json = list(dropwhile(lambda entry: not _JSON_TRACE.search(entry[1]), top))
         if from_json[0][1].lstrip().startswith("["):
-            raise scan.source.error(first[0], "text stands above the JSON array; remove it")
+            raise scan.source.error(top[0][0], "text stands above the JSON array; remove it")
         return json_line_rows(scan, chain(from_json, lines))
     return table_rows(scan, top, lines, start, delimiter)

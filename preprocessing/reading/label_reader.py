@@ -1,10 +1,15 @@
 """Turns the values of a label column into classes, and says when their meaning is in doubt."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from preprocessing.errors import InputError
+from preprocessing.reading.label_order import better_order
 from preprocessing.reading.labels import (
     NOT_ENTAILED,
+    NUMBERED_TWO_WAY,
     UNLABELLED,
     LabelNames,
     are_nli,
@@ -14,7 +19,7 @@ from preprocessing.reading.labels import (
 )
 from preprocessing.reading.options import OptionNames, Reading
 
-_TWO_WAY_ORDER = ("not_entailment", "entailment")
+_AS_COMMON = 0.75  # of the rarest class's count: classes of one size differ so much by chance
 
 
 class LabelReader:
@@ -24,7 +29,9 @@ class LabelReader:
         self._reading, self._options = reading, options
         self._names = LabelNames(reading.labels, reading.label_map, reading.two_way)
         self._stored: Sequence[str] = ()
+        self._origin = "as given" if reading.numeric_order else "assumed"
         self._read: dict[str, int] = {}  # the class of each spelling that occurred
+        self.counts: Counter[str] = Counter()  # of each spelling, in this pass
         self.order: Sequence[str] = reading.numeric_order or reading.labels
         self.is_two_way = reading.two_way and are_nli(reading.labels) and are_two_way(self.order)
         classes = [self._names.class_named(name) for name in self.order]
@@ -39,8 +46,16 @@ class LabelReader:
             classes = []
         self._numbers = {str(number): index for number, index in enumerate(classes)}
 
-    def use_stored_order(self, names: Sequence[str]) -> None:
-        """Takes the class names that Hugging Face stores for a column of numbers."""
+    @property
+    def is_order_assumed(self) -> bool:
+        return not (self._reading.numeric_order or self._stored or self._reading.trusts_numbers)
+
+    @property
+    def has_read_numbers(self) -> bool:
+        return any(map(self.is_number, self._read))
+
+    def use_stored_order(self, names: Sequence[str], origin: str) -> None:
+        """Takes the class names that the data gives for a column of numbers."""
         classes = [self._names.find(name) for name in names]
         are_placeholders = all(
             name.casefold() in (f"{number}", f"label_{number}") for number, name in enumerate(names)
@@ -49,6 +64,7 @@ class LabelReader:
         if are_placeholders or renamed_by_user or self._reading.numeric_order:
             return
         self.order = self._stored = names
+        self._origin = origin
         self._numbers = {str(number): index for number, index in enumerate(classes)}
         self.is_two_way |= NOT_ENTAILED in classes
 
@@ -72,12 +88,13 @@ class LabelReader:
                 return None
             self._read[text] = label
             self.is_two_way |= label == NOT_ENTAILED
+        self.counts[text] += 1
         return self._read[text]
 
     def describe_order(self) -> str:
-        given = "the order of the labels" if self._options.python else "the order of --labels"
-        origin = "as stored with the data" if self._stored else given
-        return f"{', '.join(f'{n} = {name}' for n, name in enumerate(self.order))} ({origin})"
+        numbered = ", ".join(f"{number} = {name}" for number, name in enumerate(self.order))
+        other = f"; {'labels=' if self._options.python else '--labels'} gives another order"
+        return f"{numbered} ({self._origin}{other * self.is_order_assumed})"
 
     def refusal(self, text: str) -> str:
         """Why a value is no label, and which option mends that."""
@@ -85,28 +102,62 @@ class LabelReader:
         is_stored = self._stored and self.is_number(text)
         name = (self._stored[int(normalised(text))] if is_stored else text).strip()[:80]
         if usual_name(name) == "not_entailment" and are_nli(labels):
-            order = self._stored or _TWO_WAY_ORDER
+            order = self._stored or NUMBERED_TWO_WAY
             return (
                 f"the label {name!r} is two-way, and cannot train a model of {', '.join(labels)};"
                 f" train a two-way model with {options.labels(order)}"
             )
+        if normalised(name) == "n" and are_nli(labels):
+            return (
+                "beside 'y', the label 'n' is no, not neutral; give its class with"
+                f" {options.label_map({name: 'CLASS'})}, or train a two-way model with"
+                f" {options.labels(NUMBERED_TWO_WAY)}"
+            )
         own_task = options.labels(self._stored or ["A", "B"])
         return (
             f"the label {name!r} is none of {', '.join(labels)}; give its class with"
-            f" {options.label_map(name, 'CLASS')}, or another task's labels with {own_task}"
+            f" {options.label_map({name: 'CLASS'})}, or another task's labels with {own_task}"
         )
 
     def doubt(self) -> str | None:
-        """After a full pass: a warning if the numbers may be those of a two-way set."""
-        reading = self._reading
-        used = [text for text, label in self._read.items() if label != UNLABELLED]
-        if reading.numeric_order or self._stored or not are_nli(reading.labels) or not used:
+        """After a full pass: why the numbers cannot be read, if they may mean two things."""
+        reading, options = self._reading, self._options
+        counts: Counter[str] = Counter()
+        for text, count in self.counts.items():
+            if self._read[text] != UNLABELLED or normalised(text) == "-1":
+                counts[normalised(text)] += count
+        dropped = counts.pop("-1", 0)
+        if reading.trusts_numbers or not counts or not counts.keys() <= {"0", "1"}:
             return None
-        if not all(self.is_number(text) and normalised(text) in ("0", "1") for text in used):
+        is_explained = (
+            "-1" in (*map(normalised, reading.label_map), *reading.labels) or self._stored
+        )
+        if not is_explained and dropped >= max(2, _AS_COMMON * min(counts.values())):
+            example = {"1": "entailment", "0": "neutral", "-1": "contradiction"}
+            return (
+                f"the label -1 is as common as {' or '.join(sorted(counts))}, so it may be a class."
+                f" Give each number's class, as in {options.label_map(example)}; or, if -1 means"
+                f" unlabelled, give {options.label_map({'-1': '-'})} with"
+                f" {options.labels(reading.numeric_order or NUMBERED_TWO_WAY)}"
+            )
+        if self.is_order_assumed and self.has_read_numbers and are_nli(reading.labels):
+            return (
+                "no label but 0 and 1 occurs, and nothing says what they mean. Name them in that"
+                f" order: {options.labels(NUMBERED_TWO_WAY)} if 1 is entailed (WNLI, PAWS),"
+                f" {options.labels(NUMBERED_TWO_WAY[::-1])} if 0 is (RTE, QNLI), or"
+                f" {options.labels(reading.labels)} if there are three classes"
+            )
+        return None
+
+    def doubt_of_order(self, confusion: np.ndarray) -> str | None:
+        if (better := better_order(confusion)) is None:
             return None
+        labels, options = self._reading.labels, self._options
+        order = [labels[index] for index in better]
+        now, then = (confusion[range(len(labels)), o].sum() for o in (range(len(labels)), better))
         return (
-            f"no label but 0 and 1 occurs, and they are read as {self.order[0]} and"
-            f" {self.order[1]}. In two-way sets they mean not_entailment and entailment (WNLI,"
-            f" PAWS) or the reverse (RTE, QNLI); if so, say it with"
-            f" {self._options.labels(_TWO_WAY_ORDER)}, in the order of 0 and 1"
+            f"its numeric labels seem to be in another order: the model agrees with"
+            f" {then / confusion.sum():.0%} of them as {', '.join(order)}, and with"
+            f" {now / confusion.sum():.0%} as {', '.join(labels)}. Give {options.labels(order)};"
+            f" or {options.labels(labels)}, if the model is just wrong"
         )

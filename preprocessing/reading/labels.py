@@ -8,6 +8,7 @@ from preprocessing.reading.columns import plain
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 TWO_WAY_LABELS = ("entailment", "not_entailment")
+NUMBERED_TWO_WAY = ("not_entailment", "entailment")  # as most sets of 0 and 1 have them
 UNLABELLED = -1
 NOT_ENTAILED = -2  # neutral or contradiction, in a two-way set
 
@@ -16,7 +17,10 @@ _SYNONYMS = (
     ("entailment", "e", "entails", "entail", "entailed", "supports", "supported"),
     ("neutral", "n", "not enough info", "not enough information", "nei"),
     ("contradiction", "c", "contradictory", "contradicts", "contradict", "refutes", "refuted"),
-    ("not_entailment", "non-entailment", "no_entailment", "not_entailed", "not_entails"),
+    (
+        *("not_entailment", "non-entailment", "no_entailment", "not_entailed", "not_entails"),
+        *("not_supported", "unsupported", "partially_supported"),
+    ),
 )
 _USUAL_NAMES = {plain(name): names[0] for names in _SYNONYMS for name in names}
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0+)?(?:e\+?0+)?")  # NumPy saves 1 as 1.0e+00
@@ -69,7 +73,7 @@ class LabelNames:
             self._synonyms["not_entailment"] = NOT_ENTAILED
         self._names = dict.fromkeys(_NO_LABEL, UNLABELLED)
         self._names |= {normalised(label): index for index, label in enumerate(labels)}
-        self._mapped = {}
+        self._mapped: dict[str, int | None] = {}
         for name, label in label_map.items():
             if (index := self.class_named(label)) is None:
                 raise InputError(
@@ -77,6 +81,12 @@ class LabelNames:
                     f" which is none of {', '.join(labels)}"
                 )
             self._mapped[normalised(name)] = index
+        if "y" in self._mapped and "n" not in self._names:
+            # Beside "y", "n" is no: it is whatever is not entailed, unless the map says more.
+            says_more = set(self._mapped.values()) - {UNLABELLED} != {
+                self.class_named("entailment")
+            }
+            self._mapped.setdefault("n", None if says_more else self.class_named("not_entailment"))
 
     def class_named(self, name: str) -> int | None:
         """As `find`, but without the user's map."""

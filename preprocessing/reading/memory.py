@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from preprocessing.errors import InputError
+from preprocessing.reading.arrow import dicts_of
 from preprocessing.reading.columns import names_sentences
 from preprocessing.reading.rows import Row, Scan, rows_of_items, shown, text_of
 from preprocessing.reading.sources import Source
 
 _EXPECTED = "a path, a list of pairs, a data frame or a dataset"
+_PATH = re.compile(r"-|\S*[/\\]\S*|.{0,250}\.[A-Za-z]\w{1,7}")  # what no sentence looks like
 _ONE_PAIR = "{} must be a list of pairs, not one pair; put {} in a list"
 
 
@@ -65,7 +68,14 @@ def as_source(pairs: Any, name: str) -> Source:
     if isinstance(pairs, Source):
         return pairs
     if isinstance(pairs, str | os.PathLike):
-        return Source.named(os.fspath(pairs))
+        source = Source.named(os.fspath(pairs))
+        is_text = isinstance(pairs, str) and not _PATH.fullmatch(pairs)
+        if is_text and not os.path.exists(source.path):
+            raise InputError(
+                f"{name}: there is no file {pairs!r:.60}. A pair is a premise and a hypothesis,"
+                ' and pairs come in a list: [("A dog runs.", "An animal moves.")]'
+            )
+        return source
     try:
         items = [_plain_value(item) for item in _items(pairs, name)]
     except RecursionError:
@@ -88,7 +98,7 @@ def _items(pairs: Any, name: str) -> Iterable[Any]:
     if hasattr(kind, "with_format"):  # Hugging Face, which may be set to give tensors or frames
         return pairs.with_format(None)
     if hasattr(kind, "to_pylist"):  # PyArrow
-        return pairs.to_pylist()
+        return dicts_of(pairs) if hasattr(kind, "schema") else pairs.to_pylist()
     if fields := getattr(getattr(pairs, "dtype", None), "names", None):  # NumPy records
         return _named(fields, pairs.tolist(), name)
     if isinstance(pairs, bytes) or not isinstance(pairs, Iterable) or not getattr(pairs, "ndim", 1):
@@ -105,9 +115,11 @@ def _named(columns: Iterable[Any], rows: Iterable[Any], name: str) -> Iterator[d
 
 
 def _rows_of_columns(columns: Mapping[Any, Any], name: str) -> Iterable[dict[str, Any]]:
-    if any(hasattr(type(part), "features") for part in columns.values()):
-        splits = ", ".join(map(repr, columns))
-        raise InputError(f"{name} holds the splits {splits}; pass one of them")
+    if any(hasattr(type(part), "with_format") for part in columns.values()):
+        # A DatasetDict, whose parts get a split column.
+        return (
+            {**row, "split": key} for key, part in columns.items() for row in _items(part, name)
+        )
     if any(isinstance(part, str) or not isinstance(part, Iterable) for part in columns.values()):
         raise InputError(_ONE_PAIR.format(name, shown(dict(columns))))
     lists = {
@@ -130,6 +142,8 @@ def _plain_value(value: Any) -> Any:
         value = value._asdict()
     elif hasattr(type(value), "iloc") and names_sentences([str(key) for key in value.index]):
         value = value.to_dict()  # one row of a frame
+    elif hasattr(value, "page_content") and not hasattr(value, "iloc"):  # LangChain's Document
+        value = value.page_content
     elif hasattr(type(value), "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -141,6 +155,8 @@ def _plain_value(value: Any) -> Any:
 
 def _class_names(pairs: Any) -> dict[str, list[str]]:
     """The names of each ClassLabel column of a Hugging Face dataset."""
+    if isinstance(pairs, Mapping):  # the parts of a DatasetDict have the same features
+        pairs = next(iter(pairs.values()), None)
     features = (pairs.features or {}) if hasattr(type(pairs), "with_format") else {}
     names = {column: getattr(feature, "names", None) for column, feature in features.items()}
     return {column: [str(name) for name in found] for column, found in names.items() if found}

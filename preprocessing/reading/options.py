@@ -23,6 +23,8 @@ class Reading:
     use_labels: bool = True  # if False, every pair is unlabelled
     keep_unlabelled: bool = False  # whether the cache stores pairs without a label too
     two_way: bool = False  # whether NLI labels may also be "not entailed"
+    split: str | None = None  # "train", "dev" or "test": only those rows of the split column
+    trusts_numbers: bool = False  # whether numeric labels are read without doubting their meaning
 
     def __post_init__(self) -> None:
         for name, convert in (("columns", str), ("label_map", str), ("where", _texts)):
@@ -60,15 +62,16 @@ class OptionNames:
             return f"labels={_literal(list(names))}"
         return f"--labels {_quoted(','.join(names))}"
 
-    def label_map(self, name: str, label: str) -> str:
+    def label_map(self, entries: Mapping[str, str]) -> str:
         if self.python:
-            return f"label_map={_literal({name: label})}"
-        return f"--label-map {_quoted(f'{name}={label}')}"
+            return f"label_map={_literal(entries)}"
+        text = ",".join(f"{name}={label}" for name, label in entries.items())
+        return f"--label-map{'=' if text.startswith('-') else ' '}{_quoted(text)}"
 
-    def where(self, column: str, values: Sequence[str]) -> str:
+    def where(self, column: str, values: Sequence[str], flag: str = "where") -> str:
         if self.python:
-            return f"where={_literal({column: list(values)})}"
-        return f"--where {_quoted(column + '=' + ','.join(values))}"
+            return f"{flag.replace('-', '_')}={_literal({column: list(values)})}"
+        return f"--{flag} {_quoted(column + '=' + ','.join(values))}"
 
 
 def _quoted(text: str) -> str:

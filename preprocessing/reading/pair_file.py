@@ -5,23 +5,30 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
 
+import numpy as np
+
 from preprocessing.errors import InputError
 from preprocessing.progress import log
-from preprocessing.reading.columns import SENTENCES, find_columns, first_named, plain
+from preprocessing.reading.cells import label_text, sentence_text
+from preprocessing.reading.columns import SENTENCES, first_named, plain
 from preprocessing.reading.formats import rows_of
-from preprocessing.reading.label_columns import columns_of_label_names, find_label_column, values_of
+from preprocessing.reading.label_columns import choose_label_column
 from preprocessing.reading.label_reader import LabelReader
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.options import OptionNames, Reading
 from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.reading.row_columns import checked_columns
-from preprocessing.reading.rows import Row, Scan, is_missing, shown, text_of
+from preprocessing.reading.row_columns import checked_columns, sample_columns
+from preprocessing.reading.rows import Row, Scan, shown, text_of
 from preprocessing.reading.selection import selected_rows
 from preprocessing.reading.sources import Source, is_unicode
+from preprocessing.reading.splits import Splits, role_of
 
 __all__ = ["PairFile", "Reading"]
 
-_SAMPLE_ROWS = 200  # the rows in which other columns are searched for labels
+_SAMPLE_ROWS = 200  # the rows whose values help to choose the columns
+_TEXT_OF = {"premise": sentence_text, "hypothesis": sentence_text, "label": label_text}
+
+Columns = dict[str, int]  # by role
 
 
 class PairFile:
@@ -45,40 +52,46 @@ class PairFile:
         self._reading = reading
         self._labels = LabelReader(reading, self._options)
         self._has_logged_order = False
-        self._unchosen_label_column: str | None = None
+        self._unread_label_column: str | None = None
+        self._splits = Splits(source)
 
     @property
     def is_two_way(self) -> bool:
         """Whether the labels only say entailed or not."""
         return self._labels.is_two_way
 
+    @property
+    def is_order_assumed(self) -> bool:
+        """Whether labels were read as numbers, whose order neither the user nor the file gave."""
+        return self._labels.is_order_assumed and self._labels.has_read_numbers
+
     def __iter__(self) -> Iterator[Pair]:
-        scan = Scan(self.source, self._reading, self.warn, self._labels.is_label)
-        rows = selected_rows(scan, rows_of(scan))
-        sample = list(islice(rows, _SAMPLE_ROWS if self.reading.use_labels else 1))
-        if not sample:
-            raise InputError(f"{self.source} holds no pairs")
-        self.layout = scan.layout
-        label_column = self._study_labels(scan, [row for _, row in sample])
-
-        @lru_cache(maxsize=64)  # rows of JSON may differ in their keys, but only in a few ways
-        def columns_of(names: tuple[str, ...]) -> dict[str, int]:
-            # A column that the user named need not be in every row, once it has been seen.
-            required = scan.reading.columns.keys() - self.columns.keys()
-            columns = checked_columns(scan, row.place, names, required)
-            if label_column and (index := first_named(names, [label_column])) is not None:
-                columns.setdefault("label", index)
-            self.columns |= {role: names[index] for role, index in columns.items()}
-            return columns
-
-        for number, row in chain(sample, rows):
-            yield self._pair(number, row, columns_of(row.names))
+        self._labels.counts.clear()
+        for number, row, columns in self._rows():
+            texts = {role: self._text(row, role, index) for role, index in columns.items()}
+            if self.reading.split and role_of(texts.get("split", "")) != self.reading.split:
+                self._labels.read(texts.get("label", ""))  # all splits show what numbers mean
+            else:
+                yield self._pair(number, row, texts)
         if doubt := self._labels.doubt():
-            self.warn(f"{self.source}: {doubt}")
+            raise InputError(f"{self.source}: {doubt}")
+
+    def splits(self) -> Splits:
+        """The values of the split column. Finding them takes a pass, unless there is none."""
+        if not self._splits.rows and not self.source.is_stream:
+            for count, (_, _, columns) in enumerate(self._rows()):
+                if "split" not in columns and count >= _SAMPLE_ROWS and not self._splits.rows:
+                    break
+        return self._splits
+
+    def check_label_order(self, confusion: np.ndarray) -> None:
+        """Refuses an assumed order if a model's answers (the columns) fit another far better."""
+        if self.is_order_assumed and (doubt := self._labels.doubt_of_order(confusion)):
+            raise InputError(f"{self.source}: {doubt}")
 
     def no_labels_error(self) -> InputError:
-        option = self._options.column("label", self._unchosen_label_column or "NAME")
-        is_found = "label" in self.columns and not self._unchosen_label_column
+        option = self._options.column("label", self._unread_label_column or "NAME")
+        is_found = "label" in self.columns and not self._unread_label_column
         hint = "" if is_found else f"; name its label column with {option}"
         return InputError(f"{self.source} holds no labelled pairs{hint}")
 
@@ -88,35 +101,48 @@ class PairFile:
             if not self.is_quiet:
                 log.warning(message)
 
-    def _study_labels(self, scan: Scan, sample: Sequence[Row]) -> str | None:
-        """The label column of the first rows. Takes its stored order, and points out rivals."""
-        labels, unused = self._labels, values_of(sample)
-        names = list(unused)
-        used = {r: names[i] for r, i in find_columns(names, scan.reading.columns).items()}
-        is_chosen, column = "label" in scan.reading.columns, used.get("label")
-        texts = unused.get(column or "", [])
-        unused = {name: values for name, values in unused.items() if name not in used.values()}
-        if not column and not is_chosen and (column := find_label_column(labels, unused)):
-            texts = unused.pop(column)
-        if column and column in scan.class_names:
-            labels.use_stored_order(scan.class_names[column])
-        for other in () if is_chosen else columns_of_label_names(labels, unused):
-            disagrees = any(
-                labels.is_number(number) and labels.find(name) not in (labels.find(number), -1)
-                for number, name in zip(texts, unused[other], strict=False)
-            )
-            if disagrees or not any(texts):
-                self._unchosen_label_column = other
-                problem = f"disagrees with {column!r}" if disagrees else "is not read"
-                self.warn(
-                    f"{self.source}: the column {other!r} holds label names, but {problem};"
-                    f" to use it, give {self._options.column('label', other)}"
-                )
-                break
-        return column
+    def _rows(self) -> Iterator[tuple[int, Row, Columns]]:
+        scan = Scan(self.source, self._reading, self.warn, self._labels.is_label)
+        rows = selected_rows(scan, rows_of(scan))
+        sample = list(islice(rows, _SAMPLE_ROWS))
+        if not sample:
+            raise InputError(f"{self.source} holds no pairs")
+        self.layout = scan.layout
+        preferred = self._study(scan, [row for _, row in sample])
 
-    def _pair(self, number: int, row: Row, columns: dict[str, int]) -> Pair:
-        texts = {role: self._text(row, role, index) for role, index in columns.items()}
+        @lru_cache(maxsize=64)  # rows of JSON may differ in their keys, but only in a few ways
+        def columns_of(names: tuple[str, ...]) -> Columns:
+            # A column that the user named need not be in every row, once it has been seen.
+            required = scan.reading.columns.keys() - self.columns.keys()
+            columns = checked_columns(scan, row.place, names, required)
+            for role, name in preferred.items():
+                if (index := first_named(names, [name])) is not None:
+                    columns[role] = index
+            self.columns |= {role: names[index] for role, index in columns.items()}
+            return columns
+
+        self._splits = splits = Splits(self.source)
+        for number, row in chain(sample, rows):
+            columns = columns_of(row.names)
+            if "split" in columns and not scan.selects_by(row.names, columns["split"]):
+                label = label_text(row.values[columns["label"]]) if "label" in columns else ""
+                split = text_of(row.values[columns["split"]]) or ""
+                splits.add(row.names[columns["split"]], split, self._labels.is_label(label or ""))
+            yield number, row, columns
+
+    def _study(self, scan: Scan, sample: Sequence[Row]) -> dict[str, str]:
+        """The columns that the first rows' values choose, where names alone do not."""
+        used, values = sample_columns(scan, sample)
+        label, self._unread_label_column = choose_label_column(self._labels, scan, used, values)
+        if unread := self._unread_label_column:
+            self.warn(
+                f"{self.source}: the column {unread!r} holds label names, but is not read;"
+                f" if they are the gold labels, give {self._options.column('label', unread)}"
+            )
+        preferred = {"premise": used.get("premise"), "label": label}
+        return {r: name for r, name in preferred.items() if name and r not in scan.reading.columns}
+
+    def _pair(self, number: int, row: Row, texts: dict[str, str]) -> Pair:
         premise, hypothesis = (
             Sentence(
                 texts[side].strip(),
@@ -131,12 +157,12 @@ class PairFile:
 
     def _text(self, row: Row, role: str, index: int) -> str:
         value = row.values[index]
-        text = text_of(value)
-        if text is None or (role in SENTENCES and is_missing(value)):
-            raise self.source.error(row.place, f"the {role} is {shown(value)}, not text")
+        if (text := _TEXT_OF.get(role, text_of)(value)) is None:
+            expected = "one label" if role == "label" else "text"
+            raise self.source.error(row.place, f"the {role} is {shown(value)}, not {expected}")
         if not is_unicode(text):
             fault = "is not UTF-8" if isinstance(value, bytes) else "holds a lone surrogate"
-            raise self.source.error(row.place, f"the {role} {fault}: {value[:80]!r}")
+            raise self.source.error(row.place, f"the {role} {fault}: {value!r:.80}")
         return text
 
     def _label(self, row: Row, text: str) -> int:
@@ -151,7 +177,7 @@ class PairFile:
         label = self._labels.read(text)
         if label is None:
             raise self.source.error(row.place, self._labels.refusal(text))
-        if not self._has_logged_order and self._labels.is_number(text):
+        if not self._has_logged_order and not self.is_quiet and self._labels.is_number(text):
             self._has_logged_order = True
             log.info(f"{self.source.name}: reading {self._labels.describe_order()}")
         return label

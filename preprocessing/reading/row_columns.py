@@ -1,17 +1,22 @@
-"""Checks that a row has the columns that are needed."""
+"""Checks that a file's rows have the columns that are needed."""
 
 from collections.abc import Iterable, Sequence
 
+from preprocessing.reading.cells import label_text, sentence_text
 from preprocessing.reading.columns import (
     SENTENCES,
     find_columns,
+    is_answer,
     is_known_name,
     is_position,
     listed,
     plain,
 )
 from preprocessing.reading.headers import Start
-from preprocessing.reading.rows import Scan
+from preprocessing.reading.labels import usual_name
+from preprocessing.reading.rows import Row, Scan
+
+_VERDICTS = ("yes", "no", "maybe", "true", "false", "0", "1")
 
 
 def checked_header(scan: Scan, place: int | str, start: Start) -> dict[str, int]:
@@ -40,6 +45,35 @@ def checked_columns(
         if is_repeated and not is_position(chosen.get(role, "")):
             raise scan.source.error(place, f"two columns are named {names[index]!r}")
     return columns
+
+
+def sample_columns(
+    scan: Scan, sample: Sequence[Row]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """From the first rows: the name of each role's column, and each column's values as labels."""
+    rows = [dict(zip(row.names, row.values, strict=True)) for row in sample]
+    names, chosen = list(dict.fromkeys(name for row in rows for name in row)), scan.reading.columns
+    used = {role: names[index] for role, index in find_columns(names, chosen).items()}
+    premise, hypothesis = (used.get(side, "") for side in SENTENCES)
+    if "context" in plain(premise) and not any(sentence_text(row.get(premise)) for row in rows):
+        # Evaluation tools write all their fields, and fill the context that they were given.
+        others = [name if name != premise and "context" in plain(name) else "" for name in names]
+        if (
+            "premise" not in chosen
+            and (index := find_columns(others, {}).get("premise")) is not None
+        ):
+            used["premise"] = names[index]
+    values = {name: [label_text(row.get(name)) or "" for row in rows] for name in names}
+    if "hypothesis" not in chosen and is_answer(hypothesis):
+        answers = {plain(text) for text in values[hypothesis]} - {""}
+        if answers and all(text in _VERDICTS or usual_name(text) for text in answers):
+            raise scan.source.error(
+                sample[0].place,
+                f"the column {hypothesis!r} holds verdicts, not sentences; name the hypothesis"
+                f" with {scan.options.column('hypothesis')}, and perhaps give"
+                f" {scan.options.column('label', hypothesis)}",
+            )
+    return used, values
 
 
 def _missing(scan: Scan, role: str, names: Sequence[str]) -> str:

@@ -9,12 +9,30 @@ from numbers import Number
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from preprocessing.reading.columns import SENTENCES, is_position, names_sentences
+from preprocessing.reading.columns import (
+    SENTENCES,
+    index_of,
+    is_position,
+    names_sentences,
+    uses_positions,
+)
+from preprocessing.reading.label_studio import is_task, row_of_task
 from preprocessing.reading.options import OptionNames, Reading
 from preprocessing.reading.sources import Source
 
 _DEEPEST_PATH = 8
 _TUPLE_NAMES = (*SENTENCES, "label")
+
+
+class WrittenNumber(str):
+    """A number of JSON, as it is written."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell without a value. Its row is refused only if the column is used."""
+
+    cause: str
 
 
 class Row(NamedTuple):
@@ -43,14 +61,18 @@ class Scan:
         """Whether the user gave both sentences' columns as numbers."""
         return all(is_position(self.reading.columns.get(side, "")) for side in SENTENCES)
 
+    def selects_by(self, names: Sequence[str], index: int) -> bool:
+        where = self.reading.where
+        return any(index_of(names, c, uses_positions(names, [c])) == index for c in where)
+
 
 def rows_of_items(scan: Scan, items: Iterable[tuple[int | str, Any]]) -> Iterator[Row]:
     """Each item has its place, and is a dict, or a list of a pair's values."""
     header: tuple[str, ...] = ()
     for count, (place, item) in enumerate(items):
         if isinstance(item, Mapping):
-            flat = [*item.items(), *_nested(item, "", _DEEPEST_PATH)]
-            yield Row(place, tuple(str(key) for key, _ in flat), [value for _, value in flat])
+            flat = flattened(row_of_task(item, scan.is_label) if is_task(item) else item)
+            yield Row(place, tuple(flat), list(flat.values()))
         elif not isinstance(item, list | tuple):
             raise scan.source.error(place, f"expected a pair, not {shown(item)}")
         elif not count and _is_header(item):
@@ -84,12 +106,14 @@ def numbered_names(count: int) -> tuple[str, ...]:
     return tuple(str(position) for position in range(1, count + 1))
 
 
-def _nested(item: Mapping[Any, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
-    """The values inside nested dicts, under their dotted paths."""
+def flattened(item: Mapping[str, Any], depth: int = _DEEPEST_PATH) -> dict[str, Any]:
+    """The item's values, and those inside nested dicts under their dotted paths."""
+    flat = dict(item)
     for key, inner in item.items():
         if depth and isinstance(inner, dict):
-            yield from ((f"{prefix}{key}.{name}", value) for name, value in inner.items())
-            yield from _nested(inner, f"{prefix}{key}.", depth - 1)
+            for name, value in flattened(inner, depth - 1).items():
+                flat.setdefault(f"{key}.{name}", value)
+    return flat
 
 
 def is_missing(value: Any) -> bool:
@@ -113,4 +137,4 @@ def shown(value: Any) -> str:
     """A value for a message."""
     if is_missing(value):
         return "missing (null or None)" if value is None else "missing (NaN)"
-    return f"{value!r:.60}"
+    return value.cause if isinstance(value, Unreadable) else f"{value!r:.60}"

@@ -1,5 +1,6 @@
-"""A file to read: plain, gzipped, inside a zip archive, or on standard input."""
+"""What is read: a file (plain, gzipped or in a zip archive), standard input, or a folder."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -13,6 +14,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
@@ -46,6 +48,16 @@ class Source:
         return str(self.path) == "-"
 
     @property
+    def is_folder(self) -> bool:
+        return not self.is_stdin and self.path.is_dir()
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it can be read only once, as a pipe can."""
+        is_special = self.path.exists() and not (self.path.is_file() or self.is_folder)
+        return not self.is_in_memory and (self.is_stdin or is_special)
+
+    @property
     def is_in_archive(self) -> bool:
         return self.path.suffix.lower() == ".zip"
 
@@ -60,7 +72,8 @@ class Source:
     @property
     def size(self) -> int:
         """Bytes on disk; for a file in an archive, the archive's."""
-        return self.path.stat().st_size
+        files = saved_dataset_files(self.path) if self.is_folder else [self.path]
+        return sum(path.stat().st_size for path in files)
 
     def exists(self) -> bool:
         return self.path.exists()
@@ -80,8 +93,8 @@ class Source:
                     file = stack.enter_context(self._open_member(archive))
                 if unpacked and self.name.lower().endswith(".gz"):
                     file = stack.enter_context(gzip.open(file))
-                yield file
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+                yield file if hasattr(file, "peek") else io.BufferedReader(file)
+        except (OSError, EOFError, UnicodeDecodeError, zlib.error, zipfile.BadZipFile) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {self}: {reason}") from error
 
@@ -96,13 +109,15 @@ class Source:
 
     def lines(self) -> Lines:
         with self.open() as file:
-            yield from self.lines_of(file)
+            yield from self.lines_of(as_text(file))
 
-    def lines_of(self, file: IO[bytes]) -> Lines:
+    def lines_of(self, *parts: IO[str]) -> Lines:
         """The lines of this source, once it is open."""
-        text = as_text(file)
-        for number, line in enumerate(iter(lambda: text.readline(LINE_LIMIT + 1), ""), 1):
-            if len(line.encode(errors="surrogateescape")) > LINE_LIMIT:
+        lines = (
+            line for part in parts for line in iter(partial(part.readline, LINE_LIMIT + 1), "")
+        )
+        for number, line in enumerate(lines, 1):
+            if len(line.encode(errors="replace")) > LINE_LIMIT:
                 raise self.error(number, "the line is longer than the limit of 1 MB")
             if not is_unicode(line):
                 raise self.error(number, NOT_UTF8)
@@ -115,8 +130,14 @@ class Source:
 
     def digest(self, cache_dir: Path, unpacked: bool = True) -> str:
         """A hash of the content. That of a large file is cached until the file changes."""
-        if self.is_stdin or (self.path.exists() and not self.path.is_file()):
+        if self.is_stream:
             raise InputError(f"{self} is not a file; training reads its data more than once")
+        if self.is_folder:
+            parts = [
+                (path.relative_to(self.path).as_posix(), Source(path).digest(cache_dir))
+                for path in saved_dataset_files(self.path)
+            ]
+            return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
         def compute() -> str:
             start = hashlib.sha256(((self.sheet if unpacked else self.member) or "").encode())
@@ -138,9 +159,32 @@ class Source:
             return compute()
 
 
-def as_text(file: IO[bytes]) -> IO[str]:
+def saved_dataset_files(folder: Path) -> list[Path]:
+    """For each split that `save_to_disk` wrote: its description, and then its Arrow files."""
+    try:
+        splits = [""]
+        if (index := folder / "dataset_dict.json").exists():
+            splits = json.loads(index.read_bytes())["splits"]
+        files = []
+        for part in (folder / split for split in splits):
+            state = json.loads((part / "state.json").read_bytes())
+            files += [part / "dataset_info.json"]
+            files += [part / entry["filename"] for entry in state["_data_files"]]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"cannot read {folder}: it is a folder, but no dataset from save_to_disk;"
+            " name a file in it"
+        ) from error
+    return files
+
+
+def encoding_of(head: bytes) -> str:
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def as_text(file: Any) -> IO[str]:
     """Bad bytes pass the decoder, so that an error can name their line; see `is_unicode`."""
-    return io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape", newline="")
+    return io.TextIOWrapper(file, encoding_of(file.peek(2)), "surrogateescape", newline="")
 
 
 @contextmanager

@@ -32,10 +32,10 @@ def table_rows(scan: Scan, top: Top, rest: Lines, start: Start, delimiter: str) 
     lines = chain(top[start.first_row :], rest)
     if delimiter != "\t":
         scan.layout = f"separated by {delimiter!r}"
-        rows = delimited.csv_rows(scan.source, lines, delimiter, len(names), scan.warn)
+        rows = delimited.csv_rows(scan, lines, delimiter, len(names))
     elif start.has_header and is_corpus_header(head.strip().split("\t")):
-        scan.layout = "tab-separated, quotes are text"
-        rows = delimited.verbatim_rows(lines)
+        scan.layout = "tab-separated, as the corpora are"
+        rows = delimited.corpus_rows(lines, len(names))
     else:
         scan.layout = "tab-separated"
         rows = delimited.tab_rows(lines, len(names))

@@ -16,20 +16,25 @@ from preprocessing.reading.headers import (
     lines_with_columns,
 )
 from preprocessing.reading.row_columns import checked_header
-from preprocessing.reading.rows import Row, Scan, text_of
+from preprocessing.reading.rows import Row, Scan, Unreadable, text_of
 from preprocessing.reading.sources import Source, with_random_access
+
+_NO_VALUE = Unreadable("a formula without a stored value (saving it in a spreadsheet stores one)")
 
 
 def workbook_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
+    with with_random_access(file) as seekable, _book(scan.source, seekable, True) as book:
+        for sheet, top in _sheets_with_pairs(scan, book.worksheets)[:1]:
+            yield from _sheet_rows(scan, sheet, find_start(scan, top), seekable)
+
+
+def _book(source: Source, file: IO[bytes], with_values: bool) -> Any:
+    """openpyxl gives either the formulas or their stored values."""
     import openpyxl
 
-    with with_random_access(file) as seekable:
-        with _damage_reported(scan.source), warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # about styles, which are not read
-            book = openpyxl.load_workbook(seekable, read_only=True, data_only=True)
-        with closing(book):
-            for sheet, top in islice(_sheets_with_pairs(scan, book.worksheets), 1):
-                yield from _sheet_rows(scan, sheet, find_start(scan, top))
+    with _damage_reported(source), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about styles, which are not read
+        return closing(openpyxl.load_workbook(file, read_only=True, data_only=with_values))
 
 
 @contextmanager
@@ -62,26 +67,47 @@ def _sheets_with_pairs(scan: Scan, sheets: list[Any]) -> list[tuple[Any, Top]]:
     return [(sheet, tops[sheet]) for sheet in usable or tops]
 
 
-def _sheet_rows(scan: Scan, sheet: Any, start: Start) -> Iterator[Row]:
+def _sheet_rows(scan: Scan, sheet: Any, start: Start, file: IO[bytes]) -> Iterator[Row]:
     names, where = start.names, f"sheet {sheet.title!r}"
     scan.layout = f"Excel workbook, {where}" + ("" if start.has_header else ", no header")
     checked_header(scan, f"{where}, row {start.line + 1}", start)
-    for number, row in islice(enumerate(_cells(scan.source, sheet), 1), start.first_row, None):
+    formulas = enumerate(_formula_rows(scan.source, file, sheet.title), 1)  # opened on demand
+    for number, cells in islice(enumerate(_cells(scan.source, sheet), 1), start.first_row, None):
+        row: list[Any] = [_text(cell) for cell in cells]
+        if any(map(_may_lack_value, cells)):
+            written = next(found for count, found in formulas if count == number)
+            for index, (cell, formula) in enumerate(zip(cells, written, strict=True)):
+                if _may_lack_value(cell) and formula.data_type == "f":
+                    row[index] = _NO_VALUE
         row = (row + [""] * len(names))[: len(names)]
-        cells = tuple(cell.strip() for cell in row)
-        if any(cells) and cells != names:
+        stripped = tuple(str(cell).strip() for cell in row)
+        if any(stripped) and stripped != names:
             yield Row(f"{where}, row {number}", names, row)
+
+
+def _may_lack_value(cell: Any) -> bool:
+    """A formula whose value is the empty text has another type, and a gap has no place."""
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "row")
+
+
+def _formula_rows(source: Source, file: IO[bytes], title: str) -> Iterator[Any]:
+    with _book(source, file, False) as book:
+        book[title].reset_dimensions()
+        yield from _cells(source, book[title])
 
 
 def _top(source: Source, sheet: Any) -> list[list[str]]:
     """The first rows, at one width: a sheet leaves out the empty cells at a row's end."""
     rows = list(islice(_cells(source, sheet), MOST_TITLE_LINES))
     width = max(map(len, rows), default=0)
-    return [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+    return [[_text(cell).strip() for cell in row] + [""] * (width - len(row)) for row in rows]
 
 
-def _cells(source: Source, sheet: Any) -> Iterator[list[str]]:
+def _cells(source: Source, sheet: Any) -> Iterator[Any]:
     with _damage_reported(source):
-        for row in sheet.iter_rows(values_only=True):
-            # Excel escapes a carriage return, and openpyxl leaves it so.
-            yield [(text_of(value) or "").replace("_x000D_", "\r") for value in row]
+        yield from sheet.iter_rows()
+
+
+def _text(cell: Any) -> str:
+    # Excel escapes a carriage return, and openpyxl leaves it so.
+    return (text_of(cell.value) or "").replace("_x000D_", "\r")

@@ -1,0 +1,64 @@
+"""The text of a cell that may hold a list: of passages, or of one label."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from preprocessing.reading.columns import first_named
+from preprocessing.reading.rows import WrittenNumber, is_missing, text_of
+
+_TEXT_KEYS = (
+    *("text", "page_content", "content", "passage", "passage_text", "paragraph_text", "chunk"),
+    *("snippet", "body", "context", "document", "evidence", "sentence", "sentences"),
+)
+_PRINTED_LIST = re.compile(
+    r"""\s*(?:array\()?(\[\s*(?:['"{\[].*)?\])(?:,\s*dtype=.*\))?\s*""", re.S
+)
+# NumPy prints no commas, and Python would join the strings that stand side by side.
+_ITEM_END = re.compile(r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?""")
+
+
+def sentence_text(value: Any) -> str | None:
+    """Passages become one text, with blank lines between them. None if the value is no text."""
+    value = _unprinted(value)
+    if isinstance(value, list | tuple | Mapping):
+        return _passages(value)
+    return None if is_missing(value) else text_of(value)
+
+
+def label_text(value: Any) -> str | None:
+    """Annotation tools write a list of the chosen labels. None if there are several."""
+    value = _unprinted(value)
+    if isinstance(value, list | tuple) and len(value) <= 1:
+        value = value[0] if value else None
+    return text_of(value)
+
+
+def _passages(value: Any) -> str | None:
+    if isinstance(value, Mapping):
+        index = first_named([str(key) for key in value], _TEXT_KEYS)
+        return None if index is None else _passages(list(value.values())[index])
+    if isinstance(value, list | tuple):
+        texts = [_passages(item) for item in value]
+        return None if None in texts else "\n\n".join(filter(None, texts))
+    # Numbers in a list point to passages, as FEVER's evidence does.
+    return value.strip() if isinstance(value, str) and type(value) is not WrittenNumber else None
+
+
+def _unprinted(value: Any) -> Any:
+    """The list in a cell, as JSON, Python or NumPy prints one; or else the value itself."""
+    if not isinstance(value, str) or not (printed := _PRINTED_LIST.fullmatch(value)):
+        return value
+    with suppress(ValueError, RecursionError):
+        return json.loads(printed[1])
+    with_commas = _ITEM_END.sub(lambda item: item[0] + "," * bool(item[1]), printed[1])
+    with (
+        suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
+        warnings.catch_warnings(action="ignore"),  # about unknown escapes
+    ):
+        return ast.literal_eval(with_commas)
+    return value
