@@ -36,6 +36,9 @@ class Selection:
     def column(self, name: str) -> np.ndarray:
         return np.concatenate([file.arrays[name] for file in self.files])[self.rows]
 
+    def premise_hashes(self) -> np.ndarray:
+        return np.concatenate([file.premise_hashes for file in self.files])[self.rows]
+
     def majority(self) -> float:
         """The share of the commonest label."""
         return int(np.bincount(self.column("label")).max()) / len(self)
@@ -61,8 +64,7 @@ class Selection:
 
     def split(self, share: float, seed: int) -> tuple["Selection", "Selection"]:
         """Returns the kept pairs and the held-out `share`. No premise is in both."""
-        hashes = np.concatenate([file.premise_hashes for file in self.files])[self.rows]
-        is_held = held_out(hashes, share, seed)
+        is_held = held_out(self.premise_hashes(), share, seed)
         return self[~is_held], self[is_held]
 
 

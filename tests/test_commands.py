@@ -160,11 +160,6 @@ def test_the_reported_cases(shared, gru_run, toy):
             assert found["accuracy"] == np.mean(np.equal(said, case["entailed"])), name
         elif "predictions" in case:
             assert len(diin("predict", gru_run, *words).lines()) == case["predictions"]
-        elif "warns" in case:
-            lines = diin("prepare", "demo", "--vectors", "none", "--train", *words).err.splitlines()
-            assert any(
-                name in line and case["warns"][0] in line for line in lines if "warning" in line
-            )
         elif "vectors" in case:
             assert (
                 diin("prepare", "demo", "--train", toy.train_file, "--vectors", *words).status == 0

@@ -31,7 +31,8 @@ def premises(selection):
 
 def rows(count, premise="p{}"):
     return [
-        {"premise": premise.format(i), "hypothesis": f"h{i}", "label": i % 3} for i in range(count)
+        {"premise": premise.format(i), "hypothesis": f"h{i}", "label": "enc"[i % 3]}
+        for i in range(count)
     ]
 
 
@@ -57,7 +58,7 @@ def test_a_changed_file_or_setting_gets_no_stale_cache(tmp_path):
     assert prepared(*words).epochs.train.column("label").tolist() == [0, 1, 2, 0]
 
     times = train.stat().st_atime_ns, train.stat().st_mtime_ns
-    train.write_text(train.read_text().replace('"label": 0', '"label": 2'))
+    train.write_text(train.read_text().replace('"label": "e"', '"label": "c"'))
     os.utime(train, ns=times)
     assert prepared(*words).epochs.train.column("label").tolist() == [2, 1, 2, 2]
     vectors.write_text("cat 3.0 2.0\n")
@@ -219,15 +220,19 @@ def test_a_disk_that_fills_while_the_cache_is_written(tmp_path):
 
 def test_warnings_about_the_training_pairs_come_from_the_cache_too(tmp_path):
     two = [
-        row | {"label": i % 2, "split": ("train", "dev")[i % 2]} for i, row in enumerate(rows(20))
+        row | {"label": "en"[i % 2], "split": ("train", "dev")[i % 2]}
+        for i, row in enumerate(rows(20))
     ]
     file = write_jsonl(tmp_path / "all.jsonl", two)
-    words = ["prepare", "demo", "--train", file, "--vectors", "none"]
+    (titled := tmp_path / "titled.tsv").write_text("Mine\n" + "".join(f"{i}\th\te\n" for i in "ab"))
+    places = ["--premise-column", 1, "--hypothesis-column", 2, "--label-column", 3]
+    words = ["prepare", "demo", "--train", titled, "--vectors", "none", *places]
     for _ in range(2):
         warnings = [line for line in diin(*words).err.splitlines() if line.startswith("warning")]
-        causes = ["--where", "--labels not_entailment", "labelled contradiction", "--init-from"]
-        assert [sum(cause in line for line in warnings) for cause in causes] == [1, 1, 1, 1]
+        causes = ["skipped as a title", "no training pair", "--init-from"]
+        assert [sum(cause in line for line in warnings) for cause in causes] == [1, 1, 1]
 
+    words = ["prepare", "demo", "--train", file, "--vectors", "none"]
     parts = prepared(
         *words[1:], "--where", "split=train", "--dev", file, "--dev-where", "split=dev"
     )

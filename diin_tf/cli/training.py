@@ -88,6 +88,8 @@ def train_job(job: Job) -> None:
             line += f" (majority baseline {score.majority:.2%})"
         if known := score.known_words:
             line += f"; {known.accuracy:.2%} of the {known.pairs:,} without unknown words"
+        if score.in_training:
+            line += f"; {score.in_training:,} of these pairs are also training pairs"
         print(printable(line))
     if is_demo:
         _print_next_steps(job.run_dir)

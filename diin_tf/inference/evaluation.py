@@ -43,6 +43,7 @@ class Evaluation:
 
     def mistakes(self) -> Iterator[dict[str, Any]]:
         labels = self.labels
+        self.file.splits().check_for_scoring()
         for block in self._score(self._labelled()):
             is_correct = self._count(block)
             for pair, right, result in zip(
@@ -58,6 +59,10 @@ class Evaluation:
                     }
         if not self._counts["pairs"]:
             raise self.file.no_labels_error()
+        if self.file.source.is_stream:  # its splits are known only now
+            self.file.splits().check_for_scoring()
+        if not self.file.is_two_way:
+            self.file.check_label_order(self._tally.confusion)
 
     def _count(self, block: Scored) -> np.ndarray:
         """Returns which answers are right."""

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TextIO
 
+from diin_tf.errors import UserError
 from preprocessing.progress import printable
+from preprocessing.reading.labels import NLI_LABELS, are_nli, usual_name
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -62,8 +64,33 @@ def write_csv(
 
 
 def _kaggle(out: TextIO, rows: Rows, labels: Sequence[str]) -> None:
-    write_table(out, [["pairID", "gold_label"]])
-    write_table(out, ([row["id"], row["label"]] for row in rows))
+    _write_submission(out, ("pairID", "gold_label"), ((row["id"], row["label"]) for row in rows))
+
+
+def _kaggle_numeric(out: TextIO, rows: Rows, labels: Sequence[str]) -> None:
+    """NLI's labels have their usual numbers, in whatever order the model has them."""
+    numbers = {
+        label: NLI_LABELS.index(usual_name(label)) if are_nli(labels) else index
+        for index, label in enumerate(labels)
+    }
+    answers = ((row["id"], numbers[row["label"]]) for row in rows)
+    _write_submission(out, ("id", "prediction"), answers)
+
+
+def _write_submission(
+    out: TextIO, header: Sequence[str], answers: Iterable[tuple[str, Any]]
+) -> None:
+    """The ids must match the competition's, so none gets an apostrophe."""
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(header)
+    for pair_id, answer in answers:
+        is_active = _as_text(pair_id) != pair_id and re.search(r"[(|!]", pair_id)
+        if is_active or not pair_id.isprintable():
+            raise UserError(
+                f"the id {pair_id!r:.60} holds a formula or a control character, and a submission"
+                " cannot escape it; use --format csv"
+            )
+        writer.writerow([pair_id, _as_text(answer)])
 
 
 def _glue(out: TextIO, rows: Rows, labels: Sequence[str]) -> None:
@@ -77,5 +104,6 @@ PREDICTION_FORMATS: dict[str, Callable[[TextIO, Rows, Sequence[str]], None]] = {
         out, rows, ("id", "premise", "hypothesis", "label"), labels
     ),
     "kaggle": _kaggle,
+    "kaggle-numeric": _kaggle_numeric,
     "glue": _glue,
 }

@@ -15,6 +15,7 @@ from diin_tf.report import phenomena, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.phenomena import Groups
 from diin_tf.report.variants import Scores, Variant
+from preprocessing.files import key_of
 
 _MISTAKES = 5
 _LENGTH_LIMITS = (15, 20, 30, 45)
@@ -36,7 +37,9 @@ def _pairs(sets: DataSets, name: str) -> list[dict[str, Any]]:
 
 
 def _file_name(kind: str, data_set: str) -> str:
-    return f"{kind}-{re.sub(r'[^A-Za-z0-9._-]+', '_', data_set)}"
+    """A name that had to be altered gets a digest, so that no two become one."""
+    safe = re.sub(r"[^A-Za-z0-9._-]+", "_", data_set)
+    return f"{kind}-{safe}" + (f"-{key_of(data_set)[:8]}" if safe != data_set else "")
 
 
 def _by_group(

@@ -123,7 +123,7 @@ def find_runs(paths: Sequence[Path]) -> list[RunFolder]:
 
 
 def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
-    """The variants, and a note for each run that is left out."""
+    """The variants, and notes on runs that are left out or were trained on scored pairs."""
     groups: dict[str, list[RunFolder]] = {}
     notes = []
     for run in runs:
@@ -149,6 +149,12 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
     variants.sort(key=lambda v: (order.get(v.experiment, len(order)), v.record.train_pairs))
     for variant, name in zip(variants, run_names([v.runs for v in variants]), strict=True):
         variant.name = name
+        notes += [
+            f"{score.in_training:,} of the {score.pairs:,} pairs of {data_set} are also training"
+            f" pairs of {name}."
+            for data_set, score in variant.results[0].scores.items()
+            if score.in_training
+        ]
     _read_scores(variants)
     return variants, notes
 

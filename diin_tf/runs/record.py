@@ -106,6 +106,7 @@ class RunRecord(ModelRecord):
     columns: dict[str, str]
     label_map: dict[str, str] = {}
     where: dict[str, dict[str, list[str]]] = {}  # by role
+    reader_version: int = 1  # a run resumes with the rules by which it first read its files
     official: dict[str, bool]  # for `train` and `vectors`: the experiment's own, and whole
 
     @model_validator(mode="after")
@@ -127,6 +128,7 @@ class Score(Accuracy):
     role: Literal["dev", "test"]
     majority: float | None = None  # the share of the commonest gold label
     known_words: Accuracy | None = None  # on the pairs whose words all have vectors
+    in_training: int | None = None  # how many of the pairs are also training pairs, if any
     official: str | None = None  # the published split that this is, such as `snli/dev`
 
 

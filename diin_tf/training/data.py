@@ -10,6 +10,7 @@ from diin_tf.errors import UserError
 from diin_tf.experiments.groups import DataSettings
 from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.training.augmenting import augmented_file
+from diin_tf.training.checks import check_label_orders, count_in_training
 from diin_tf.training.job import Files, Job
 from diin_tf.training.teaching import Teacher
 from diin_tf.training.vocabulary import choose_vocabulary
@@ -18,6 +19,7 @@ from preprocessing.batches import Epochs, Selection
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
 from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
 from preprocessing.stored_pairs import StoredPairs
 from preprocessing.vectors import Vectors
@@ -38,6 +40,7 @@ class Data:
     test: dict[str, Selection]
     teacher_digest: str | None
     corpus_pairs: int  # with a gold label, in the training files; none that a rule made
+    in_training: dict[str, int]  # for each dev and test set, its pairs that are trained on
 
 
 def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> Data:
@@ -50,6 +53,9 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     if settings.augment:
         pair_files["train"].append(augmented_file(job, pair_files["train"], pair_files["dev"]))
     surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
+    if extend and (teacher or job.init_from):
+        users = [f for role in PAIR_ROLES for f in pair_files[role] if job.is_users(f.source)]
+        check_label_orders(users, lambda: teacher.model if teacher else job.parent)
     vectors = None
     if extend and featuriser.has_words:
         vocabulary, vectors = choose_vocabulary(job, files, pair_files, surveys, known)
@@ -59,16 +65,17 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     for role in PAIR_ROLES:
         for file, survey in zip(pair_files[role], surveys[role], strict=True):
             stored[role].append(pairs := cache.pairs(file, survey, featuriser))
+            part = f"the {file.reading.split} split of " if file.reading.split else ""
             log.info(
-                f"{role}: {file.source.name}, {len(pairs):,} pairs ({survey.skipped:,} skipped"
-                f" as unlabelled, {pairs.arrays['cropped'].sum():,} cropped)"
+                f"{role}: {part}{file.source.name}, {len(pairs):,} pairs ({survey.skipped:,}"
+                f" skipped as unlabelled, {pairs.arrays['cropped'].sum():,} cropped)"
             )
 
     names: set[str] = set()
     dev, test = (
         {
-            _unique_name(source, names): Selection.all_of([pairs])
-            for source, pairs in zip(files[role], stored[role], strict=True)
+            _unique_name(file, names): Selection.all_of([pairs])
+            for file, pairs in zip(pair_files[role], stored[role], strict=True)
         }
         for role in ("dev", "test")
     )
@@ -106,7 +113,11 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     )
     epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
     teacher_digest = teacher.digest if teacher else None
-    return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs)
+    in_training = count_in_training(dev | test, (train, mixed_in))
+    for name, count in in_training.items():
+        if count:
+            log.warning(f"{count:,} pairs of {name} are also training pairs, which lifts its score")
+    return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs, in_training)
 
 
 def _usable(pairs: Selection, settings: DataSettings) -> Selection:
@@ -142,8 +153,9 @@ def _warn_of_empty_classes(train: Selection, labels: tuple[str, ...]) -> None:
         )
 
 
-def _unique_name(source: Source, taken: set[str]) -> str:
-    stem = source.name.removesuffix(".gz").rsplit(".", 1)[0]
+def _unique_name(file: PairFile, taken: set[str]) -> str:
+    stem = file.source.name.removesuffix(".gz").rsplit(".", 1)[0]
+    stem += f"-{file.reading.split}" if file.reading.split else ""
     name, number = stem, 1
     while name in taken or name == HELD_OUT:
         number += 1

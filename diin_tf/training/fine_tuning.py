@@ -54,7 +54,7 @@ def _schedule(job: Job) -> dict[str, Any]:
     for file in files:
         file.is_quiet = True  # training gives their warnings
     pairs = sum(job.cache.survey(file, settings.featuriser()).kept for file in files)
-    if "dev" not in job.given:
+    if not job.with_rows_for("dev"):
         pairs = math.ceil(pairs * (1 - settings.holdout))
     pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)

@@ -9,19 +9,21 @@ from typing import Any
 
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
-from diin_tf.experiments import Experiment
+from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.settings import Settings
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.record import ROLES, DataFile
+from diin_tf.runs.record import ROLES, DataFile, RunRecord
 from diin_tf.runs.stored_model import StoredModel
 from preprocessing import downloads
 from preprocessing.cache import Cache
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.sources import Source
+from preprocessing.reading.splits import Splits
 from preprocessing.synthetic import synthetic_file
 
 _MIX_SHARE = 0.15
+_READER_VERSION = 2  # 1 knew no splits, and doubted no numeric label
 
 Files = Mapping[str, list[Source]]  # by role
 Described = dict[str, list[DataFile]]
@@ -44,14 +46,33 @@ class Job:
 
     @cached_property
     def settings(self) -> Settings:
-        settings = self.experiment.settings
-        mix = {"mix": _MIX_SHARE} if "mix" in self.given and not settings.mix else {}
-        return settings.changed({**mix, **self.changes})
+        return self.experiment.settings.changed({"mix": self._mix(), **self.changes})
+
+    def _mix(self) -> float:
+        """An experiment's SNLI goes with its own corpus, and not with the user's pairs."""
+        experiment, share = self.experiment, self.experiment.settings.mix
+        if "mix" in self.given:
+            return share or _MIX_SHARE
+        is_asked = experiment.name not in EXPERIMENTS and "mix" in experiment.changes
+        if not share or is_asked or "train" not in self.given:
+            return share
+        return share if self._begun and self._begun.settings["mix"] else 0.0
 
     @property
     def run_dir(self) -> Path:
-        default = Path("runs", self.experiment.name, f"seed-{self.settings.seed}")
+        seed = self.experiment.settings.changed(self.changes).seed
+        default = Path("runs", self.experiment.name, f"seed-{seed}")
         return Path(os.path.expanduser(self.folder or default))
+
+    @cached_property
+    def _begun(self) -> RunRecord | None:
+        """The record of the run that this job resumes, whose data is read as it was then."""
+        run = RunFolder(self.run_dir)
+        return run.record if run.checkpoint_path.is_file() else None
+
+    @property
+    def _reader_version(self) -> int:
+        return self._begun.reader_version if self._begun else _READER_VERSION
 
     @property
     def cache(self) -> Cache:
@@ -73,7 +94,15 @@ class Job:
 
     def pair_file(self, role: str, source: Source) -> PairFile:
         """The user's choices apply to the user's files alone."""
-        reading = self._reading(role) if role in self.given else Reading(self.settings.labels)
+        reading = Reading(self.settings.labels)
+        if role in self.given:
+            wanted = "train" if role == "mix" else role
+            flag = "where" if wanted == "train" else f"{role}-where"
+            split = self._splits(role, source).role_for(wanted, flag)
+            reading = replace(self._reading(role), split=split)
+        elif role != "mix" and "train" in self.given:  # those rows of a training file
+            where = {**self.where.get("train", {}), **self.where.get(role, {})}
+            reading = replace(self._reading(role), split=role, where=where)
         is_taught = bool(self.teacher) and role in ("train", "mix")
         return PairFile(source, replace(reading, keep_unlabelled=is_taught))
 
@@ -81,7 +110,31 @@ class Job:
         where = self.where.get(role, {})
         labels = self.settings.labels
         stated_order = labels if "labels" in self.changes else None
-        return Reading(labels, stated_order, self.columns, self.label_map, where)
+        reading = Reading(labels, stated_order, self.columns, self.label_map, where)
+        return replace(reading, trusts_numbers=self._reader_version < 2)
+
+    def _splits(self, role: str, source: Source) -> Splits:
+        if self._reader_version < 2:
+            return Splits(source)
+        if (key := (role, source)) not in self._found_splits:
+            file = PairFile(source, self._reading(role))
+            file.is_quiet = True  # training gives its warnings
+            self._found_splits[key] = file.splits()
+        return self._found_splits[key]
+
+    @cached_property
+    def _found_splits(self) -> dict[tuple[str, Source], Splits]:
+        return {}
+
+    def is_users(self, source: Source) -> bool:
+        return any(source in sources for sources in self.given.values())
+
+    def with_rows_for(self, role: str) -> list[Source]:
+        """The user's files for dev or test: those given, or training files that have such rows."""
+        if role in self.given:
+            return self.given[role]
+        found = [(source, self._splits("train", source)) for source in self.given.get("train", [])]
+        return [source for source, s in found if "train" in s.roles and role in s.labelled]
 
     def files(self, with_vectors: bool = True) -> Files:
         """The files of each role: the user's, or else the paper's, downloaded if need be."""
@@ -93,6 +146,8 @@ class Job:
         needed = [item for items in defaults.values() for item in items if item[0] != "synthetic"]
         downloads.fetch_missing([(downloads.ARCHIVES[a], s) for a, s in needed], self.data_dir)
         found = {role: [self._local(*item) for item in items] for role, items in defaults.items()}
+        if "train" in self.given:
+            found |= {role: self.with_rows_for(role) for role in ("dev", "test")}
         files = {"vectors": [], **found, **self.given}
         return files if self.settings.featuriser_class().has_words else files | {"vectors": []}
 
@@ -126,7 +181,7 @@ class Job:
                     name=source.name,
                     digest=source.digest(self.cache.folder, unpacked=role != "vectors"),
                     bytes=source.size,
-                    given=role in self.given,
+                    given=self.is_users(source),
                 )
                 for source in sources
                 if role != "vectors" or source.exists()
@@ -165,4 +220,5 @@ class Job:
         """As the run's record keeps them."""
         train, dev = self._reading("train"), self._reading("dev")
         where = {role: dict(r.where) for role, r in (("train", train), ("dev", dev)) if r.where}
-        return {"columns": dict(train.columns), "label_map": dict(train.label_map), "where": where}
+        choices = {"columns": dict(train.columns), "label_map": dict(train.label_map)}
+        return choices | {"where": where, "reader_version": self._reader_version}

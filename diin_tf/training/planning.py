@@ -76,6 +76,8 @@ def _sources(role: str, value: Any) -> list[Source]:
 
     if role == "vectors" and not is_path(value):
         raise UserError(f"vectors is the path of a file, or 'none', not {value!r:.80}")
+    if role == "vectors":
+        return [Source.named(os.fspath(value))]
     if isinstance(value, list) and value and all(map(is_path, value)):
         return [as_source(path, role) for path in value]
     return [as_source(value, role)]

@@ -35,6 +35,7 @@ def write_results(
             role="dev" if name in data.dev else "test",
             **_accuracy(is_correct).model_dump(),
             majority=pairs.majority(),
+            in_training=data.in_training[name] or None,
             known_words=_accuracy(is_correct[known]) if known.any() else None,
         )
     kept = [

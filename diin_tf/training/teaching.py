@@ -23,15 +23,15 @@ class Teacher:
     def __init__(self, name: str, job: Job) -> None:
         labels = job.settings.labels
         stated = labels if "labels" in job.changes else None
-        self._model = job.loaded.get("teacher") or open_predictor(
+        self.model = job.loaded.get("teacher") or open_predictor(
             name, job.data_dir, labels=stated, approximate=True
         )
-        if set(self._model.labels) != set(labels):
+        if set(self.model.labels) != set(labels):
             raise UserError(
-                f"the teacher's labels are {','.join(self._model.labels)}, not {','.join(labels)}"
+                f"the teacher's labels are {','.join(self.model.labels)}, not {','.join(labels)}"
             )
-        self.digest = self._model.digest
-        self._columns = [self._model.labels.index(label) for label in labels]
+        self.digest = self.model.digest
+        self._columns = [self.model.labels.index(label) for label in labels]
         self._cache, self._weight = job.cache, job.settings.teacher_weight
 
     def teach(self, pairs: Selection, certain: Collection[StoredPairs]) -> Selection:
@@ -62,5 +62,5 @@ class Teacher:
         return cached(path, partial(self._write_answers, texts), np.load)[:, self._columns]
 
     def _write_answers(self, texts: list[tuple[str, str]], path: Path) -> None:
-        blocks = self._model.score((Pair.of_text(*text) for text in texts), "crop")
+        blocks = self.model.score((Pair.of_text(*text) for text in texts), "crop")
         np.save(path, np.concatenate([block.probabilities for block in blocks]))

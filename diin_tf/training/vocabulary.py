@@ -82,8 +82,7 @@ def _words_safe_to_store(
     is_private = False
     for role, file_surveys in surveys.items():
         for source, survey in zip(files[role], file_surveys, strict=False):  # not augmented pairs
-            is_users = any(source in sources for sources in job.given.values())
-            if not is_users or official_split(source.name, survey.kept):
+            if not job.is_users(source) or official_split(source.name, survey.kept):
                 safe.update(survey.words)
             else:
                 is_private |= role in _TRAINED

@@ -47,9 +47,11 @@ class Splits:
 
     def role_for(self, wanted: str, flag: str = "where") -> str | None:
         """The split to read for this role. None is the whole file, if that mixes no roles."""
-        if len(self.roles) > 1 and wanted not in self.roles:
-            raise self._error(f"none is for {wanted}", next(iter(self.rows)), flag)
-        return wanted if wanted in self.roles and len(set(map(role_of, self.rows))) > 1 else None
+        if len(set(map(role_of, self.rows))) < 2:
+            return None
+        if wanted not in self.roles:
+            raise self._error(f"none is named {wanted}", next(iter(self.rows)), flag)
+        return wanted
 
     def check_for_scoring(self) -> None:
         if "train" in self.roles and len(self.roles) > 1:
