@@ -65,15 +65,16 @@ def test_splits_that_cannot_take_a_role(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def run(toy, tmp_path_factory):
+def run(tmp_path_factory):
     """Its dev rows repeat a training pair, and its test sets have names in another script."""
     folder = tmp_path_factory.mktemp("splits")
     file = with_splits(folder / "all.jsonl", Validation={"premise": "P  0", "hypothesis": "H"})
     rows = [{"premise": "p 0", "hypothesis": "new", "label": label} for label in "enc"]
     tests = [write_jsonl(folder / f"{name}.jsonl", rows[i:]) for i, name in enumerate("甲乙")]
-    words = ["--vectors", "none", "--steps", 1, "--set", *narrow("gru-single"), "drop_unknown=false"]
+    files = ["--train", file, "--test", *tests, "--vectors", "none", "--run-dir", folder / "run"]
+    sets = [*narrow("gru-single"), "drop_unknown=false"]
     with unoptimised_graphs():
-        result = diin("gru-single", "--train", file, "--test", *tests, "--run-dir", folder / "run", *words)
+        result = diin("gru-single", *files, "--steps", 1, "--set", *sets)
     assert result.status == 0, result.err
     (folder / "printed.txt").write_text(result.out)
     return folder / "run"

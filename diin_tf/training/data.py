@@ -20,7 +20,6 @@ from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
 from preprocessing.stored_pairs import StoredPairs
 from preprocessing.vectors import Vectors
 from preprocessing.vocabulary import Vocabulary
