@@ -180,7 +180,7 @@ def test_each_thing_that_decides_the_arrays_is_in_the_caches_key(tmp_path, monke
     assert first("premise_length") == 2
     assert first("premise_length", "--ignore-parses") == 1
     assert first("premise_length", "--premise-column", "other") == 3
-    assert first("label", "--label-map", "0=neutral") == 1
+    assert first("label", "--label-map", "e=neutral") == 1
     assert first("label", "--where", "part=1") == 1
     assert first("hypothesis_words", "--vectors", tmp_path / "v.txt") != first("hypothesis_words")
     monkeypatch.setattr(TreebankFeaturiser, "tokens", lambda *_: ("x",) * 5)
