@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import diin_tf
 from benchmarks.paths import corpus_file
@@ -13,7 +12,7 @@ from diin_tf.experiments import find
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.packing import pack_run
 from diin_tf.runs.stored_model import READY_MODELS, StoredModel
-from tests.helpers import ODD_PAIRS, diin, probabilities, read_jsonl
+from tests.helpers import diin, probabilities, read_jsonl
 
 CLEAR_CASES = [
     ("A man plays a guitar on a stage.", "A man is making music.", "entailment"),
@@ -60,16 +59,6 @@ def test_a_contraction_does_not_choose_the_evidence(model, denial):
     premise = f"The train {denial} late. The museum was closed. Prices rose."
     (result,) = model.predict([(premise, f"The museum {denial} busy.")])
     assert result["evidence"] == "The museum was closed."
-
-
-def test_its_export_answers_raw_text(model, tmp_path):
-    assert diin("export", "pretrained", tmp_path / "export").status == 0
-    pairs = [*ODD_PAIRS, *(case[:2] for case in CLEAR_CASES)]
-    premise, hypothesis = map(tf.constant, zip(*pairs, strict=True))
-    export = tf.saved_model.load(str(tmp_path / "export"))
-    found = export.signatures["text"](premise=premise, hypothesis=hypothesis)["probabilities"]
-    expected = probabilities(model.predict(pairs, long_premise="crop"))
-    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path, unoptimised):

@@ -25,10 +25,10 @@ class SavedModelBackend(Backend):
 
     def __init__(self, stored: StoredModel, featuriser: Featuriser) -> None:
         try:
-            self._saved_model = tf.saved_model.load(str(stored.path))
+            self.saved_model = tf.saved_model.load(str(stored.path))
         except (OSError, ValueError, DecodeError, tf.errors.OpError) as error:
             raise UserError(f"{stored.path} is damaged: {str(error).splitlines()[0]}") from error
-        self._serve = self._saved_model.signatures["serving_default"]
+        self._serve = self.saved_model.signatures["serving_default"]
         self._inputs, self._vocabulary = TensorFlowInputs(featuriser), featuriser.vocabulary
         self._temperature = stored.record.temperature  # the graph has applied it
 
@@ -41,7 +41,7 @@ class SavedModelBackend(Backend):
         return (variable.numpy().tobytes() for variable in self._serve.variables)
 
     def word_statistics(self, words: Sequence[str]) -> WordStatistics:
-        if (table := getattr(self._saved_model, "word_vectors", None)) is None:
+        if (table := getattr(self.saved_model, "word_vectors", None)) is None:
             return WordStatistics()
         return word_statistics(self._vocabulary, lambda ids: tf.gather(table, ids).numpy(), words)
 

@@ -11,6 +11,8 @@ from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.base import TEXT_SIGNATURE
+from diin_tf.export.graph_featurisers.splitting import says_nothing
+from diin_tf.export.text_signature import text_outputs, undecided_if
 from diin_tf.runs.protection import check_output, check_writable
 from diin_tf.runs.record import ModelRecord
 from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
@@ -55,17 +57,29 @@ def _graph(
         root.word_vectors = model.word_table.embeddings.value
     root.featuriser = in_graph = graph_class(featuriser)(featuriser)
 
+    labels = settings.labels
+
     @tf.function(input_signature=[batching.signature()], autograph=False)
-    def classify(batch: Batch) -> dict[str, tf.Tensor]:
-        probabilities = tf.nn.softmax(batch_logits(model, batching)(batch) / run.record.temperature)
-        label = tf.gather(settings.labels, tf.argmax(probabilities, axis=1))
-        return {"probabilities": probabilities, "label": label}
+    def classify(batch: Batch) -> tf.Tensor:
+        return tf.nn.softmax(batch_logits(model, batching)(batch) / run.record.temperature)
 
-    def signature(featurise: Callable[[Batch], Batch], specs: dict[str, tf.TensorSpec]) -> Any:
-        function = tf.function(lambda **inputs: classify(featurise(inputs)), autograph=False)
-        return function.get_concrete_function(**specs)
+    def from_request(inputs: Batch) -> Batch:
+        probabilities = classify(in_graph.from_request(inputs))
+        is_empty = says_nothing(in_graph.requested_hypotheses(inputs))
+        return {"probabilities": undecided_if(is_empty, probabilities, labels)}
 
-    default = text = signature(in_graph.from_text, TEXT_SIGNATURE)
-    if in_graph.request_signature != TEXT_SIGNATURE:
-        default = signature(in_graph.from_request, in_graph.request_signature)
+    def from_text(texts: Batch) -> Batch:
+        return text_outputs(texts, in_graph, classify, settings, labels)
+
+    def signature(answer: Callable[[Batch], Batch], specs: dict[str, tf.TensorSpec]) -> Any:
+        def labelled(**inputs: tf.Tensor) -> Batch:
+            found = answer(inputs)
+            return found | {"label": tf.gather(labels, tf.argmax(found["probabilities"], axis=1))}
+
+        return tf.function(labelled, autograph=False).get_concrete_function(**specs)
+
+    default = text = signature(from_text, TEXT_SIGNATURE)
+    # `load` chooses the evidence in Python, and so needs a signature that does not choose again.
+    if in_graph.request_signature != TEXT_SIGNATURE or settings.long_premise == "split":
+        default = signature(from_request, in_graph.request_signature)
     return root, {"serving_default": default, "text": text}

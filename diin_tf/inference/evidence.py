@@ -14,6 +14,7 @@ from preprocessing.reading.pairs import Sentence
 from preprocessing.text.blocks import Kind
 from preprocessing.text.cleaning import clean
 from preprocessing.text.sentences import sentence_spans
+from preprocessing.text.words import PRONOUN
 
 LongPremise = Literal["crop", "split"]
 
@@ -24,7 +25,6 @@ _LEAST_NEW_SHARE = 0.12  # of the hypothesis, that a further passage adds where 
 _LENGTH_PENALTY = 0.002  # for each word: of two passages with the same words, the shorter is closer
 _MOST_MISFITS = 8  # so many passages may prove too long before the search ends
 _MOST_PREDECESSORS = 3
-_PRONOUN = re.compile(r"(?i)\W*(?:he|she|it|they|his|her|its|their|this|these|those)\b")
 
 
 class TokenBudget(NamedTuple):
@@ -146,7 +146,7 @@ class EvidenceIndex:
                 yield top
             return
         for before in range(number - 1, max(number - _MOST_PREDECESSORS, 0) - 1, -1):
-            has_pronoun = _PRONOUN.match(clean(self.text(passages[before + 1])))
+            has_pronoun = re.match(PRONOUN, clean(self.text(passages[before + 1])))
             if not has_pronoun or passages[before].source != source:
                 return
             yield before

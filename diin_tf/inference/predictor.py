@@ -16,7 +16,7 @@ from diin_tf.inference.evaluation import Evaluation
 from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
 from diin_tf.inference.results import Result, Scored
 from diin_tf.inference.splitting import Splitter
-from diin_tf.inference.verdicts import without_entailment
+from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, withholding
 from preprocessing.featurisers import Arrays
 from preprocessing.files import key_of
 from preprocessing.progress import progress_bar, show_progress
@@ -175,14 +175,17 @@ class Predictor:
         """Featurises now, and returns the rest of the work."""
         unknown = np.array(list(map(self.featuriser.is_mostly_unknown, pairs)))
         features = self.featuriser(pairs) | {"mostly_unknown": unknown}
-        # A network finds nothing wrong with these, and so calls them entailed.
-        unread = np.array([says_nothing(pair.hypothesis.text) for pair in pairs])
+        # A network finds nothing wrong with such text, and so calls it entailed.
+        is_empty = np.array([says_nothing(pair.hypothesis.text) for pair in pairs])
         if self.featuriser.clean_text:
-            unread |= unknown | [says_nothing(pair.premise.text) for pair in pairs]
+            is_empty |= [says_nothing(pair.premise.text) for pair in pairs]
+        is_unread = unknown & self.featuriser.clean_text
 
         def finish() -> Scored:
-            probabilities = self.probabilities(pairs, features)
-            probabilities[unread] = probabilities[unread] @ without_entailment(self.labels)
+            probabilities, labels = self.probabilities(pairs, features), self.labels
+            probabilities[is_unread] = probabilities[is_unread] @ withholding(labels, ENTAILMENT)
+            neither = withholding(labels, ENTAILMENT, CONTRADICTION)
+            probabilities[is_empty] = probabilities[is_empty] @ neither
             return Scored(pairs, probabilities, features)
 
         return finish

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from preprocessing.text.cleaning import clean
-from preprocessing.text.words import FUNCTION_WORDS, rough_stem, search_words
+from preprocessing.text.words import FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, rough_stem, search_words
 from preprocessing.vocabulary import UNKNOWN, Vocabulary
 
 _MOST_HYPOTHESIS_WORDS = 200
 _COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
 _UNKNOWN_RANK = 100_000
 _SAME_STEM = 0.95  # the similarity of "visit" and "visited"
-_FUNCTION_WORD_WEIGHT = 0.1
 
 
 class WordStatistics(NamedTuple):
@@ -84,4 +83,4 @@ class WordIndex:
         weights = np.log1p((len(self.sizes) + 1) / (counts + 0.5))
         if ranks is not None:
             return weights * np.log1p(ranks / _COMMON_RANK)
-        return weights * [_FUNCTION_WORD_WEIGHT if w in FUNCTION_WORDS else 1 for w in words]
+        return weights * [FUNCTION_WORD_WEIGHT if w in FUNCTION_WORDS else 1 for w in words]

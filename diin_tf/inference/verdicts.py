@@ -34,12 +34,11 @@ def deciding_row(probabilities: np.ndarray, labels: Sequence[str]) -> int:
     return int(doubt.argmax())
 
 
-def without_entailment(labels: Sequence[str]) -> np.ndarray:
-    """The matrix that moves entailment's probability to "neutral", or else to all other labels."""
+def withholding(labels: Sequence[str], *withheld: str) -> np.ndarray:
+    """The matrix that moves these labels' probability to "neutral", or else to the other labels."""
     matrix = np.eye(len(labels), dtype=np.float32)
-    if ENTAILMENT in labels:
-        others = [label != ENTAILMENT for label in labels]
-        undecided = [label in _UNDECIDED for label in labels]
-        shares = np.array(undecided if any(undecided) else others)
-        matrix[labels.index(ENTAILMENT)] = shares / shares.sum()
+    undecided = np.isin(labels, _UNDECIDED)
+    if not undecided.any():
+        undecided = np.not_equal(labels, ENTAILMENT)
+    matrix[np.isin(labels, withheld) & ~undecided] = undecided / undecided.sum()
     return matrix

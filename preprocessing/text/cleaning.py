@@ -101,17 +101,18 @@ def _plain_characters(text: str) -> str:
 
 
 def _recased(text: str, other: str, names: Mapping[str, str]) -> str:
-    if not _is_title_case(text):
-        return _stressed(lambda found: found[0].lower(), text)
+    if not (is_title := _is_title_case(text)) and not _has_stressed(text):
+        return text
     words = [] if _is_title_case(other) else _WORD.findall(f". {other}")
-    inner = (word for start, word in words if not start and word not in STRESSED)
-    spellings = {lower_case(word): word for word in inner}
+    spellings = {lower_case(w): w for start, w in words if not start and w not in STRESSED}
 
     def respelled(found: re.Match[str]) -> str:
-        lower = lower_case(found[2])
-        word = spellings.get(lower) or names.get(lower, lower)
-        is_capital = found[1] or lower.partition("'")[0] == "i"
-        return (found[1] or "") + (found[2][0] + word[1:] if is_capital else word)
+        start, word = found[1] or "", found[2]
+        if not is_title and word not in STRESSED:
+            return found[0]
+        lower = lower_case(word)
+        new = spellings.get(lower) or names.get(lower, lower) if is_title else lower
+        return start + (word[0] + new[1:] if start or lower.partition("'")[0] == "i" else new)
 
     return _WORD.sub(respelled, f". {text}")[2:]
 
@@ -132,4 +133,4 @@ _is_plain = re.compile(PLAIN).fullmatch
 _is_title_case = re.compile(TITLE_CASE).fullmatch
 _entity = re.compile(ENTITY).sub
 _unusual = re.compile(r"[^ -~\n]").sub
-_stressed = re.compile(rf"\b(?:{'|'.join(sorted(STRESSED))})\b").sub
+_has_stressed = re.compile("|".join(sorted(STRESSED))).search

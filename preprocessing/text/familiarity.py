@@ -13,7 +13,7 @@ _FUNCTION_WORDS = {
     "Spanish": "el la los las un una está están es de del en con que y por para su muy tiene",
 }
 _LEARNED_SHARE = 0.9  # of a language's function words, in the vocabulary of a model that knows it
-LETTERS = re.compile(r"[^\W\d_]+")
+_LETTERS = re.compile(r"[^\W\d_²³¹¼-¾]+")
 
 
 class Familiarity:
@@ -25,8 +25,8 @@ class Familiarity:
 
     def is_mostly_unknown(self, text: str) -> bool:
         """Names do not count: nobody knows them all, and a spelling is all that they have."""
-        words = LETTERS.findall(text.replace("n't", ""))
+        words = _LETTERS.findall(text.replace("n't", ""))
         unknown = [word for word in words if word.lower() not in self.known]
-        count = sum(word.islower() or word.lower() in self.foreign for word in unknown)
+        count = sum(word == word.lower() or word.lower() in self.foreign for word in unknown)
         known = len(words) - len(unknown)
         return count >= max(known, 2) or (bool(words) and not known)

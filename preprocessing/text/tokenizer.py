@@ -15,7 +15,7 @@ _WHITESPACE = "".join(c for c in map(chr, range(0x3001)) if c.isspace() and c !=
 # Stands for a dot that belongs to its token. It is whitespace, so the first rule frees it.
 _DOT = "\x1f"
 # None is also a common word, since "no." or "sat." far more often ends a sentence.
-_ABBREVIATIONS = (
+ABBREVIATIONS = (
     "Mr|Mrs|Ms|Messrs|Mme|Mlle|Dr|Prof|Rev|Hon|St|Ste|Mt|Ft|Jr|Sr|Esq|Sen|Sens|Rep|Reps|Gov|Pres"
     "|Gen|Col|Lt|Sgt|Capt|Maj|Adm|Cmdr|Inc|Corp|Co|Ltd|Bros|Dept|Univ|Assn|Ave|Blvd|Rd|Tel|Nos"
     "|Jan|Feb|Apr|Jul|Aug|Sep|Sept|Oct|Nov|Dec|Calif|Fla|Colo|Conn|Mich|Minn|Ariz|Tenn|Okla"
@@ -38,7 +38,7 @@ RULES = [
     ("([:,])([^0-9])", r" \1 \2"),
     # Dots that end no sentence: U.S., Dr., No. 5, and an initial unless a sentence starts after it
     (r"\b((?:[A-Za-z]\.){1,8}[A-Za-z])\.( |')", rf"\1{_DOT}\2"),
-    (rf"\b({_ABBREVIATIONS})\.([ 'A-Z])", rf"\1{_DOT} \2"),
+    (rf"\b({ABBREVIATIONS})\.([ 'A-Z])", rf"\1{_DOT} \2"),
     (r"\b(No|no|Vol|vol|Fig|fig|p)\.( +[0-9])", rf"\1{_DOT}\2"),
     (r"( [A-HJ-Z])\.", rf"\1{_DOT}"),
     (rf"( [A-Z]){_DOT}( +(?:{_SENTENCE_STARTS}) |[ ')\]}}]*$)", r"\1.\2"),

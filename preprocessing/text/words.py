@@ -9,6 +9,8 @@ FUNCTION_WORDS = frozenset(
     were be been being am has have had do does did will would can could it its he his him she her
     they their them we our you your i my there who which what s t not n't no some""".split()
 )
+FUNCTION_WORD_WEIGHT = 0.1
+PRONOUN = r"(?i:\W*(?:he|she|it|they|his|her|its|their|this|these|those)\b)"
 ENDINGS = r"(...)(?:ing|e[ds]|ly|[es])$"
 _WORD = re.compile(r"\w+(?=n't)|n't|\w+")
 _ENDINGS = re.compile(ENDINGS)

@@ -4,6 +4,7 @@ from typing import Any
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
+from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.export.graph_featurisers.features import graph_feature_class
 from diin_tf.export.graph_featurisers.strings import leading_part
 from preprocessing.reading.columns import SENTENCES
@@ -15,7 +16,7 @@ TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTE
 class GraphFeaturiser(tf.Module):
     """Turns an export's inputs into the model's. As a module, it tracks its lookup tables.
 
-    The signature `text` goes through `from_text`, and `serving_default` through `from_request`.
+    `serving_default` goes through `from_request`, and `text` through the steps of `from_text`.
     """
 
     def __init__(self, featuriser: Any) -> None:
@@ -24,6 +25,8 @@ class GraphFeaturiser(tf.Module):
         self.features = {f.name: graph_feature_class(f)(f, featuriser) for f in featuriser.features}
         needs = (feature.tokens_needed for feature in self.features.values())
         self.tokens_needed = max([featuriser.length, *needs])
+        self.cleaner = GraphCleaner(featuriser.usual_capitals) if featuriser.clean_text else None
+        self._tokenize = tf.function(self.tokenize, [TEXT_SIGNATURE["premise"]], autograph=False)
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         raise NotImplementedError
@@ -39,18 +42,37 @@ class GraphFeaturiser(tf.Module):
         return self.finished(by_side(arrays | self.token_ids(tokens)))
 
     def from_text(self, texts: Mapping[str, tf.Tensor]) -> Batch:
-        tokenize = tf.function(self.tokenize, [tf.TensorSpec([None], tf.string)], autograph=False)
         check_same_size(texts)
         texts = self.visible(texts)
-        parts = [leading_part(texts[side], tokenize, self.tokens_needed) for side in SENTENCES]
-        tokens = tokenize(tf.concat(parts, 0))
+        return self.read(*self.recased(*self.cleaned(*(texts[side] for side in SENTENCES))))[0]
+
+    def cleaned(self, *sides: tf.Tensor) -> Sequence[tf.Tensor]:
+        return tf.split(self.cleaner.clean(tf.concat(sides, 0)), 2) if self.cleaner else sides
+
+    def recased(self, *sides: tf.Tensor) -> Sequence[tf.Tensor]:
+        return tf.split(self.cleaner.recased(tf.concat(sides, 0)), 2) if self.cleaner else sides
+
+    def leading_tokens(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        """All of each text's tokens that the model needs, and a few more if it has them."""
+        return self._tokenize(leading_part(texts, self._tokenize, self.tokens_needed))
+
+    def is_cropped(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        return tokens.row_lengths() > self.featuriser.max_tokens
+
+    def is_mostly_unknown(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
+        return tf.zeros_like(premise, tf.bool)
+
+    def read(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tuple[Batch, tf.Tensor]:
+        """The model's inputs for texts as they are, and whether each pair was cropped."""
+        tokens = self.leading_tokens(tf.concat([premise, hypothesis], 0))
         distinct, indices = tf.unique(tokens.values)
         annotations = {
             name: feature.annotate(distinct, tokens.with_values(indices))
             for name, feature in self.features.items()
             if feature.annotation_dtype
         }
-        return self.arrays(self.padded(tokens), annotations)
+        cropped = tf.logical_or(*tf.split(self.is_cropped(tokens), 2))
+        return self.arrays(self.padded(tokens), annotations), cropped
 
     def visible(self, inputs: Mapping[str, tf.Tensor]) -> Mapping[str, tf.Tensor]:
         """For a model of the hypothesis only, empties the premise and the matches with it."""
@@ -76,6 +98,10 @@ class GraphFeaturiser(tf.Module):
 
     def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
         return self.from_text(inputs)
+
+    def requested_hypotheses(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        texts = inputs["hypothesis"]
+        return self.cleaner.clean(texts) if self.cleaner else texts
 
     @staticmethod
     def request(featuriser: Any, pairs: Sequence[Pair]) -> dict[str, list[Any]]:

@@ -1,13 +1,16 @@
 """Operations on text that the graph featurisers share."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 import tensorflow as tf
 
-_FIRST_BYTES, _GROWTH, _MOST_BYTES = 1 << 12, 16, 1 << 20
+MOST_BYTES = 1 << 20  # that are read of a text
+MARK = "\x01"  # no cleaned text has it
+_FIRST_BYTES, _GROWTH = 1 << 12, 16
+_SAME = "<same>"
 _SPARE_TOKENS = 8  # the last tokens of a cut text may differ from those of the whole
 
 
@@ -37,14 +40,31 @@ class CharacterMap(tf.Module):
     def __init__(self, rule: Callable[[str], str], default: str | None = None) -> None:
         super().__init__()
         self.keeps_others = default is None
-        self.table = lookup_table(tabulated(rule, default), default or "")
+        self.table = lookup_table(tabulated(rule, default), _SAME if default is None else default)
 
     def __call__(self, texts: tf.Tensor) -> tf.Tensor:
         parts = characters(texts)
         mapped = self.table.lookup(parts.values)
         if self.keeps_others:
-            mapped = tf.where(mapped == "", parts.values, mapped)
-        return tf.strings.unsorted_segment_join(mapped, parts.value_rowids(), tf.size(texts))
+            mapped = tf.where(mapped == _SAME, parts.values, mapped)
+        return joined_rows(parts.with_values(mapped))
+
+
+def joined_rows(rows: tf.RaggedTensor, separator: str = "") -> tf.Tensor:
+    return tf.strings.unsorted_segment_join(
+        rows.values, rows.value_rowids(), rows.nrows(), separator
+    )
+
+
+def substituted(texts: tf.Tensor, rules: Iterable[tuple[str, str]]) -> tf.Tensor:
+    for pattern, replacement in rules:
+        texts = tf.strings.regex_replace(texts, pattern, replacement)
+    return texts
+
+
+def bounded(texts: tf.Tensor, sizes: tf.Tensor | int = MOST_BYTES) -> tf.Tensor:
+    start = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
+    return tf.strings.unicode_transcode(start, "UTF-8", "UTF-8")  # mends a split character
 
 
 def characters(texts: tf.Tensor) -> tf.RaggedTensor:
@@ -66,18 +86,14 @@ def leading_part(
     """A start of each text that holds its first `needed` tokens, so that the rest costs nothing."""
     lengths = tf.strings.length(texts)
 
-    def cut(sizes: tf.Tensor) -> tf.Tensor:
-        start = tf.strings.substr(texts, tf.zeros_like(sizes), sizes)
-        return tf.strings.unicode_transcode(start, "UTF-8", "UTF-8")  # mends a split character
-
     def grow(sizes: tf.Tensor, undecided: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        counts = tokenize(cut(tf.where(undecided, sizes, 0))).row_lengths()
+        counts = tokenize(bounded(texts, tf.where(undecided, sizes, 0))).row_lengths()
         too_short = undecided & (counts < needed + _SPARE_TOKENS)
         sizes = tf.where(too_short, sizes * _GROWTH, sizes)
-        return sizes, too_short & (lengths > sizes) & (sizes < _MOST_BYTES)
+        return sizes, too_short & (lengths > sizes) & (sizes < MOST_BYTES)
 
     first = tf.fill(tf.shape(lengths), _FIRST_BYTES)
     sizes, _ = tf.while_loop(
         lambda _, undecided: tf.reduce_any(undecided), grow, (first, lengths > first)
     )
-    return cut(sizes)
+    return bounded(texts, sizes)

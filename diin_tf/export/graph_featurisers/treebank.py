@@ -6,21 +6,19 @@ import tensorflow as tf
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import check_same_size
 from diin_tf.export.graph_featurisers.features import graph_feature_class
+from diin_tf.export.graph_featurisers.strings import substituted
 from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser
 from preprocessing.featurisers.treebank import TreebankFeaturiser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair
-from preprocessing.text.tokenizer import RULES
+from preprocessing.text.tokenizer import BRACKETS, RULES
 
 
 class GraphTreebankFeaturiser(GraphWordFeaturiser):
     """Its `serving_default` takes tokens, tags and matches, which the caller may have already."""
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        texts = " " + texts + " "
-        for pattern, replacement in RULES:
-            texts = tf.strings.regex_replace(texts, pattern, replacement)
-        return tf.strings.split(texts)
+        return tf.strings.split(substituted(" " + texts + " ", RULES))
 
     @property
     def request_signature(self) -> dict[str, tf.TensorSpec]:
@@ -46,6 +44,10 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
             for part in self._request_parts
         }
         return self.arrays(parts["tokens"], parts)
+
+    def requested_hypotheses(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        texts = tf.strings.reduce_join(inputs["hypothesis_tokens"], axis=1, separator=" ")
+        return tf.strings.regex_replace(texts, "|".join(BRACKETS.values()), "")
 
     @staticmethod
     def request(featuriser: TreebankFeaturiser, pairs: Sequence[Pair]) -> dict[str, list[Any]]:

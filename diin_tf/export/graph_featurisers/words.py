@@ -2,6 +2,7 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser
+from diin_tf.export.graph_featurisers.cleaning import GraphFamiliarity
 from diin_tf.export.graph_featurisers.strings import CharacterMap, first_characters, lookup_table
 from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
 from preprocessing.reading.columns import SENTENCES
@@ -16,9 +17,21 @@ class GraphWordFeaturiser(GraphFeaturiser):
         self.words = lookup_table(featuriser.vocabulary.word_ids | {"": PADDING}, UNKNOWN)
         if featuriser.unknown_words == "lower":
             self.lower = CharacterMap(str.lower)
+        if featuriser.clean_text:
+            self.familiarity = GraphFamiliarity(featuriser.familiarity)
 
     def token_ids(self, tokens: tf.Tensor) -> Batch:
         return {"words": self._word_ids(tokens)}
+
+    def is_cropped(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        if self.featuriser.unknown_words != "skip":
+            return super().is_cropped(tokens)
+        kept = tf.math.count_nonzero(self._word_ids(self.padded(tokens)) > UNKNOWN, axis=1)
+        return (tokens.row_lengths() > self.featuriser.length) | (kept > self.featuriser.max_tokens)
+
+    def is_mostly_unknown(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
+        flags = self.familiarity.is_mostly_unknown(tf.concat([premise, hypothesis], 0))
+        return tf.logical_or(*tf.split(flags, 2))
 
     def _word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
         """Of padded tokens (sentences, length)."""
