@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -69,6 +70,49 @@ def _long_premise(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--long-premise", choices=("crop", "split"), help=text)
 
 
+def _score(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, not {text!r}")
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    text = "a log, or other pairs whose premise is the sources; default, or -: standard input"
+    parser.add_argument("file", nargs="?", metavar="FILE", help=text)
+    text = "the file to check, instead of a log; -: standard input"
+    parser.add_argument("--text", metavar="FILE", help=text)
+    text = "its sources: files, or folders of .txt, .md and .html; -: standard input"
+    parser.add_argument(
+        "--source", dest="sources", nargs="+", action="extend", metavar="PATH", help=text
+    )
+    formats = ("table", "json", "html")
+    parser.add_argument("--format", choices=formats, default="table", help="default: table")
+    text = "exit with status 3 if a text scores lower"
+    parser.add_argument("--fail-under", type=_score, metavar="SCORE", help=text)
+    parser.set_defaults(long_premise=None)
+    _reading(parser)
+
+
+def _classify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    text = "a table, or a .txt file with a text on each line; default, or -: standard input"
+    parser.add_argument("file", nargs="?", metavar="FILE", help=text)
+    text = "the labels to choose among, in plain words"
+    parser.add_argument("--labels", dest="classes", required=True, metavar="A,B,...", help=text)
+    text = "the sentence that a text with the label entails (default: 'This text is about {}.')"
+    parser.add_argument("--template", metavar="TEXT", help=text)
+    parser.add_argument("--multi-label", action="store_true", help="judge each label on its own")
+    parser.add_argument("--text-column", metavar="NAME", help="default: text")
+    parser.add_argument("--id-column", metavar="NAME", help="default: id, else the row's number")
+    add_row_filter(parser, "--where", "read only the rows with one of these values in the column")
+    formats = ("jsonl", "csv")
+    parser.add_argument("--format", choices=formats, default="jsonl", help="default: jsonl")
+    parser.set_defaults(long_premise=None, labels=None, ignore_parses=False)
+    _data_dir(parser)
+
+
 def _imports(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--import",
@@ -129,6 +173,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     _long_premise(sub)
     _reading(sub)
+
+    _check(command("check", "checking.check", "check a text against its sources, claim by claim"))
+    _classify(command("classify", "classifying.classify", "label texts, without any training"))
 
     sub = command("inspect", "inspecting.inspect", "show how a file is understood")
     sub.add_argument("file", metavar="FILE")

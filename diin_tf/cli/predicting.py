@@ -19,7 +19,7 @@ from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.pairs import Pair
 from preprocessing.reading.sources import Source
 
-_FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eagerly
+FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eagerly
 
 
 def open_model(arguments: Namespace, eager: bool = False) -> Predictor:
@@ -36,8 +36,8 @@ def open_model(arguments: Namespace, eager: bool = False) -> Predictor:
 
 def predict(arguments: Namespace) -> None:
     pairs = iter(_pairs(arguments))
-    first = list(islice(pairs, _FEW_PAIRS + 1))  # a file that cannot be read fails at once
-    predictor = open_model(arguments, eager=len(first) <= _FEW_PAIRS)
+    first = list(islice(pairs, FEW_PAIRS + 1))  # a file that cannot be read fails at once
+    predictor = open_model(arguments, eager=len(first) <= FEW_PAIRS)
     rows = _predictions(predictor, chain(first, pairs))
     first_row = next(rows)  # no header is printed before an error
     if arguments.explain:

@@ -12,6 +12,10 @@ import numpy as np
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend, PairFeaturiser
 from diin_tf.inference.calibration import softmax
+from diin_tf.inference.checking.cases import Case, Sources
+from diin_tf.inference.checking.judging import check_cases
+from diin_tf.inference.checking.result import CheckResult
+from diin_tf.inference.classifying import TEMPLATE, Classes, Classification
 from diin_tf.inference.evaluation import Evaluation
 from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
 from diin_tf.inference.results import Result, Scored
@@ -77,6 +81,30 @@ class Predictor:
         for _ in evaluation.mistakes():
             pass
         return evaluation.summary()
+
+    def check(self, text: str, sources: Sources) -> CheckResult:
+        """Each claim of the text with its verdict and its evidence, and a `score` for the whole.
+
+        `sources` is a string, a list of strings, or a dict of name to string.
+        """
+        show_progress()
+        (result,) = check_cases(self, [Case.of(text, sources)])
+        return result
+
+    def classify(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[str],
+        template: str = TEMPLATE,
+        multi_label: bool = False,
+    ) -> list[Classification]:
+        """For each text: its likeliest `label`, and `probabilities` by label.
+
+        They sum to 1, unless `multi_label` has each label judged on its own.
+        """
+        show_progress()
+        classes = Classes.of(labels, template, multi_label)
+        return list(classes.classify(self, [texts] if isinstance(texts, str) else texts))
 
     def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
         """The inputs of the export's `serving_default` for these pairs, ready for JSON."""
@@ -151,7 +179,10 @@ class Predictor:
         return () if is_empty else file
 
     def score(
-        self, pairs: Iterable[Pair], long_premise: LongPremise | None = None
+        self,
+        pairs: Iterable[Pair],
+        long_premise: LongPremise | None = None,
+        block_size: int | None = None,
     ) -> Iterator[Scored]:
         """In blocks, so that memory does not grow."""
         long_premise = self.long_premise if long_premise is None else long_premise
@@ -166,7 +197,7 @@ class Predictor:
             finish = self._prepared([pair for part in parts for pair in part.pairs])
             return lambda: splitter.combined(block, parts, finish())
 
-        jobs = map(prepared, in_blocks(pairs, self.backend.block_size))
+        jobs = map(prepared, in_blocks(pairs, block_size or self.backend.block_size))
         yield from (
             _overlapped(jobs) if self.backend.overlaps_featurising else (job() for job in jobs)
         )

@@ -30,6 +30,16 @@ def sentence_text(value: Any) -> str | None:
     return None if is_missing(value) else text_of(value)
 
 
+def passage_texts(value: Any) -> list[str] | None:
+    """Each passage as it was given, so that positions in it hold. None if the value is no text."""
+    items = _unprinted(value)
+    if not isinstance(items, list | tuple):
+        text = _passage(items) if isinstance(items, Mapping) else text_of(items)
+        return None if text is None else [text] if text else []
+    texts = [text for item in items if (text := _passage(item)) is not None]
+    return texts if len(texts) == len(items) else None
+
+
 def label_text(value: Any) -> str | None:
     """Annotation tools write a list of the chosen labels. None if there are several."""
     value = _unprinted(value)
@@ -39,14 +49,19 @@ def label_text(value: Any) -> str | None:
 
 
 def _passages(value: Any) -> str | None:
+    text = _passage(value)
+    return text and text.strip()
+
+
+def _passage(value: Any) -> str | None:
     if isinstance(value, Mapping):
         index = first_named([str(key) for key in value], _TEXT_KEYS)
-        return None if index is None else _passages(list(value.values())[index])
+        return None if index is None else _passage(list(value.values())[index])
     if isinstance(value, list | tuple):
         texts = [_passages(item) for item in value]
         return None if None in texts else "\n\n".join(filter(None, texts))
     # Numbers in a list point to passages, as FEVER's evidence does.
-    return value.strip() if isinstance(value, str) and type(value) is not WrittenNumber else None
+    return value if isinstance(value, str) and type(value) is not WrittenNumber else None
 
 
 def _unprinted(value: Any) -> Any:

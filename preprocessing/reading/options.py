@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from preprocessing.errors import InputError
-from preprocessing.reading.columns import NAMEABLE_ROLES
+from preprocessing.reading.columns import NAMEABLE_ROLES, SENTENCES
 from preprocessing.reading.labels import NLI_LABELS
 
 
@@ -25,6 +25,7 @@ class Reading:
     two_way: bool = False  # whether NLI labels may also be "not entailed"
     split: str | None = None  # "train", "dev" or "test": only those rows of the split column
     trusts_numbers: bool = False  # whether numeric labels are read without doubting their meaning
+    has_one_text: bool = False  # whether both sentences' columns are one, which users call the text
 
     def __post_init__(self) -> None:
         for name, convert in (("columns", str), ("label_map", str), ("where", _texts)):
@@ -46,8 +47,10 @@ class OptionNames:
     """Spells an option for a message: as a flag, or as an argument in Python."""
 
     python: bool = False
+    has_one_text: bool = False
 
     def column(self, role: str, name: str = "NAME") -> str:
+        role = "text" if self.has_one_text and role in SENTENCES else role
         if self.python:
             return f"columns={_literal({role: name})}"
         return f"--{role}-column {_quoted(name)}"

@@ -9,7 +9,7 @@ import numpy as np
 
 from preprocessing.errors import InputError
 from preprocessing.progress import log
-from preprocessing.reading.cells import label_text, sentence_text
+from preprocessing.reading.cells import label_text, passage_texts, sentence_text
 from preprocessing.reading.columns import SENTENCES, first_named, plain
 from preprocessing.reading.formats import rows_of
 from preprocessing.reading.label_columns import choose_label_column
@@ -75,6 +75,13 @@ class PairFile:
                 yield self._pair(number, row, texts)
         if doubt := self._labels.doubt():
             raise InputError(f"{self.source}: {doubt}")
+
+    def with_passages(self) -> Iterator[tuple[str, list[str], str]]:
+        """Each row's id, its premise's passages and its hypothesis. A missing value is empty."""
+        for number, row, columns in self._rows():
+            premise, hypothesis = (self._passages(row, side, columns[side]) for side in SENTENCES)
+            name = self._text(row, "id", columns["id"]).strip() if "id" in columns else ""
+            yield name or str(number), premise, "\n\n".join(hypothesis)
 
     def splits(self) -> Splits:
         """The values of the split column. Finding them takes a pass, unless there is none."""
@@ -154,6 +161,12 @@ class PairFile:
         label = self._label(row, texts["label"]) if "label" in texts else UNLABELLED
         pair_id = texts.get("id", "").strip() or str(number)
         return Pair(premise, hypothesis, label, pair_id, texts.get("genre", "").strip())
+
+    def _passages(self, row: Row, role: str, index: int) -> list[str]:
+        texts = passage_texts(row.values[index])
+        if texts is None or not all(map(is_unicode, texts)):
+            return [self._text(row, role, index)]  # which names the fault
+        return texts
 
     def _text(self, row: Row, role: str, index: int) -> str:
         value = row.values[index]

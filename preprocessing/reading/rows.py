@@ -54,7 +54,7 @@ class Scan:
 
     @property
     def options(self) -> OptionNames:
-        return OptionNames(python=self.source.is_in_memory)
+        return OptionNames(self.source.is_in_memory, self.reading.has_one_text)
 
     @property
     def has_positions(self) -> bool:

@@ -1,0 +1,273 @@
+import gzip
+import io
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from diin_tf import UserError
+from diin_tf.cli import main
+from diin_tf.inference.checking.cases import Case
+from diin_tf.inference.checking.judging import check_cases
+from preprocessing.reading.documents import MOST_CHARACTERS
+from tests.fake_models import overlap_model
+from tests.helpers import diin, write_jsonl
+
+FILLER = "Rain fell on the town. " * 30
+SOURCES = {
+    "hotel": f"{FILLER}\n\n# Rooms\n\n- The **pool** is heated [1]\n- Pets stay free",
+    "staff": f"<p>{FILLER}</p><p>Ann Lee runs the café. She was born in Oslo.</p>",
+}
+TEXT = "Sure! The pool is heated. Ann Lee was born in Rome.\n\n- Zebras eat grass"
+MARKUP = "<script>alert(1)</script> <img src=x onerror=alert(1)> \x1b[2J \u202e"
+
+
+@pytest.fixture
+def model(monkeypatch, tmp_path):
+    """The commands open it under any name, and run in a folder with the text and its sources."""
+    model = overlap_model()
+    monkeypatch.setattr("diin_tf.cli.checking.open_model", lambda *_: model)
+    monkeypatch.chdir(tmp_path)
+    Path("notes/deep").mkdir(parents=True)
+    files = {"answer.md": TEXT, "hotel.md": SOURCES["hotel"], "notes/deep/a.html": SOURCES["staff"]}
+    for name, text in files.items():
+        Path(name).write_text(text, "utf-8")
+    return model
+
+
+def check(*words):
+    return diin("check", "any", "--text", "answer.md", "--source", *words)
+
+
+def verdicts(result):
+    return [claim["verdict"] for claim in result.claims]
+
+
+def quotes(claim):
+    return [(evidence["source"], evidence["text"]) for evidence in claim["evidence"]]
+
+
+def test_each_claim_has_a_verdict_and_evidence_at_exact_places(model):
+    result = model.check(TEXT, SOURCES)
+    assert verdicts(result) == ["supported", "contradicted", "unsupported"]
+    assert quotes(result.claims[0])[0] == ("hotel", "The **pool** is heated [1]")
+    assert {text for _, text in quotes(result.claims[1])[:2]} == {
+        "Ann Lee runs the café.",
+        "She was born in Oslo.",
+    }
+    for claim in result.claims:
+        assert TEXT[claim["start"] : claim["end"]] == claim["text"]
+        assert sum(claim["probabilities"].values()) == pytest.approx(1)
+        for quote in claim["evidence"]:
+            assert SOURCES[quote["source"]][quote["start"] : quote["end"]] == quote["text"]
+    assert result.verdict == "contradicted"
+    assert result.score < 0.1 < 0.9 < model.check("The pool is heated.", SOURCES).score
+
+
+def test_sources_without_names_are_numbered(model):
+    assert quotes(model.check(TEXT, SOURCES["hotel"]).claims[0])[0][0] == 0
+    assert quotes(model.check(TEXT, iter(["", "Rain.", SOURCES["hotel"]])).claims[0])[0][0] == 2
+
+
+def test_evidence_may_lie_in_two_sources(model):
+    (claim,) = model.check("Pets stay free and Ann Lee runs the café.", SOURCES).claims
+    assert claim["verdict"] == "supported"
+    assert {source for source, _ in quotes(claim)} == {"hotel", "staff"}
+
+
+@pytest.mark.parametrize("labels", [None, ("entailment", "contradiction")])
+@pytest.mark.parametrize("claim", ["Zebras eat grass.", "The bakery is heated by coal."])
+def test_text_about_something_else_is_never_contradicted(claim, labels):
+    model = overlap_model(labels) if labels else overlap_model()
+    assert verdicts(model.check(claim, SOURCES)) == ["unsupported"]
+
+
+def test_an_item_is_supported_only_if_each_of_its_sentences_is(model):
+    text = "- The pool is heated. Pets stay free.\n- The pool is heated. Pets stay outside."
+    result = model.check(text, SOURCES)
+    assert verdicts(result) == ["supported", "contradicted"]
+    assert quotes(result.claims[1])[0] == ("hotel", "Pets stay free")
+
+
+def test_the_end_of_a_long_claim_is_read(model):
+    long = "The pool is heated" + ", and the pool is heated" * 30
+    assert verdicts(model.check(f"{long}.", SOURCES)) == ["supported"]
+    assert verdicts(model.check(f"{long} by coal.", SOURCES)) != ["supported"]
+
+
+def test_a_model_of_a_papers_tokens_gets_clean_text_too():
+    model = overlap_model(clean_text=False)
+    model.check("The *pool* is <b>heated</b> [2].", "The **pool** is heated [1].")
+    assert model.backend.seen == [("The pool is heated.", "The pool is heated.")]
+
+
+def test_sources_are_indexed_once_for_all_claims_and_rows(model):
+    cases = [Case("The pool is heated. Pets stay free.", SOURCES, str(n)) for n in range(100)]
+    results = list(check_cases(model, cases))
+    assert [(result.id, verdicts(result)) for result in results] == [
+        (str(n), ["supported"] * 2) for n in range(100)
+    ]
+    assert model.backend.indexed.count("oslo") == 1
+
+
+def test_a_log_is_read_as_its_results_are_taken(model):
+    cases = (Case("Rain fell.", {0: "Rain fell."}) for _ in range(10**9))
+    assert next(check_cases(model, cases)).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("text", "sources", "cause"),
+    [
+        (TEXT, [], "no sources"),
+        (TEXT, None, "no sources"),
+        (TEXT, " \n", "source 0 is empty"),
+        (TEXT, {"a": "", "b": "<p></p>"}, "all the sources are empty"),
+        (TEXT, ["Rain.", None], "source 1 must be valid Unicode text"),
+        (TEXT, Path("hotel.md"), "source 0 must be"),
+        ("\ud800", "Rain.", "the text must be"),
+        ("", "Rain.", "no claim: it is empty"),
+        ("# Rain\n\nDid it rain? I hope this helps!", "Rain.", "no claim"),
+    ],
+)
+def test_bad_input_is_refused(text, sources, cause):
+    with pytest.raises(UserError, match=cause):
+        overlap_model().check(text, sources)
+
+
+def test_a_model_without_entailment_is_refused():
+    with pytest.raises(UserError, match="the label entailment, and this one has spam,ham"):
+        overlap_model(("spam", "ham")).check(TEXT, SOURCES)
+
+
+def test_input_past_the_limit_is_refused_before_it_is_cut(model):
+    half = "a" * (MOST_CHARACTERS // 2 + 1)
+    for text, sources in ((TEXT, [half, half]), (half * 2, "Rain.")):
+        with pytest.raises(UserError, match="limit of 20,000,000"):
+            model.check(text, sources)
+    Path("huge.txt.gz").write_bytes(gzip.compress(half.encode() * 2, 1))
+    assert "huge.txt.gz must stay within the limit" in check("huge.txt.gz").refusal()
+    for name in "ab":
+        Path(f"notes/{name}.txt").write_text(half)
+    assert "the sources must stay within the limit" in check("notes").refusal()
+
+
+def test_the_command_reads_files_and_folders_and_prints_the_same_dict(model):
+    sources = {"hotel.md": SOURCES["hotel"], os.path.join("notes/deep", "a.html"): SOURCES["staff"]}
+    expected = model.check(TEXT, sources)
+    assert check("hotel.md", "--source", "notes", "--format=json").lines() == [expected.to_dict()]
+    assert check("hotel.md", "notes", "--format=html").out == expected.to_html()
+    first, quote, *_, last = check("hotel.md", "notes").out.splitlines()
+    assert first == "✓ supported     0.96  The pool is heated."
+    assert quote.strip() == "hotel.md: The **pool** is heated [1]"
+    assert last.endswith(": 1 supported, 1 contradicted, 1 unsupported")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_text_on_standard_input_as_windows_saves_it(model, monkeypatch, encoding):
+    text = TEXT.replace("\n", "\r\n")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode(encoding))))
+    (line,) = diin("check", "any", "--text", "-", "--source", "hotel.md", "--format=json").lines()
+    assert line == model.check(text, {"hotel.md": SOURCES["hotel"]}).to_dict()
+
+
+def test_a_folder_gives_neither_the_text_itself_nor_what_is_no_text(model):
+    Path(".git").mkdir()
+    Path(".git/answer.txt").write_text(TEXT)
+    Path("photo.png").write_bytes(b"\x89PNG\0")
+    Path("dump.txt").write_bytes(b"\xff\x00Zebras eat grass")
+    Path("empty.md").touch()
+    result = check(".", "--format=json")
+    assert result.lines() == check("hotel.md", "notes", "--format=json").lines()
+    for message in ("answer.md is the text", "photo.png", "dump.txt is a binary", "'empty.md' is"):
+        assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--text answer.md", "no sources"),
+        ("--text answer.md --source=", "an empty name"),
+        ("--source hotel.md", "both --text and --source"),
+        ("log.jsonl --text answer.md --source hotel.md", "either a FILE"),
+        ("--text - --source -", "standard input"),
+        ("--text answer.md --source gone.txt", "cannot read gone.txt"),
+        ("--text gone.md --source hotel.md", "cannot read gone.md"),
+        ("--text notes --source hotel.md", "cannot read notes"),
+        ("--text answer.md --source bare", "the folder bare has no source"),
+        ("--text answer.md --source empty.txt", "'empty.txt' is empty"),
+        ("--text empty.txt --source hotel.md", "no claim"),
+        ("--text answer.md --source a.pdf", "a.pdf is a binary file"),
+        ("--text answer.md --source notes", "latin.txt, line 2: this is not UTF-8"),
+        ("--text answer.md --source hotel.md --fail-under 80", "from 0 to 1"),
+        ("--text answer.md --source hotel.md --fail-under nan", "from 0 to 1"),
+    ],
+)
+def test_the_command_refuses(model, words, cause):
+    Path("bare").mkdir()
+    Path("empty.txt").touch()
+    Path("a.pdf").write_text("%PDF-1.4 The pool is heated.")
+    Path("notes/latin.txt").write_bytes("Rain.\ncafé".encode("latin-1"))
+    result = diin("check", "any", *words.split())
+    assert cause in result.refusal() and not result.out
+
+
+def test_a_logs_passages_are_its_sources_and_a_bad_row_fails_alone(model):
+    passages = ["", {"page_content": "  Rain fell. The pool is heated."}]
+    rows = [
+        {"id": "good", "contexts": passages, "answer": " The pool is heated."},
+        {"id": "bare", "contexts": [], "answer": "The pool is heated."},
+        {"id": "null", "contexts": None, "answer": "The pool is heated."},
+        {"id": "polite", "contexts": passages, "answer": "I hope this helps!"},
+    ]
+    log = write_jsonl(Path("log.jsonl"), rows)
+    good, *bad = diin("check", "any", log, "--format", "json").lines()
+    (claim,) = good["claims"]
+    assert (claim["start"], claim["verdict"]) == (1, "supported")
+    assert [claim["evidence"][0][key] for key in ("source", "start", "end")] == [1, 13, 32]
+    assert [(row["score"], row["verdict"]) for row in bad] == [(0, "unsupported")] * 3
+    assert "no sources" in bad[0]["problem"] and "no claim" in bad[2]["problem"]
+
+    failed = diin("check", "any", log, "--fail-under", 0.5)
+    assert failed.status == 3 and "Row polite" in failed.out
+    assert "row bare scores 0" in failed.err
+    assert failed.err.endswith("under 0.5: 3 of 4: bare, null, polite\n")
+    at_the_score = ["--where", "id=good", "--fail-under", good["score"]]
+    assert diin("check", "any", log, *at_the_score).status == 0
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_only_our_colours_reach_a_terminal(model, monkeypatch, capsys, no_color, is_coloured):
+    row = {"id": MARKUP, "context": f"Rain {MARKUP} fell.", "answer": f"Rain {MARKUP} fell."}
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("NO_COLOR", no_color)
+    assert main(["check", "any", str(write_jsonl(Path("log.jsonl"), [row]))]) == 0
+    out = capsys.readouterr().out
+    assert ("\x1b[32m✓ supported" in out) == is_coloured
+    assert "\x1b[2J" not in out and "\u202e" not in out and "\\x1b[2J" in out
+
+
+def test_the_page_in_a_browser(model, chromium):
+    text = (
+        f"```\n{MARKUP}\n```\n\n{TEXT}\n- The `{MARKUP}` sign is {'w' * 200}\n\nI hope this helps!"
+    )
+    result = model.check(text, SOURCES | {MARKUP: f"The `{MARKUP}` sign is red."})
+    assert result._repr_html_().count('class="line claim') == len(result.claims) == 4
+    assert json.loads(json.dumps(result.to_dict())) == result.to_dict()
+    Path("page.html").write_text(result.to_html(), "utf-8")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(Path("page.html").absolute().as_uri())
+        assert page.locator("script, img, link[href^=http]").count() == 0
+        first, *_, last = page.locator(".claim").all()
+        assert "✓ supported" in first.inner_text() and "hotel" in first.inner_text()
+        assert last.inner_text().count("<script>alert(1)</script>") == 3
+        shown = "".join(page.locator(".text").all_inner_texts())
+        assert "".join(shown.split()) == "".join(ascii(text)[1:-1].replace("\\n", "").split())
+        for width, is_beside in ((1200, True), (360, False)):
+            page.set_viewport_size({"width": width, "height": 800})
+            claim, evidence = (first.locator(c).bounding_box() for c in (".text", ".evidence"))
+            assert (evidence["x"] > claim["x"]) == is_beside
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
