@@ -171,7 +171,7 @@ def test_each_thing_that_decides_the_arrays_is_in_the_caches_key(tmp_path, monke
         for i, row in enumerate(rows(6))
     ]
     train = write_jsonl(tmp_path / "train.jsonl", both)
-    (tmp_path / "v.txt").write_text("h1 1.0 2.0\n")
+    (tmp_path / "v.txt").write_text("h0 1.0 2.0\n")
     words = ["demo", "--train", train, "--dev", train, "--vectors", "none"]
 
     def first(name, *more):
