@@ -50,6 +50,7 @@ LOGS = {
     "HaluEval": {"knowledge": "p", "question": "q", "answer": "h", "hallucination": "no"},
     "summaries": {"query": "q", "document": "p", "Summary": "h", "source": "news"},
     "own names": {"query": "q", "passages": "p", "llmResponse": "h", "gold_answer": "x"},
+    "a prediction": {"question": "q", "context": "p", "prediction": "h", "has_answer": True},
     "nested": {"inputs": {"question": "q", "context": "p"}, "outputs": {"answer": "h"}},
     "a claim": {"question": "q", "evidence": "p", "claim": "h", "answer": "x"},
 }
@@ -72,6 +73,7 @@ def test_the_answer_is_the_hypothesis(name, tmp_path):
         {"reference_answer": "a"},
         {"response_a": "a", "response_b": "b"},
         {"answer": True},
+        {"ground_truth": "a"},
     ],
 )
 def test_a_question_does_not_stand_in_for_an_unclear_answer(answers, tmp_path):
@@ -88,11 +90,14 @@ def test_a_list_of_passages_is_one_text_however_it_is_printed(passages, key):
     items = [{"id": 7, key: text, "score": 0.5} if key else text for text in passages]
     array = np.array(items, dtype=object)
     cells = [items, array, str(items), json.dumps(items), str(array), repr(array)]
+    cells += [str(tuple(items)), str(list(np.array(items)))] if items else []
     expected = ("\n\n".join(text.strip() for text in passages), "h", -1)
     assert read([(cell, "h") for cell in cells]) == [expected] * len(cells)
 
 
-@pytest.mark.parametrize("text", ["[1] A note.", "[1, 2]", "['Tis so] he said", '["a" or "b"]'])
+@pytest.mark.parametrize(
+    "text", ["[1] A note.", "[1, 2]", "['Tis so] he said", '["a" or "b"]', '("Hi")']
+)
 def test_text_in_brackets_stays_text(text):
     assert read([(text, text)]) == [(text, text, -1)]
 
@@ -108,6 +113,9 @@ OBJECTS = {
     "wrapped twice": {"result": {"items": DICTS, "count": 3}},
     "wrapped lists": {"data": ROWS},
     "keyed": dict(zip("zay", DICTS, strict=True)),
+    "keyed, wrapped": {"data": dict(zip("zay", DICTS, strict=True))},
+    "keyed, with a version": {"version": 1, **dict(zip("zay", DICTS, strict=True))},
+    "columns, wrapped": {"data": FRAME.to_dict("list")},
     "lists": FRAME.to_dict("list"),
     "splits": {"train": DICTS[:2], "test": DICTS[2:]},
     **{
@@ -124,6 +132,8 @@ def test_one_json_object(name, indent, tmp_path):
 
 
 def test_json_objects_of_other_shapes(tmp_path):
+    sources = {"sources": {"a.txt": "It runs.", "b.txt": "It is Rex."}, "answer": "h"}
+    assert read(written(tmp_path, json.dumps(sources))) == [("It runs.\n\nIt is Rex.", "h", -1)]
     assert [p.id for p in opened(written(tmp_path, json.dumps(OBJECTS["keyed"])))] == list("zay")
     assert read(written(tmp_path, "".join(json.dumps(row, indent=1) for row in DICTS))) == ROWS
     long_line = pandas.DataFrame([("a" * 600_000, "b", 2)] * 2, columns=FRAME.columns).to_json()
@@ -303,6 +313,7 @@ def test_n_beside_y_is_no(tmp_path):
     path = numbered(tmp_path, "N", "Y")
     assert "'Y'" in refusal(path)
     assert classes(path, "--label-map y=entailment") == [NOT_ENTAILED, 0]
+    assert classes([("p", "h", "n")], "--label-map yes=entailment") == [NOT_ENTAILED]
     assert classes(path, "--label-map y=entailment,n=contradiction") == [2, 0]
     assert "is no, not neutral" in refusal(path, "--label-map y=entailment")
     assert "is no, not neutral" in refusal(path, "--label-map y=contradiction", two_way=True)

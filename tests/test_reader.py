@@ -104,7 +104,7 @@ def test_a_lone_quote_swallows_no_row(saved, rows):
 
 
 def test_label_spellings_and_order(saved):
-    labels = ["E", " Neutral ", "contradictory", "0", "2.0", "", "-", "-1", "hidden"]
+    labels = ["Ｅ", " Neutral. ", "**contradictory**", "0", "2.0", "", "-", "-1", "hidden"]
     path = saved("premise,hypothesis,label\n" + "".join(f"n/a,42,{x}\n" for x in labels))
     assert read(path) == [("n/a", "42", label) for label in (0, 1, 2, 0, 2, -1, -1, -1, -1)]
     assert [row[2] for row in read(path, numeric_order=NLI_LABELS[::-1])][:5] == [0, 1, 2, 2, 0]

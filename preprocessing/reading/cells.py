@@ -16,15 +16,20 @@ _TEXT_KEYS = (
     *("snippet", "body", "context", "document", "evidence", "sentence", "sentences"),
 )
 _PRINTED_LIST = re.compile(
-    r"""\s*(?:array\()?(\[\s*(?:['"{\[].*)?\])(?:,\s*dtype=.*\))?\s*""", re.S
+    r"""\s*(?:array\()?(\[\s*\]|[\[(]\s*(?:['"{\[]|np\.str_).*?[\])])(?:,\s*dtype=.*\))?\s*""", re.S
 )
-# NumPy prints no commas, and Python would join the strings that stand side by side.
-_ITEM_END = re.compile(r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?""")
+# NumPy names its strings' type, and prints no commas: Python would join what stands side by side.
+_ITEM_END = re.compile(
+    r"""(?:np\.str_|('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\}))(\s+(?=['"{]))?"""
+)
 
 
 def sentence_text(value: Any) -> str | None:
     """Passages become one text, with blank lines between them. None if the value is no text."""
-    value = _unprinted(value)
+    if isinstance(value := _unprinted(value), str):
+        return value
+    if isinstance(value, Mapping) and all(isinstance(v, str) and " " in v for v in value.values()):
+        return _passages(value) or _passages(list(value.values()))  # sources by their names
     if isinstance(value, list | tuple | Mapping):
         return _passages(value)
     return None if is_missing(value) else text_of(value)
@@ -58,7 +63,7 @@ def _passage(value: Any) -> str | None:
         index = first_named([str(key) for key in value], _TEXT_KEYS)
         return None if index is None else _passage(list(value.values())[index])
     if isinstance(value, list | tuple):
-        texts = [_passages(item) for item in value]
+        texts = [_passages(item) for item in value if item is not None]
         return None if None in texts else "\n\n".join(filter(None, texts))
     # Numbers in a list point to passages, as FEVER's evidence does.
     return value if isinstance(value, str) and type(value) is not WrittenNumber else None
@@ -70,10 +75,11 @@ def _unprinted(value: Any) -> Any:
         return value
     with suppress(ValueError, RecursionError):
         return json.loads(printed[1])
-    with_commas = _ITEM_END.sub(lambda item: item[0] + "," * bool(item[1]), printed[1])
+    with_commas = _ITEM_END.sub(lambda item: (item[1] or "") + "," * bool(item[2]), printed[1])
     with (
         suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
         warnings.catch_warnings(action="ignore"),  # about unknown escapes
     ):
-        return ast.literal_eval(with_commas)
+        if isinstance(items := ast.literal_eval(with_commas), list | tuple):
+            return items
     return value

@@ -15,7 +15,16 @@ KNOWN_NAMES = {
     "label": ("gold_label", "label", "entailment_judgment", "is_duplicate", "entailment_label"),
     "id": ("pairID", "id", "uid", "idx", "index"),
     "genre": ("genre",),
-    "split": ("split", "data_split", "dataset_split", "partition", "SemEval_set"),
+    "split": (
+        "split",
+        "data_split",
+        "dataset_split",
+        "split_name",
+        "partition",
+        "SemEval_set",
+        "set",
+        "subset",
+    ),
 }
 # Tried after the known names, since they often mean something else.
 _FALLBACK_NAMES = {
@@ -30,10 +39,11 @@ _FALLBACK_NAMES = {
     "hypothesis": ("#2 String", "sent2", "s2", "hypo", "claim", "statement", "generated_text"),
 }
 _QUESTIONS = ("query", "question")
-_ANSWER = re.compile("answers?|responses?|summary|summaries|reply|output|completion|generation")
+_ANSWERS = "answers?|responses?|summary|summaries|reply|output|completion|generation|prediction"
+_ANY_ANSWER = re.compile(f"{_ANSWERS}|groundtruth")
 _MODELS_ANSWER = re.compile(
-    rf"(?!gold|groundtruth|reference|expected|target|true|ideal|has|is)\w{{0,20}}"
-    rf"(?:{_ANSWER.pattern})(?:text)?"
+    rf"(?!gold|groundtruth|reference|expected|target|true|ideal|(?:has|is)(?:{_ANSWERS}))"
+    rf"\w{{0,20}}(?:{_ANSWERS})(?:text)?"
 )
 
 
@@ -102,7 +112,7 @@ def _sentence_column(role: str, names: Sequence[str]) -> int | None:
     if role == "premise":
         return None
     # Beside an answer, the question is never what is claimed. Among several answers, none is.
-    if not any(_ANSWER.search(plain(name)) for name in names):
+    if not any(_ANY_ANSWER.search(plain(name)) for name in names):
         return first_named(unique, _QUESTIONS)
     parents = {name.rpartition(".")[0] for name in names}
     answers = [index for index, name in enumerate(names) if is_answer(name) and name not in parents]

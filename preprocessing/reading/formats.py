@@ -22,7 +22,7 @@ _BINARY_READERS = {
     b"PK\x03\x04": workbook_rows,  # an .xlsx file is a zip archive
 }
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_XML = re.compile(r"\s*<(\?xml|!DOCTYPE entailment|entailment-corpus)")
+_XML = re.compile(r"\s*<(\?xml|.*(entailment-corpus|<pair\b))", re.S)
 _JSON_ARRAY = re.compile(r"\s*\[\s*([{\[]|\]?\s*\Z)")
 _JSON_OBJECT = re.compile(r"""\s*\{\s*["'}]""")
 _JSON_START = re.compile(rf"{_JSON_OBJECT.pattern}|\s*\[\s*[{{\[]|\s*[{{\[]\s*$")

@@ -28,13 +28,26 @@ def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
     if set(SENTENCES) <= columns.keys():
         are_columns = all(isinstance(values[columns[side]], dict | list) for side in SENTENCES)
         return _rows_of_columns(scan, whole) if are_columns else None
-    if values and all(isinstance(value, dict) for value in values):
-        if all(key.isdigit() for key in values[0]):
-            return _rows_of_columns(scan, whole)
-        if any(value.keys() & values[0].keys() for value in values[1:]):
-            return [_with_id(key, row) for key, row in whole.items()]
+    if (rows := _rows_in_objects(scan, whole)) is not None:
+        return rows
     is_row = len(lists) != 1 or names_sentences(list(flat), chosen)
     return None if is_row else lists.popitem()[1]
+
+
+def _rows_in_objects(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
+    """The rows, if the object maps ids to them, or holds pandas' columns, or wraps either."""
+    inner = {key: value for key, value in whole.items() if isinstance(value, dict) and value}
+    if not inner:
+        return None
+    first, *others = inner.values()
+    if len(whole) == 1 and all(isinstance(value, dict | list) for value in first.values()):
+        return items_of_object(scan, first)
+    if len(inner) == len(whole) and all(key.isdigit() for key in first):
+        return _rows_of_columns(scan, whole)
+    pairs = sum(names_sentences(list(row), scan.reading.columns) for row in inner.values())
+    are_alike = len(inner) == len(whole) and any(row.keys() == first.keys() for row in others)
+    is_keyed = pairs > 1 or pairs == len(whole) or are_alike
+    return [_with_id(key, row) for key, row in inner.items()] if is_keyed else None
 
 
 def _is_list_of_rows(value: Any) -> bool:

@@ -14,7 +14,7 @@ Values = Mapping[str, list[str]]  # by column
 # Such a column is the label only if its values are labels: `similarity` may hold scores.
 _POSSIBLE_NAMES = (
     *("gold", "majority_label", "labels", "similarity", "Quality", "label_text", "label_name"),
-    *("nli_label", "entailment", "class", "choice", "accept", *KNOWN_NAMES["label"]),
+    *("nli_label", "entailment", "class", "choice", "accept", "cats", *KNOWN_NAMES["label"]),
 )
 # A model's answers, or one annotator's.
 _NOT_GOLD = re.compile(r"model|pred|guess|output|annotator|worker|label\d|old|orig|prev")

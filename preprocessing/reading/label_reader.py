@@ -109,7 +109,7 @@ class LabelReader:
             )
         if normalised(name) == "n" and are_nli(labels):
             return (
-                "beside 'y', the label 'n' is no, not neutral; give its class with"
+                "beside a yes, the label 'n' is no, not neutral; give its class with"
                 f" {options.label_map({name: 'CLASS'})}, or train a two-way model with"
                 f" {options.labels(NUMBERED_TWO_WAY)}"
             )

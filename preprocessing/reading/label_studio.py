@@ -6,12 +6,12 @@ from typing import Any
 
 
 def is_task(item: Mapping[str, Any]) -> bool:
-    return isinstance(item.get("data"), dict) and isinstance(item.get("annotations"), list)
+    return isinstance(item.get("data"), dict) and isinstance(_annotations(item), list)
 
 
 def row_of_task(task: Mapping[str, Any], is_label: Callable[[str], bool]) -> dict[str, Any]:
     """The label is the ground truth's, or the commonest choice. A tie leaves none, as in SNLI."""
-    done = [a for a in _dicts(task["annotations"]) if not a.get("was_cancelled")]
+    done = [a for a in _dicts(_annotations(task)) if not a.get("was_cancelled")]
     votes: Counter[tuple[str, ...]] = Counter()
     for annotation in [a for a in done if a.get("ground_truth")] or done:
         values = _dicts([result.get("value") for result in _dicts(annotation.get("result"))])
@@ -20,6 +20,10 @@ def row_of_task(task: Mapping[str, Any], is_label: Callable[[str], bool]) -> dic
             votes[tuple(filter(is_label, choices)) or tuple(choices)] += 1
     commonest = [list(choice) for choice, count in votes.items() if count == max(votes.values())]
     return {**task, **task["data"], "label": commonest[0] if len(commonest) == 1 else None}
+
+
+def _annotations(task: Mapping[str, Any]) -> Any:
+    return task.get("annotations", task.get("completions"))  # the name before version 1
 
 
 def _dicts(items: Any) -> list[dict[str, Any]]:

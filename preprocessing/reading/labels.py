@@ -1,6 +1,7 @@
 """Label names, and the ways in which files spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from preprocessing.errors import InputError
@@ -57,7 +58,8 @@ def normalised(text: str) -> str:
 
 
 def usual_name(text: str) -> str:
-    return _USUAL_NAMES.get(plain(text), "")
+    """Language models, as annotators, add emphasis and full stops."""
+    return _USUAL_NAMES.get(plain(unicodedata.normalize("NFKC", text)).strip("*."), "")
 
 
 class LabelNames:
@@ -81,7 +83,7 @@ class LabelNames:
                     f" which is none of {', '.join(labels)}"
                 )
             self._mapped[normalised(name)] = index
-        if "y" in self._mapped and "n" not in self._names:
+        if self._mapped.keys() & {"y", "yes"} and "n" not in self._names:
             # Beside "y", "n" is no: it is whatever is not entailed, unless the map says more.
             says_more = set(self._mapped.values()) - {UNLABELLED} != {
                 self.class_named("entailment")

@@ -1,9 +1,10 @@
 """The one reader of sentence pairs, for every layout that `docs/data.md` lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,11 @@ from preprocessing.reading.splits import Splits, role_of
 __all__ = ["PairFile", "Reading"]
 
 _SAMPLE_ROWS = 200  # the rows whose values help to choose the columns
-_TEXT_OF = {"premise": sentence_text, "hypothesis": sentence_text, "label": label_text}
+_TEXT_OF: dict[str, Callable[[Any], str | None]] = {
+    **dict.fromkeys(SENTENCES, sentence_text),
+    "label": label_text,
+    "split": lambda value: text_of(value) or "",
+}
 
 Columns = dict[str, int]  # by role
 

@@ -79,6 +79,8 @@ def sample_columns(
 def _missing(scan: Scan, role: str, names: Sequence[str]) -> str:
     if (choice := scan.reading.columns.get(role)) is None:
         option = scan.options.column(role)
+        if role == "hypothesis" and len(answers := list(filter(is_answer, names))) > 1:
+            return f"the hypothesis could be any of {listed(answers)}; name it with {option}"
         return f"found no {role} column among {listed(names)}; name it with {option}"
     option = scan.options.column(role, choice)
     if is_position(choice):
