@@ -62,7 +62,8 @@ def test_a_contraction_does_not_choose_the_evidence(model, denial):
 
 
 def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path, unoptimised):
-    pairs = [(f"A DOG sees a florb{end}", "A dog sees.", "entailment") for end in (".", " a", " b")]
+    start = "Rain fell. Bo left. A DOG sees a florb"
+    pairs = [(f"{start}{end}", "A dog sees.", "entailment") for end in (".", " a", " b")]
     settings = {"steps": 1, "learning_rate": 1e-9, "calibrate": False, "devices": "CPU:0"}
     tuned = diin_tf.train(
         init_from=model, train=pairs, dev=pairs, run_dir=tmp_path, settings=settings
@@ -71,6 +72,14 @@ def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp
     assert tuned.featuriser.vocabulary.words == model.featuriser.vocabulary.words
     found, expected = (probabilities(m.predict(CLEAR_CASES)) for m in (tuned, model))
     np.testing.assert_allclose(found, expected, atol=1e-4)
+    # It keeps the rules for text, and reads whole what it was tuned on.
+    denial = "A man is **not** sleeping."
+    longer = [
+        (f"Rain fell. {more}Bo left. {denial}", "A man is sleeping.") for more in ("", "Hi. ")
+    ]
+    whole, part = tuned.predict(longer)
+    assert (whole["evidence"], part["evidence"]) == (longer[0][0], denial)
+    assert part["label"] == "contradiction"
 
 
 def test_a_folder_of_that_name_comes_first(gru_run, tmp_path, monkeypatch):

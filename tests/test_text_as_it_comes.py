@@ -1,5 +1,7 @@
 """What `pretrained` and its export answer for dressed, empty, foreign and long text."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -7,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diin_tf
+from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
+from diin_tf.training.job import Job
 from preprocessing.text.cleaning import clean_pair
 from tests.helpers import ODD_PAIRS, probabilities
 from tests.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
@@ -86,6 +90,12 @@ def test_a_papers_model_keeps_its_tokens_but_entails_no_empty_hypothesis(gru_run
     plain, marked, empty = probabilities(model.predict(pairs))
     assert np.abs(plain - marked).max() > 0
     assert plain[0] > 0 == empty[0] and empty.sum() == pytest.approx(1)
+
+
+def test_a_run_from_before_these_rules_resumes_without_them():
+    job = Job(find("ready"), folder=Path(__file__).with_name("stored") / "v2/demo")
+    assert find("ready").settings.clean_text
+    assert (job.settings.clean_text, job.settings.long_premise) == (False, "crop")
 
 
 def test_the_export_answers_as_the_model_does(model, export):

@@ -30,6 +30,7 @@ def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
             record["official"] = official_data(record["settings"], files, record["corpus_pairs"])
     if version < 3:
         record["settings"] |= {"features": [], "long_premise": "crop", "calibrate": False}
+        record["settings"] |= {"clean_text": False, "premise_sentences": None}
         record.setdefault("word_width", record["settings"]["word_width"])
         record |= {
             "runtime": "keras" if is_run else "saved_model",

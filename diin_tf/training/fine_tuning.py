@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
+from preprocessing.reading.pair_file import PairFile
+from preprocessing.text.sentences import sentence_spans
 
 _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.
@@ -30,6 +33,7 @@ _RECIPE = {
 # Few pairs need more epochs than many, so the steps grow with the root of their number.
 _STEPS_PER_ROOT_OF_PAIRS = 6
 _FEWEST_EPOCHS = 2
+_SAMPLED_PAIRS = 500
 
 
 def experiment_from(folder: Path) -> Experiment:
@@ -62,8 +66,18 @@ def _schedule(job: Job) -> dict[str, Any]:
     steps = max(round(_STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
     return {
+        "premise_sentences": _premise_sentences(files, settings.premise_sentences),
         "steps": None if settings.max_epochs else steps,
         "warmup_steps": steps // 10,
         "anneal_steps": steps,
         "patience_epochs": math.ceil(steps / epoch),  # the rate must fall before the run is judged
     }
+
+
+def _premise_sentences(files: list[PairFile], inherited: int | None) -> int | None:
+    """A model that is tuned on longer premises reads as many sentences as nine in ten have."""
+    if inherited is None:
+        return None
+    pairs = (pair for file in files for pair in islice(file, _SAMPLED_PAIRS))
+    counts = sorted(len(sentence_spans(pair.premise.text)) for pair in pairs)
+    return max(inherited, counts[len(counts) * 9 // 10])

@@ -22,6 +22,7 @@ from preprocessing.reading.sources import Source
 from preprocessing.reading.splits import Splits
 from preprocessing.synthetic import synthetic_file
 
+_TEXT_RULES = ("clean_text", "long_premise", "premise_sentences")
 _MIX_SHARE = 0.15
 _READER_VERSION = 2  # 1 knew no splits, and doubted no numeric label
 
@@ -46,7 +47,13 @@ class Job:
 
     @cached_property
     def settings(self) -> Settings:
-        return self.experiment.settings.changed({"mix": self._mix(), **self.changes})
+        changes = {"mix": self._mix(), **self._text_rules(), **self.changes}
+        return self.experiment.settings.changed(changes)
+
+    def _text_rules(self) -> dict[str, Any]:
+        """A run goes on reading text as it began to, also if its experiment has changed since."""
+        begun = self._begun.settings if self._begun else {}
+        return {key: begun[key] for key in _TEXT_RULES if key in begun}
 
     def _mix(self) -> float:
         """An experiment's SNLI goes with its own corpus, and not with the user's pairs."""

@@ -6,7 +6,14 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import Any, Literal, NamedTuple
 
-from preprocessing.text.markup import ATTRIBUTES, BLOCK_TAGS, BULLETS, HIDDEN, LIST_MARK
+from preprocessing.text.markup import (
+    ATTRIBUTES,
+    BLOCK_TAGS,
+    BULLETS,
+    HIDDEN,
+    INNER_BREAK,
+    LIST_MARK,
+)
 
 Kind = Literal["text", "heading", "list item", "table header", "table row", "code"]
 
@@ -23,7 +30,7 @@ _TAG_KINDS: dict[str, Kind] = {"li": "list item", "pre": "code", "tr": "table ro
 _TAG_KINDS |= dict.fromkeys("title h1 h2 h3 h4 h5 h6".split(), "heading")
 _TOKEN_KINDS: dict[str, Kind] = {"heading_open": "heading", "fence": "code", "tr_open": "table row"}
 _CODE = r"(?m:^ *```(?:[^`]|`[^`]|``[^`])*```)|`[^`\n]+`"  # in which a tag is text
-_BLOCK_TAG = re.compile(rf"({_CODE})|{HIDDEN}|(?i:<(/?)({BLOCK_TAGS}){ATTRIBUTES})")
+_BLOCK_TAG = re.compile(rf"({_CODE}|{INNER_BREAK})|{HIDDEN}|(?i:<(/?)({BLOCK_TAGS}){ATTRIBUTES})")
 _MAY_BE_MARKDOWN = re.compile(r"[\r\n]|^\W|^\w{1,3}[.)] ")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # Marks that Markdown lacks.
@@ -48,8 +55,8 @@ def _html_blocks(text: str) -> Iterator[Span]:
     start = 0
     kind: Kind = "text"
     for tag in _BLOCK_TAG.finditer(text) if "<" in text else ():
-        code, closing, name = tag.groups()
-        if code or (name is None and tag[0].startswith("<!--") and "\n" not in tag[0]):
+        is_text, _, closing, name = tag.groups()
+        if is_text or (name is None and tag[0].startswith("<!--") and "\n" not in tag[0]):
             continue
         is_header = kind == "table row" and "<td" not in text[start : tag.start()].lower()
         yield Span(start, tag.start(), "table header" if is_header else kind)

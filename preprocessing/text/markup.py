@@ -26,11 +26,12 @@ HIDDEN = (
     r"(?i:<!--(?:[^<]|<[^!])*?-->|<[!?](?:doctype|xml)[^<>]*>"
     r"|<(?:script|style)\b[^<>]*>(?:[^<]|<[^s]|<s[^ct]|<st[^y])*?</(?:script|style)>)"
 )
+INNER_BREAK = r"<(?i:br) ?/?>\s*([a-z])"  # it only wraps a sentence
 ENTITY = r"&#?[A-Za-z0-9]{1,32};"
 
 LINK_TARGET = r"""\((?:[^\s()\[]|\([^\s()]*\))*(?: "[^"\n]*")?\)"""
 _NUMBERS = r"[1-9]\d{0,2}(?: ?[,;–-] ?\d{1,3})*"
-_NUMBERED = rf"(?:\[\[{_NUMBERS}\]\]|\[{_NUMBERS}\])"
+_NUMBERED = rf"(?:\[\[{_NUMBERS}\]\]|\(\[{_NUMBERS}\]\)|\^?\[{_NUMBERS}\]|\\\[{_NUMBERS}\\\])"
 _NAMED = (
     r"(?i:\[\^[\w-]+\]|\[(?:citation needed|edit)\]|【[\d:, ]+(?:†[^【】]*)?】"
     r"|[\[(](?:source|doc|document|ref|note|cite|passage)s?[ :_#]*\d+(?:, ?[a-z]* ?\d+)*[\])]"
@@ -50,6 +51,7 @@ _BEFORE, _AFTER = r"""([\s(\["'/*_~—–-])""", r"""([\s)\]"'/*_~.,;:!?\[—–
 
 _HTML: Rules = [
     (HIDDEN, ""),
+    (INNER_BREAK, r" \1"),
     (rf"(?i)</?(?:{BLOCK_TAGS}){ATTRIBUTES}", "\n\n"),
     (rf"(?i)</t[dh]>\s*<t[dh]{ATTRIBUTES}", " | "),
     (rf"(?i)</?t[dh]{ATTRIBUTES}", ""),
@@ -70,7 +72,7 @@ _BLOCKS: Rules = [
 ]
 _LINKS: Rules = [
     (rf"({_LIST}|{_INDEXED})|([\s.,;:!?\"'*_%]) ?{_CITATIONS}", r"\1\2"),
-    (rf"({_INDEXED})|([^\s\[\](][^\s\[\](]){_CITATIONS}([.,;:!?\n*])", r"\1\2\3"),
+    (rf"({_INDEXED})|([^\s\[\](][^\s\[\](^]){_CITATIONS}([.,;:!?\n*])", r"\1\2\3"),
     (rf"(\b[A-Z][a-z]+){_CITATIONS}| ?{_NAMED}", r"\1"),
     (rf"([A-Za-z]{{3}}|[.,;:!?]){SUPERSCRIPTS}", r"\1"),
     (rf"!\[([^\[\]]*)\]{LINK_TARGET}", r"\1"),
