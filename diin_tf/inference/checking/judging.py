@@ -14,14 +14,13 @@ from diin_tf.inference.checking.topics import is_about
 from diin_tf.inference.evidence import EvidenceIndex, Passage, TokenBudget
 from diin_tf.inference.model import Model, entailment_column
 from diin_tf.inference.results import prediction
-from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, deciding_row, without_entailment
+from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, deciding_row, withholding
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.pairs import Pair, Sentence
 from preprocessing.text.cleaning import clean, clean_pair
 
 _INDEXES_REMEMBERED = 8  # a log's rows often share their sources
 _BLOCK_SIZE = 128  # pairs; few enough for the progress to move
-_NEUTRAL = "neutral"
 _VERDICTS: dict[str, Verdict] = {ENTAILMENT: "supported", CONTRADICTION: "contradicted"}
 
 
@@ -114,14 +113,13 @@ def _result(
         probabilities = np.array([rows.popleft() for _ in own])
         for row, part in zip(probabilities, own, strict=True):
             if not part.evidence:
-                row[:] = row @ without_entailment(labels)
-            # SNLI teaches that text about something else is a contradiction.
-            if not part.is_on_topic and {CONTRADICTION, _NEUTRAL} <= set(labels):
-                columns = [labels.index(_NEUTRAL), labels.index(CONTRADICTION)]
-                row[columns] = row[columns].sum(), 0
+                row[:] = row @ withholding(labels, ENTAILMENT)
+            if not part.is_on_topic:  # SNLI teaches that such text contradicts
+                row[:] = row @ withholding(labels, CONTRADICTION)
         deciding = deciding_row(probabilities, labels)
         answer = prediction(labels, probabilities[deciding])
         verdict = _VERDICTS.get(answer["label"], "unsupported")
+        # A model without a neutral label has nowhere else to put its doubt.
         is_refuted_blindly = verdict == "contradicted" and not own[deciding].is_on_topic
         quotes = (quote for part in (own[deciding], *own) for quote in part.evidence)
         claims.append(
