@@ -45,8 +45,8 @@ class StoredPairs:
         return other
 
     def read(self, rows: np.ndarray) -> Arrays:
-        """The rows must be in rising order, as h5py requires."""
-        return {name: array[rows] for name, array in self.arrays.items()}
+        distinct, places = np.unique(rows, return_inverse=True)  # h5py takes no row twice
+        return {name: array[distinct][places] for name, array in self.arrays.items()}
 
     def texts(self, rows: np.ndarray) -> list[dict[str, str]]:
         return [json.loads(text) for text in self._texts[rows]]

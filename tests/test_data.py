@@ -86,12 +86,12 @@ def test_characters_are_cached_as_compressed_matrices(toy):
 
 
 def test_the_vocabulary(tmp_path):
-    train = write_jsonl(tmp_path / "train.jsonl", rows(1, "cat rare"))
+    train = write_jsonl(tmp_path / "train.jsonl", rows(3, "cat common {}") + rows(1, "rare"))
     dev = write_jsonl(tmp_path / "dev.jsonl", rows(1, "dog"))
     (tmp_path / "v.txt").write_text("first 1 1\nsecond 2 2\ndog 3 3\ncat 4 4\n")
     words = ["demo", "--train", train, "--dev", dev, "--vectors", tmp_path / "v.txt"]
     vocabulary = prepared(*words, "--set", "extra_words=1").featuriser.vocabulary
-    assert vocabulary.words == ("first", "dog", "cat", "h0", "rare")
+    assert vocabulary.words == ("first", "dog", "cat", "common")
     assert "d" not in vocabulary.characters
     assert "coverage is low" in diin("prepare", *words).err
 

@@ -8,8 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diin_tf
+from diin_tf.experiments import find
 from diin_tf.inference.calibration import fit_temperature, softmax
 from diin_tf.runs.folder import RunFolder
+from diin_tf.training.job import Job
+from diin_tf.training.rehearsal import general_pairs
 from tests.helpers import diin, probabilities, randomise
 
 pytestmark = pytest.mark.usefixtures("unoptimised")
@@ -57,3 +60,27 @@ def test_the_fitted_temperature_is_the_one_that_made_the_labels(temperature, see
 
 def test_a_few_right_answers_do_not_make_a_model_certain():
     assert 0.4 < fit_temperature(2 * np.eye(3), np.eye(3) > 0) < 1
+
+
+def test_rehearsal_keeps_the_parents_answers_on_other_text(tmp_path):
+    captions = general_pairs()[:300]
+    settings = {"hidden_width": 16, "dense_layers": 0, "word_width": 8, "devices": "CPU:0"}
+    recipe = {"optimizer": "adam", "learning_rate": 0.02, "steps": 40, "later_wins_ties": True}
+    known = [(*pair, "contradiction") for pair in captions]
+    options = {"vectors": "none", "run_dir": tmp_path / "parent", "settings": settings | recipe}
+    parent = diin_tf.train("sum-snli", train=known, dev=known[:9], **options)
+    own = [(f"zib {n} zob", f"zab {n}", "neutral") for n in range(60)]
+
+    def scores(name, **changes):
+        options = {"run_dir": tmp_path / name, "settings": recipe | {"devices": "CPU:0"} | changes}
+        child = diin_tf.train(init_from=parent, train=own, dev=own[:9], **options)
+        return child.evaluate(known)["accuracy"], child.evaluate(own)["accuracy"]
+
+    (kept, learned), (kept_without, _) = scores("default"), scores("plain", rehearse=0)
+    assert learned == 1 and kept > 0.9 > 0.5 > kept_without
+
+
+@pytest.mark.parametrize(("steps", "falls_over"), [(100, 3600), (3600, 3600), (20_000, 20_000)])
+def test_the_rate_falls_over_the_whole_of_a_longer_run(steps, falls_over, tmp_path):
+    job = Job(find("diin-quick"), {"steps": steps}, folder=tmp_path)
+    assert job.settings.anneal_steps == falls_over

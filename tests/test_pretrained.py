@@ -1,7 +1,9 @@
 """The model in the package, and the packing that makes it small."""
 
+import gzip
 import json
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -42,6 +44,12 @@ def test_it_answers_clear_cases(model):
 def test_it_reaches_the_accuracy_of_its_model_card(model, shared):
     accuracy = model.evaluate(corpus_file("snli", "dev"))["accuracy"]
     assert accuracy == pytest.approx(0.848, abs=0.001)
+
+
+def test_it_is_calibrated_on_pairs_that_did_not_set_its_temperature(model, shared):
+    with gzip.open(corpus_file("multinli", "dev_mismatched")) as lines:
+        rows = list(map(json.loads, islice(lines, 3000)))
+    assert model.evaluate(rows)["calibration_error"] < 0.03
 
 
 def test_it_splits_long_premises_unless_told_to_crop(model):

@@ -43,6 +43,9 @@ class DataSettings(Group):
     mix: Annotated[float, Field(ge=0, le=1)] = setting(
         0.0, "Share of SNLI, or of --mix, that is added to each epoch"
     )
+    rehearse: Weight = setting(
+        0.0, "General pairs added for each training pair, with the answers of --init-from"
+    )
     augment: CountOrZero = setting(0, "Number of augmented training pairs to add")
     teacher_weight: Annotated[float, Field(ge=0, le=1)] = setting(
         0.5, "The teacher's share beside a gold label; at 0 it sees only unlabelled pairs"

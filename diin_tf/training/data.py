@@ -12,7 +12,8 @@ from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.training.augmenting import augmented_file
 from diin_tf.training.checks import check_label_orders, count_in_training
 from diin_tf.training.job import Files, Job
-from diin_tf.training.teaching import Teacher
+from diin_tf.training.rehearsal import with_rehearsal
+from diin_tf.training.teaching import Teacher, open_teacher
 from diin_tf.training.vocabulary import choose_vocabulary
 from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
@@ -48,7 +49,7 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     featuriser = settings.featuriser(known)
     nltk_data.require(featuriser.nltk_resources, job.data_dir)
     pair_files = {role: [job.pair_file(role, s) for s in files[role]] for role in PAIR_ROLES}
-    teacher = Teacher(job.teacher, job) if job.teacher else None
+    teacher = Teacher(open_teacher(job.teacher, job), job) if job.teacher else None
     if settings.augment:
         pair_files["train"].append(augmented_file(job, pair_files["train"], pair_files["dev"]))
     surveys = {role: [cache.survey(f, featuriser) for f in fs] for role, fs in pair_files.items()}
@@ -102,20 +103,25 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     if stored["mix"]:
         mixed_in = _usable(mixed_in, settings)
     if teacher:
+        if unlabelled := np.sum(train.column("label") == UNLABELLED):
+            log.info(f"The teacher labels {unlabelled:,} of {len(train):,} training pairs")
         train, mixed_in = (
             teacher.teach(x, certain=augmented) if len(x) else x for x in (train, mixed_in)
         )
     _warn_of_empty_classes(train, settings.labels)
-    length = settings.train_length
-    adjust: Callable[[Arrays], Arrays] = (
-        partial(featuriser.shortened, length=length) if length else dict
-    )
-    epochs = Epochs(train, mixed_in, settings.mix, settings.batch_size, settings.seed, adjust)
-    teacher_digest = teacher.digest if teacher else None
     in_training = count_in_training(dev | test, (train, mixed_in))
     for name, count in in_training.items():
         if count:
             log.warning(f"{count:,} pairs of {name} are also training pairs, which lifts its score")
+    mix = settings.mix
+    if settings.rehearse:
+        train, mixed_in, mix = with_rehearsal(job, featuriser, train)
+    length = settings.train_length
+    adjust: Callable[[Arrays], Arrays] = (
+        partial(featuriser.shortened, length=length) if length else dict
+    )
+    epochs = Epochs(train, mixed_in, mix, settings.batch_size, settings.seed, adjust)
+    teacher_digest = teacher.digest if teacher else None
     return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs, in_training)
 
 

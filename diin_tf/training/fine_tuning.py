@@ -11,6 +11,7 @@ from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
+from preprocessing.reading.labels import are_nli
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.text.sentences import sentence_spans
 
@@ -34,6 +35,7 @@ _RECIPE = {
 _STEPS_PER_ROOT_OF_PAIRS = 6
 _FEWEST_EPOCHS = 2
 _SAMPLED_PAIRS = 500
+_REHEARSED = 1.0  # general pairs for each of the user's
 
 
 def experiment_from(folder: Path) -> Experiment:
@@ -62,12 +64,16 @@ def _schedule(job: Job) -> dict[str, Any]:
         pairs = math.ceil(pairs * (1 - settings.holdout))
     pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)
-    epoch = math.ceil(pairs / settings.batch_size)
-    steps = max(round(_STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
+    is_same_task = set(settings.labels) == set(job.experiment.settings.labels)
+    rehearse = _REHEARSED * (is_same_task and are_nli(settings.labels) and not settings.mix)
+    growth = 1 + (settings.rehearse if "rehearse" in job.changes else rehearse)
+    epoch = math.ceil(growth * pairs / settings.batch_size)
+    steps = max(round(growth * _STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
     return {
         "premise_sentences": _premise_sentences(files, settings.premise_sentences),
         "steps": None if settings.max_epochs else steps,
+        "rehearse": rehearse,
         "warmup_steps": steps // 10,
         "anneal_steps": steps,
         "patience_epochs": math.ceil(steps / epoch),  # the rate must fall before the run is judged

@@ -47,13 +47,22 @@ class Job:
 
     @cached_property
     def settings(self) -> Settings:
-        changes = {"mix": self._mix(), **self._text_rules(), **self.changes}
-        return self.experiment.settings.changed(changes)
+        own = {"mix": self._mix(), "anneal_steps": self._anneal_steps(), **self._text_rules()}
+        return self.experiment.settings.changed({**own, **self.changes})
 
     def _text_rules(self) -> dict[str, Any]:
         """A run goes on reading text as it began to, also if its experiment has changed since."""
         begun = self._begun.settings if self._begun else {}
         return {key: begun[key] for key in _TEXT_RULES if key in begun}
+
+    def _anneal_steps(self) -> int | None:
+        """A rate that falls over all of a recipe's steps also does so over a longer run."""
+        recipe = self.experiment.settings
+        if not recipe.anneal_steps or recipe.anneal_steps != recipe.steps:
+            return recipe.anneal_steps
+        if self._begun:
+            return self._begun.settings["anneal_steps"]
+        return max(recipe.anneal_steps, recipe.changed(self.changes).steps or 0)
 
     def _mix(self) -> float:
         """An experiment's SNLI goes with its own corpus, and not with the user's pairs."""

@@ -63,7 +63,7 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
     data, model, record, described = (_reopen if resumes else _start)(job, run, cluster)
 
     batching = MicroBatching.choose(data.featuriser.inputs, settings, cluster.on_gpu)
-    batching = replace(batching, soft_targets=bool(job.teacher))
+    batching = replace(batching, soft_targets=bool(job.teacher or settings.rehearse))
     model.choose_kernels(cluster.on_gpu, batching.xla)
     step = TrainingStep(model, settings, cluster, batching)
     checkpoint = Checkpoint(run, model, step.accumulators)

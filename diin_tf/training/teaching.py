@@ -8,10 +8,11 @@ import numpy as np
 
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
+from diin_tf.inference.predictor import Predictor
 from diin_tf.training.job import Job
 from preprocessing.batches import Selection
 from preprocessing.files import cached
-from preprocessing.progress import log, progress_bar
+from preprocessing.progress import progress_bar
 from preprocessing.reading.labels import UNLABELLED
 from preprocessing.reading.pairs import Pair
 from preprocessing.stored_pairs import StoredPairs
@@ -19,13 +20,15 @@ from preprocessing.stored_pairs import StoredPairs
 _BLOCK = 2000  # an interruption loses at most so many answers
 
 
+def open_teacher(name: str, job: Job) -> Predictor:
+    stated = job.settings.labels if "labels" in job.changes else None
+    loaded = job.loaded.get("teacher")
+    return loaded or open_predictor(name, job.data_dir, labels=stated, approximate=True)
+
+
 class Teacher:
-    def __init__(self, name: str, job: Job) -> None:
-        labels = job.settings.labels
-        stated = labels if "labels" in job.changes else None
-        self.model = job.loaded.get("teacher") or open_predictor(
-            name, job.data_dir, labels=stated, approximate=True
-        )
+    def __init__(self, model: Predictor, job: Job) -> None:
+        self.model, labels = model, job.settings.labels
         if set(self.model.labels) != set(labels):
             raise UserError(
                 f"the teacher's labels are {','.join(self.model.labels)}, not {','.join(labels)}"
@@ -39,15 +42,13 @@ class Teacher:
 
         The labels in the `certain` files are not mixed with the teacher's answers.
         """
-        if unlabelled := np.sum(pairs.column("label") == UNLABELLED):
-            log.info(f"The teacher labels {unlabelled:,} of {len(pairs):,} training pairs")
         taught = []
         for file, rows in pairs.by_file():
             labels = np.array(file.arrays["label"])
             weights = np.where(labels == UNLABELLED, 1, self._weight * (file not in certain))
             targets = (labels[:, None] == np.arange(len(self._columns))) * (1 - weights[:, None])
             asked = rows[weights[rows] > 0]
-            with progress_bar("Asking the teacher", total=len(asked)) as bar:
+            with progress_bar(f"Asking {self.model.name}", total=len(asked)) as bar:
                 for start in range(0, len(asked), _BLOCK):
                     block = asked[start : start + _BLOCK]
                     targets[block] += weights[block, None] * self._answers(file, block)
