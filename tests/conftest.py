@@ -1,7 +1,7 @@
 import gc
 import os
 import shutil
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pytest
@@ -40,20 +40,19 @@ def _set_aside_old_objects():
     gc.freeze()
 
 
-@contextmanager
-def unoptimised_graphs():
-    """For graphs that run a few times, where optimising them takes longer than it saves."""
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    try:
-        yield
-    finally:
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+def optimise_graphs(enabled):
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not enabled})
+
+
+optimise_graphs(False)  # most graphs here run a few times, and optimising them would take longer
 
 
 @pytest.fixture
-def unoptimised():
-    with unoptimised_graphs():
-        yield
+def optimised():
+    """As in the product. The tests of parity and those in processes of their own run so."""
+    optimise_graphs(True)
+    yield
+    optimise_graphs(False)
 
 
 def _need(is_present, reason):
@@ -117,8 +116,7 @@ def trained(toy, made_once, request):
         changes = {"missing_vectors": "random", "drop_unknown": False}
         changes |= {"drop_cropped": False} if settings.drop_cropped else {}
         changes |= {"dense_blocks": 1} if getattr(settings, "dense_blocks", 0) else {}
-        with unoptimised_graphs():
-            return made_once(name, lambda folder: toy.train(name, folder, 2, flags, **changes))
+        return made_once(name, lambda folder: toy.train(name, folder, 2, flags, **changes))
 
     return run
 

@@ -16,8 +16,6 @@ from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
 from tests.helpers import ODD_PAIRS, diin, probabilities, randomise
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
-
 REQUEST_PARTS = {
     "diin": {"_tokens", "_tags", "_match"},
     "cafe": {"_tokens", "_tags"},

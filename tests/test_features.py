@@ -79,7 +79,7 @@ class LastFeature(PairClassifier):
         return self.classifier(ops.concatenate(means, axis=-1))
 
 
-def test_a_users_model_learns_from_a_users_feature(registry, unoptimised, tmp_path):
+def test_a_users_model_learns_from_a_users_feature(registry, tmp_path):
     diin_tf.register_feature("shared", Shared)
     diin_tf.register("last", changes={"learning_rate": 0.1, "features": "shared"})(LastFeature)
     random = np.random.default_rng(0)
@@ -107,7 +107,7 @@ def test_a_users_model_gets_the_characters_that_its_settings_ask_for():
     assert (width(), width(char_count=4)) == (7, 107)
 
 
-def test_the_example_feature_trains_predicts_and_exports(registry, unoptimised, toy, tmp_path):
+def test_the_example_feature_trains_predicts_and_exports(registry, toy, tmp_path):
     example, run = ROOT / "examples/own_feature.py", tmp_path / "run"
     command = toy.command("demo", run, features="word_shape", dense_blocks=1)
     assert "'word_shape' is not registered" in diin(*command).refusal()

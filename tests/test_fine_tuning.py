@@ -15,8 +15,6 @@ from diin_tf.training.job import Job
 from diin_tf.training.rehearsal import general_pairs
 from tests.helpers import diin, probabilities, randomise
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
-
 STILL = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
 
 

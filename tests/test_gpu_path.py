@@ -28,7 +28,7 @@ from keras_models.structure import sublayers
 from tests.helpers import diin
 
 
-def test_exporting_leaves_a_loaded_model_on_its_own_kernels(trained, tmp_path, unoptimised):
+def test_exporting_leaves_a_loaded_model_on_its_own_kernels(trained, tmp_path):
     with patch.object(Cluster, "on_gpu", PropertyMock(return_value=True), create=True):
         predictor = diin_tf.load(trained("infersent-snli"))
     predictor.export(tmp_path / "export")

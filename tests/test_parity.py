@@ -54,7 +54,7 @@ def assert_replayed(reference, found, recorded):
     [("diin_word", {"fold": False, "group_size": 4}), ("diin_char", {}), ("gru_single", {})]
     + [("gru_double", {"group_size": 3})],
 )
-def test_logits_losses_and_weight_changes(name, changes):
+def test_logits_losses_and_weight_changes(name, changes, optimised):
     reference, recorded = load(name)
     assert_replayed(reference, replay(reference, **changes), recorded)
 
@@ -129,7 +129,7 @@ def test_the_literal_version_matches_every_activation(name):
     [("esim", 3), ("infersent", 1), ("infersent_tanh", 9), ("shortcut", 2), ("residual", 9)]
     + [("decomposable", 2)],
 )
-def test_the_classic_models_logits_losses_and_gradients(name, group_size, unoptimised):
+def test_the_classic_models_logits_losses_and_gradients(name, group_size):
     reference, recorded = load(name)
     found = replay(reference, group_size=group_size)
     assert np.abs(found["activations/logits"] - recorded["activations/logits"]).max() < 2e-5

@@ -69,7 +69,7 @@ def test_a_contraction_does_not_choose_the_evidence(model, denial):
     assert result["evidence"] == "The museum was closed."
 
 
-def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path, unoptimised):
+def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path):
     start = "Rain fell. Bo left. A DOG sees a florb"
     pairs = [(f"{start}{end}", "A dog sees.", "entailment") for end in (".", " a", " b")]
     settings = {"steps": 1, "learning_rate": 1e-9, "calibrate": False, "devices": "CPU:0"}

@@ -24,8 +24,6 @@ from tests.helpers import (
     write_jsonl,
 )
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
-
 
 def rates(run):
     return [line["learning_rate"] for line in RunFolder(run).metrics() if "learning_rate" in line]

@@ -21,7 +21,7 @@ def timeless_metrics(run):
     return [line | {"pairs_per_second": 0} for line in read_jsonl(run / "metrics.jsonl")]
 
 
-def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path):
+def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path, optimised):
     def command(run):
         return toy.command(
             "gru-single-dropout", run, STEPS, train_words=True, batch_size=4, **NOISY

@@ -20,7 +20,6 @@ from tests.helpers import (
     read_jsonl,
 )
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
 PAIRS = STORED / "pairs.jsonl"
 
 

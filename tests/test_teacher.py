@@ -14,8 +14,6 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.training import teaching
 from tests.helpers import assert_same_weights, diin, probabilities, read_jsonl, write_jsonl
 
-pytestmark = pytest.mark.usefixtures("unoptimised")
-
 
 def test_the_loss_mixes_the_teachers_answer_with_any_gold_label(toy, trained, tmp_path):
     teacher = diin_tf.load(trained("sum-snli"))
