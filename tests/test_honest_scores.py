@@ -13,7 +13,6 @@ from diin_tf.training import data
 from preprocessing.reading.label_order import better_order
 from preprocessing.reading.labels import NLI_LABELS
 from preprocessing.vocabulary import Vocabulary
-from tests.conftest import unoptimised_graphs
 from tests.helpers import STORED, diin, read_jsonl, write_jsonl
 
 SPLITS = ["train"] * 6 + ["Validation"] * 2 + ["test"] * 3 + ["spare"]
@@ -73,8 +72,7 @@ def run(tmp_path_factory):
     tests = [write_jsonl(folder / f"{name}.jsonl", rows[i:]) for i, name in enumerate("甲乙")]
     files = ["--train", file, "--test", *tests, "--vectors", "none", "--run-dir", folder / "run"]
     sets = [*narrow("gru-single"), "drop_unknown=false"]
-    with unoptimised_graphs():
-        result = diin("gru-single", *files, "--steps", 1, "--set", *sets)
+    result = diin("gru-single", *files, "--steps", 1, "--set", *sets)
     assert result.status == 0, result.err
     (folder / "printed.txt").write_text(result.out)
     return folder / "run"
