@@ -1,0 +1,1 @@
+"""The training mix of `pretrained-large`: claims against their sources, many made by rule."""
