@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks.tiny_encoders import tiny_encoder
 from diin_tf.experiments import find
 from preprocessing.featurisers import ArraySpec
 from preprocessing.reading.columns import SENTENCES
@@ -18,6 +19,8 @@ _NARROW = {
     "KIM": "hidden_width=4",
     "InferSent": "hidden_width=4 dense_width=8",
     "StackedEncoders": "hidden_widths=3,3,4 dense_width=8",
+    "ContextualDIIN": "grid_width=3 growth_rate=2",
+    "FirstToken": "",
 }
 
 
@@ -26,6 +29,9 @@ def narrow(name):
     settings = find(name).settings
     length = 40 if settings.tokenizer == "characters" else 12
     words = [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
+    if settings.tokenizer == "pieces":
+        encoder = tiny_encoder("deberta" if settings.adapter_rank else "bert")
+        words += [f"encoder={encoder}", "precision=float32", "onednn=false", "long_premise=crop"]
     return [word for word in words if word.partition("=")[0] not in settings.ignored()]
 
 
@@ -51,6 +57,7 @@ def random_batch(model, lengths, random):
         "match": 2,
         "one_hot": 2,
         "relations": 64,
+        "pieces": 64,
     }
     for side, counts in zip(SENTENCES, lengths.T, strict=True):
         batch[f"{side}_length"] = counts

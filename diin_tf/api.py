@@ -85,7 +85,7 @@ def train(
         where={role: conditions or {} for role, conditions in filters.items()},
     )
     try:
-        with borrowed_process:
+        with borrowed_process(job.settings.onednn):
             from diin_tf.training import start
 
             start.train(job)

@@ -4,6 +4,7 @@ from keras_models import layers
 from keras_models.authors_cafe import AuthorsCAFE
 from keras_models.bowman import BowmanEncoders
 from keras_models.cafe import CAFE
+from keras_models.contextual import ContextualDIIN, FirstToken
 from keras_models.decomposable import DecomposableAttention
 from keras_models.diin import DIIN
 from keras_models.embedders import TokenEmbedder
@@ -22,7 +23,9 @@ __all__ = [
     "KIM",
     "AuthorsCAFE",
     "BowmanEncoders",
+    "ContextualDIIN",
     "DecomposableAttention",
+    "FirstToken",
     "GRUEncoders",
     "InferSent",
     "PairClassifier",

@@ -1,6 +1,6 @@
 """`PairClassifier`, the base of every model, which gives it one vector for each token."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import keras
@@ -11,6 +11,7 @@ from keras_models.embedders import EMBEDDERS, TokenEmbedder
 from keras_models.layers.decaying_dropout import Noise
 from keras_models.layers.lookup import Lookup
 from keras_models.pooling import mean_pool
+from keras_models.structure import weights_by_path
 from keras_models.tensors import Tensor
 
 
@@ -90,6 +91,19 @@ class PairClassifier(Classifier):
         """Chooses the sizes of the character feature, if the input has characters."""
         if "chars" in self.embedders:
             self.embedders["chars"].add_layers(self, width, filters, kernel_size)
+
+    def start_from(self, arrays: Mapping[str, Any]) -> None:
+        """Assigns each of a checkpoint's arrays that has the path and the shape of a weight."""
+        for path, weight in weights_by_path(self).items() if arrays else ():
+            if path in arrays and arrays[path].shape == weight.shape:
+                weight.assign(arrays[path])
+
+    def choose_embedder_kernels(
+        self, on_gpu: bool, xla: bool, fuse: Callable[..., Any] | None = None
+    ) -> None:
+        """As `choose_kernels`. `fuse` is a decorator that compiles an elementwise function."""
+        for embedder in self.embedders.values():
+            embedder.choose_kernels(on_gpu, xla, fuse)
 
     def sentences(
         self, inputs: Mapping[str, Tensor], noise: Noise | None = None

@@ -43,3 +43,10 @@ def weights_by_path(model: keras.Layer) -> dict[str, keras.Variable]:
         for index, weight in enumerate(hidden):
             paths[id(weight)] = f"{path}/{weight.name if is_clear else index}"
     return {paths[id(weight)].removeprefix("/"): weight for weight in model.weights}
+
+
+def stored_weights(model: keras.Layer) -> dict[str, keras.Variable]:
+    """`weights_by_path`, without the weights that stay as a pretrained checkpoint has them."""
+    lists = (getattr(layer, "borrowed_weights", ()) for _, layer in sublayers(model))
+    borrowed = {id(weight) for weights in lists for weight in weights}
+    return {path: w for path, w in weights_by_path(model).items() if id(w) not in borrowed}

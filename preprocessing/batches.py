@@ -41,7 +41,7 @@ class Selection:
 
     def majority(self) -> float:
         """The share of the commonest label."""
-        return int(np.bincount(self.column("label")).max()) / len(self)
+        return int(np.unique(self.column("label"), return_counts=True)[1].max()) / len(self)
 
     def by_file(self) -> Iterator[tuple[StoredPairs, np.ndarray]]:
         rows, start = np.sort(self.rows), 0
@@ -81,7 +81,8 @@ def held_out(premise_hashes: np.ndarray, share: float, seed: int) -> np.ndarray:
 class Epochs:
     """The order of the training pairs. It depends on the seed and the step alone.
 
-    `adjust` changes the arrays of each batch as it is read.
+    `adjust` changes the arrays of each batch as it is read. The pairs of `sort_batches` batches
+    at a time are sorted by length, and then the batches are shuffled.
     """
 
     def __init__(
@@ -92,8 +93,9 @@ class Epochs:
         batch_size: int,
         seed: int,
         adjust: Callable[[Arrays], Arrays] = dict,
+        sort_batches: int = 1,
     ) -> None:
-        self._adjust = adjust
+        self._adjust, self._sort_batches = adjust, sort_batches
         self.train = train
         self.batch_size = batch_size
         self.seed = seed
@@ -106,7 +108,13 @@ class Epochs:
     def _shuffled(self, epoch: int) -> np.ndarray:
         random = np.random.default_rng([self.seed, _EPOCH, epoch])
         fresh = random.permutation(self._pool)[: self.mixed_pairs]
-        return random.permutation(np.concatenate([self.train.rows, fresh]))
+        rows = random.permutation(np.concatenate([self.train.rows, fresh]))
+        if self._sort_batches > 1:
+            whole = rows[: len(rows) - len(rows) % self.batch_size]
+            pools = np.arange(len(whole)) // (self._sort_batches * self.batch_size)
+            order = np.lexsort([Selection(self._files, whole).column("tokens"), pools])
+            whole[:] = random.permutation(whole[order].reshape(-1, self.batch_size)).ravel()
+        return rows
 
     def batch(self, step: int) -> np.ndarray:
         epoch, index = divmod(step, self.steps)

@@ -222,7 +222,7 @@ def test_quick_commands_do_not_import_tensorflow(toy):
         (["--set", "bacth_size=3"], "'batch_size'"),
         (["--set", "batch_size=0"], "batch_size cannot be '0'"),
         (["--set", "learning_rate=nan"], "learning_rate"),
-        (["--set", "optimizer=adamw"], "'adam'"),
+        (["--set", "optimizer=adan"], "'adam'"),
         (["--set", "fold"], "KEY=VALUE"),
         (["--set", "length=3"], "cannot be halved"),
         (["--set", "chars_per_word=2"], "no model: a window of 5 does not fit"),

@@ -83,7 +83,7 @@ def _open_stored(
     if record.runtime not in {module.name for module in iter_modules(backends.__path__)}:
         raise UserError(f"{stored.path} needs the runtime {record.runtime!r}; upgrade diin-tf")
     changes = {"ignore_parses": True} if ignore_parses else {}
-    featuriser = settings.changed(changes).featuriser(stored.vocabulary())
+    featuriser = stored.featuriser(**changes)
     nltk_data.require(featuriser.nltk_resources, data_dir)
     runtime = import_module(f"{backends.__name__}.{record.runtime}")
     return Predictor(

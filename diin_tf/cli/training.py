@@ -74,7 +74,7 @@ def train_job(job: Job) -> None:
     is_demo = job.settings.corpus == "synthetic" and "train" not in job.given
     if is_demo:
         log.info("This corpus is synthetic: its scores say nothing about real language.")
-    start_tensorflow()
+    start_tensorflow(job.settings.onednn)
     from diin_tf.training import start
 
     if (results := start.train(job)) is None:

@@ -8,6 +8,7 @@ import tensorflow as tf
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from keras_models import PairClassifier
 from keras_models.layers import Noise
+from preprocessing.reading.labels import NOT_ENTAILED
 
 Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 
@@ -30,10 +31,19 @@ def cross_entropy(logits: tf.Tensor, targets: tf.Tensor, log_offset: float) -> t
     return -tf.math.log(tf.exp(log_p) + log_offset) if log_offset else -log_p
 
 
+def not_entailed_loss(logits: tf.Tensor, entailment: int) -> tf.Tensor:
+    """For each pair, −log of the summed probability of all other classes."""
+    others = tf.gather(logits, [i for i in range(logits.shape[1]) if i != entailment], axis=1)
+    return tf.reduce_logsumexp(logits, axis=1) - tf.reduce_logsumexp(others, axis=1)
+
+
 def batch_sums(
-    model: PairClassifier, batching: MicroBatching, log_offset: float
+    model: PairClassifier, batching: MicroBatching, log_offset: float, entailment: int | None = None
 ) -> Callable[[Batch, tf.Tensor, tf.Tensor], Sums]:
-    """A function of a batch with `label`, the step, and the dropout seed (two integers)."""
+    """A function of a batch with `label`, the step, and the dropout seed (two integers).
+
+    With the class `entailment`, a label may also be `NOT_ENTAILED`.
+    """
     weights = [weight.value for weight in model.trainable_weights]
     dtype = model.variable_dtype
 
@@ -44,7 +54,14 @@ def batch_sums(
             inputs = {name: micro_batch[name] for name in batching.inputs}
             logits = model(inputs, training=True, noise=Noise(step, seed))
             loss = tf.reduce_sum(cross_entropy(logits, targets, log_offset))
-        is_correct = tf.argmax(logits, axis=-1, output_type=tf.int32) == labels
+            predicted = tf.argmax(logits, axis=-1, output_type=tf.int32)
+            is_correct = predicted == labels
+            if entailment is not None:
+                is_two_way = labels == NOT_ENTAILED
+                # A teacher's answer takes its share of such a row, as of any other.
+                share = tf.cast(is_two_way, dtype) * tf.cast(1 - tf.reduce_sum(targets, 1), dtype)
+                loss += tf.reduce_sum(share * not_entailed_loss(logits, entailment))
+                is_correct |= is_two_way & (predicted != entailment)
         gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         return [loss, tf.reduce_sum(tf.cast(is_correct, dtype)), *gradients]
 

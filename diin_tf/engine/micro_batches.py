@@ -34,6 +34,7 @@ class MicroBatching:
     round_to: int = 1  # few distinct shapes let a GPU reuse its compiled and tuned kernels
     xla: bool = False
     parallel: int = 1
+    fuse: bool = False  # on a CPU, compile only the elementwise parts with XLA
     soft_targets: bool = False  # whether a labelled batch also has `target`, (pairs, classes)
 
     @classmethod
@@ -50,7 +51,8 @@ class MicroBatching:
             round_to = math.ceil(settings.length / _GPU_SHAPES_PER_AXIS)
             xla = xla or settings.xla_on_gpu
         size, round_to = settings.group_size or size, settings.round_to or round_to
-        return cls(inputs, size, settings.fold, round_to, xla, parallel)
+        fuse = settings.onednn and not (on_gpu or xla)
+        return cls(inputs, size, settings.fold, round_to, xla, parallel, fuse)
 
     @property
     def window(self) -> int:

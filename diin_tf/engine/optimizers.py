@@ -16,6 +16,7 @@ class Constants(NamedTuple):
     rho: float
     epsilon: float
     step: tf.Tensor  # counted from 1
+    weight_decay: float = 0.0
 
 
 class Rule(NamedTuple):
@@ -25,6 +26,7 @@ class Rule(NamedTuple):
     initial_accumulators: tuple[float, ...]
     # TensorFlow 1 takes the norm for clipping before it merges the lookups of one table row.
     clips_unmerged: bool = False
+    decays: bool = False  # whether `weight_decay` applies
 
 
 def _average(old: tf.Tensor, new: tf.Tensor, rho: float) -> tf.Tensor:
@@ -67,6 +69,7 @@ RULES = {
     "adagrad": Rule(_adagrad, (0.1,)),  # from zero, the first step moves every weight by the rate
     "rmsprop": Rule(_rmsprop, (1.0,)),
     "adam": Rule(_adam, (0.0, 0.0)),
+    "adamw": Rule(_adam, (0.0, 0.0), decays=True),
     "sgd": Rule(lambda g, state, c: (g, ()), ()),
 }
 
@@ -90,6 +93,8 @@ def update(
             accumulator.scatter_update(tf.IndexedSlices(value, rows))
     else:
         u, new_state = rule.direction(gradient, accumulators, constants)
+        if rule.decays and weight.shape.rank > 1:
+            u += constants.weight_decay * weight
         weight.assign_sub(rate * u, read_value=False)
         for accumulator, value in zip(accumulators, new_state, strict=False):
             accumulator.assign(value, read_value=False)

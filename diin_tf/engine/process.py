@@ -18,8 +18,6 @@ _MOST_IN_PARALLEL = 8
 
 _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
-    # oneDNN's kernels gain little on ever-changing shapes, and keep memory for each of them.
-    "TF_ENABLE_ONEDNN_OPTS": "0",
     # By default each large tensor's pages go back to the system, and are faulted in again.
     "TF_CPU_ALLOCATOR_USE_BFC": "true",
 }
@@ -42,11 +40,11 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, size)
 
 
-def start_tensorflow() -> None:
+def start_tensorflow(onednn: bool = False) -> None:
     """For a process that is ours."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
     keep_freed_memory()
-    _choose_settings(ExitStack())
+    _choose_settings(ExitStack(), onednn)
     import tensorflow as tf
 
     tf.config.experimental.enable_tensor_float_32_execution(False)  # see `using_tf32`
@@ -61,28 +59,32 @@ class _BorrowedProcess:
     def __init__(self) -> None:
         self._lock, self._trainings, self._undo = threading.Lock(), 0, ExitStack()
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def __call__(self, onednn: bool = False) -> Iterator[None]:
         with self._lock:
             if not self._trainings:
                 with ExitStack() as undo:
-                    _choose_settings(undo)
+                    _choose_settings(undo, onednn)
                     self._undo = undo.pop_all()
             self._trainings += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._trainings -= 1
-            if not self._trainings:
-                self._undo.close()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._trainings -= 1
+                if not self._trainings:
+                    self._undo.close()
 
 
 borrowed_process = _BorrowedProcess()
 
 
-def _choose_settings(undo: ExitStack) -> None:
+def _choose_settings(undo: ExitStack, onednn: bool) -> None:
     """Keeps the user's own choices. TensorFlow reads most of these once, as it starts."""
-    for name in _ENVIRONMENT.keys() - os.environ.keys():
-        os.environ[name] = _ENVIRONMENT[name]
+    # oneDNN's kernels gain little on ever-changing shapes, and keep memory for each of them.
+    environment = _ENVIRONMENT | {"TF_ENABLE_ONEDNN_OPTS": str(int(onednn))}
+    for name in environment.keys() - os.environ.keys():
+        os.environ[name] = environment[name]
         undo.callback(os.environ.pop, name, None)
     undo.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(50_000)  # importing and tracing make millions of objects, and little garbage

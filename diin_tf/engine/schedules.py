@@ -15,11 +15,19 @@ def l2_coefficient(settings: ScheduleSettings, step: int) -> float:
 def learning_rate(settings: ScheduleSettings, step: int, use_sgd: bool) -> float:
     if use_sgd:
         return settings.sgd_learning_rate
-    share = min(1.0, (step + 1) / (settings.warmup_steps + 1))
-    if settings.anneal_steps:
-        # It never reaches zero, so that a run which is extended still learns.
-        share = min(share, max(0.02, 1 - step / settings.anneal_steps))
-    return settings.learning_rate * share
+    return settings.learning_rate * _ramp(step, settings.warmup_steps, settings.anneal_steps)
+
+
+def _ramp(step: int, warmup_steps: float, anneal_steps: float | None) -> float:
+    share = min(1.0, (step + 1) / (warmup_steps + 1))
+    # It never reaches zero, so that a run which is extended still learns.
+    return min(share, max(0.02, 1 - step / anneal_steps)) if anneal_steps else share
+
+
+def epoch_ramp(settings: ScheduleSettings, step: int, epoch_steps: int) -> float:
+    """The factor on the rate from the warm-up and the annealing that are given in epochs."""
+    anneal_steps = (settings.anneal_epochs or 0) * epoch_steps
+    return _ramp(step, settings.warmup_epochs * epoch_steps, anneal_steps)
 
 
 def rate_factor(settings: ScheduleSettings, step: int, epoch_steps: int, setbacks: int) -> float:

@@ -13,6 +13,7 @@ from diin_tf.engine.gradients import Gradient, batch_sums, compiled_if, is_spars
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
+from preprocessing.reading.labels import entailment_index
 
 Gradients = dict[int, Gradient]  # by the weight's index among the trainable ones
 
@@ -33,7 +34,12 @@ class TrainingStep:
                 [_filled_like(weight, value) for value in self.rule.initial_accumulators]
                 for weight in self.weights
             ]
-        self._sums = batch_sums(model, batching, settings.log_offset)
+        pretrained = {id(w) for e in model.embedders.values() for w in e.pretrained_weights}
+        self._rate_factors = [
+            settings.encoder_rate if id(w) in pretrained else 1.0 for w in model.trainable_weights
+        ]
+        entailment = entailment_index(settings.labels) if settings.two_way_rows else None
+        self._sums = batch_sums(model, batching, settings.log_offset, entailment)
         signature = [
             [batching.signature(labelled=True) for _ in cluster.devices],
             tf.TensorSpec([], tf.int32),
@@ -132,14 +138,15 @@ class TrainingStep:
         clip_norm = self.settings.clip_norm
 
         def apply(gradients: Gradients, norm: tf.Tensor, rate: tf.Tensor, step: tf.Tensor) -> None:
-            constants = optimizers.Constants(self.settings.rho, self.settings.epsilon, step + 1)
+            s = self.settings
+            constants = optimizers.Constants(s.rho, s.epsilon, step + 1, s.weight_decay)
             if clip_norm and self.settings.clip_each:
                 gradients = {i: tf.clip_by_norm(g, clip_norm) for i, g in gradients.items()}
             elif clip_norm:
                 gradients = _scaled(gradients, clip_norm / tf.maximum(norm, clip_norm))
             for i, gradient in gradients.items():
-                state = self.accumulators[i]
-                optimizers.update(self.weights[i], gradient, state, rule, rate, constants)
+                state, own_rate = self.accumulators[i], rate * self._rate_factors[i]
+                optimizers.update(self.weights[i], gradient, state, rule, own_rate, constants)
 
         def apply_dense(dense: Gradients, sparse_norms: list[tf.Tensor], *scalars: Any) -> Any:
             norm = tf.linalg.global_norm([*dense.values(), *sparse_norms])
@@ -152,7 +159,8 @@ class TrainingStep:
         norms = [
             tf.norm(g.values) for g in (sparse if self.rule.clips_unmerged else merged).values()
         ]
-        norm = compiled_if(self.batching.xla, apply_dense)(dense, norms, rate, step)
+        is_compiled = self.batching.xla or self.batching.fuse
+        norm = compiled_if(is_compiled, apply_dense)(dense, norms, rate, step)
         apply(merged, norm, rate, step)
         return norm
 

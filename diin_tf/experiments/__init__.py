@@ -12,6 +12,7 @@ from diin_tf.experiments import (
     authors_cafe,
     bowman,
     cafe,
+    contextual,
     decomposable,
     diin,
     esim,
@@ -27,13 +28,14 @@ from diin_tf.experiments.settings import Settings
 
 _CLASSIC_FAMILIES = (bowman, word_attention, decomposable, esim, infersent, stacked, kim)
 _CLASSIC = [experiment for family in _CLASSIC_FAMILIES for experiment in family.EXPERIMENTS]
-_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES, ready)
+_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES, ready, contextual)
 
 EXPERIMENTS: dict[str, Experiment] = {e.name: e for f in _FAMILIES for e in f.EXPERIMENTS}
 STUDIES: dict[str, list[Experiment]] = {
     **diin.STUDIES,
     **gru.STUDIES,
     **cafe.STUDIES,
+    "uray": [*diin.URAY, *contextual.COMPARED],
     "classic": _CLASSIC,
     "classic-snli": [experiment for experiment in _CLASSIC if experiment.name.endswith("-snli")],
 }

@@ -233,4 +233,4 @@ demo = Experiment(
 )
 
 EXPERIMENTS = [*URAY, *ABLATIONS, snli, quick, *URAY_QUICK, demo]
-STUDIES = {"uray": URAY, "uray-quick": URAY_QUICK, "diin-ablations": ABLATIONS}
+STUDIES = {"uray-quick": URAY_QUICK, "diin-ablations": ABLATIONS}

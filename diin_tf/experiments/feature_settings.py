@@ -1,5 +1,6 @@
 """The settings that decide what a model reads, and the featuriser that follows them."""
 
+import os
 from dataclasses import fields
 from typing import Annotated, Literal
 
@@ -7,6 +8,7 @@ from pydantic import Field, field_validator
 
 from diin_tf.experiments.fields import Count, CountOrZero, Names, Positive, ignored_if, setting
 from diin_tf.experiments.groups import Group
+from preprocessing.encoders.checkpoint import MINILM, PINNED
 from preprocessing.featurisers import FEATURES, FEATURISERS, Featuriser, TokenFeaturiser
 from preprocessing.vocabulary import Vocabulary
 
@@ -72,6 +74,10 @@ class FeatureSettings(Group):
     match_by: Literal["meaning", "spelling"] = setting(
         "meaning", "Words match by stem or synonym, or else only by their letters, in any case"
     )
+    encoder: str = setting(MINILM, "A BERT or DeBERTa-v3: a folder, or OWNER/NAME[@REVISION]")
+    adapter_rank: CountOrZero = setting(
+        0, "Freeze the encoder and train adapters of this rank; 0 trains its layers"
+    )
     features: Names = setting((), "Features of your own, by their registered names")
 
     @field_validator("tokenizer")
@@ -80,6 +86,13 @@ class FeatureSettings(Group):
         if name not in FEATURISERS:
             raise ValueError(f"it should be one of {', '.join(map(repr, FEATURISERS))}")
         return name
+
+    @field_validator("encoder")
+    @classmethod
+    def _full_path(cls, name: str) -> str:
+        """So that a run finds a folder from anywhere."""
+        path = os.path.expanduser(name)
+        return os.path.abspath(path) if name not in PINNED and os.path.isdir(path) else name
 
     @field_validator("features")
     @classmethod
@@ -121,6 +134,7 @@ class FeatureSettings(Group):
             (not self.exact_match, "exact_match=false", "match_by"),
             (not kind.feature_flags, reason, "chars_per_word match_by"),
             (True, reason, " ".join(unread)),
+            ("encoder" in unread, reason, "encoder_rate"),
             (not kind.has_words, reason, " ".join([*WordSettings.model_fields, "drop_unknown"])),
             ((self.train_length or 0) >= self.length, f"length={self.length}", "train_length"),
         )

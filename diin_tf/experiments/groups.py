@@ -52,8 +52,14 @@ class DataSettings(Group):
     )
     drop_unknown: bool = setting(False, "Do not train on pairs with a word that has no vector")
     drop_cropped: bool = setting(False, "Do not train on pairs with a sentence beyond length")
+    two_way_rows: bool = setting(
+        False, "Train a not_entailment row on the summed probability of neutral and contradiction"
+    )
     seed: CountOrZero = setting(0, "Seeds the weights, the data order and dropout")
     batch_size: Count = setting(70, "Pairs in a step, over all devices")
+    sort_batches: Count = setting(
+        1, "Sort the pairs of so many batches by length, so that each batch has little padding"
+    )
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -64,9 +70,11 @@ class DataSettings(Group):
 class OptimiserSettings(Group):
     """The loss, and how its gradient changes the weights."""
 
-    optimizer: Literal["adadelta", "adadelta-tf1", "adagrad", "rmsprop", "adam", "sgd"] = setting(
-        "adadelta", "The update rule"
+    optimizer: Literal["adadelta", "adadelta-tf1", "adagrad", "rmsprop", "adam", "adamw", "sgd"] = (
+        setting("adadelta", "The update rule")
     )
+    weight_decay: Weight = setting(0.01, "AdamW's decay of the matrices, times the learning rate")
+    encoder_rate: Positive = setting(1.0, "Factor on the learning rate for a pretrained encoder")
     rho: Annotated[float, Field(ge=0, lt=1)] = setting(0.95, "Decay in Adadelta and RMSProp")
     epsilon: Positive = setting(1e-8, "The optimiser's ε")
     clip_norm: Positive | None = setting(None, "Clip gradients to this global norm")
@@ -75,11 +83,18 @@ class OptimiserSettings(Group):
         0.0, "L2 on the differences between the two sentences' encoders"
     )
     log_offset: Weight = setting(0.0, "The loss is −log(p + log_offset)")
-    precision: Literal["float32", "bfloat16"] = setting("float32", "bfloat16 is mixed precision")
+    precision: Literal["float32", "bfloat16", "auto"] = setting(
+        "float32", "bfloat16 is mixed precision; auto takes it on a CPU that is built for it"
+    )
 
     def ignored(self) -> dict[str, str]:
         return super().ignored() | ignored_if(
-            (self.optimizer in ("adagrad", "adam", "sgd"), f"optimizer={self.optimizer}", "rho"),
+            (
+                self.optimizer in ("adagrad", "adam", "adamw", "sgd"),
+                f"optimizer={self.optimizer}",
+                "rho",
+            ),
+            (self.optimizer != "adamw", f"optimizer={self.optimizer}", "weight_decay"),
             (self.optimizer == "sgd", "optimizer=sgd", "epsilon"),
             (self.clip_norm is None, "clip_norm=none", "clip_each"),
         )
@@ -91,6 +106,8 @@ class ScheduleSettings(Group):
     learning_rate: Positive = setting(0.5, "The learning rate")
     warmup_steps: CountOrZero = setting(0, "The rate rises linearly over these steps")
     anneal_steps: Count | None = setting(None, "The rate falls linearly to 2% over these steps")
+    warmup_epochs: Weight = setting(0.0, "As warmup_steps, in epochs")
+    anneal_epochs: Positive | None = setting(None, "As anneal_steps, in epochs")
     rate_decay: Share = setting(1.0, "Factor on the rate after each rate_decay_epochs")
     rate_decay_epochs: Count = setting(1, "Epochs between those decays")
     rate_decay_steps: Count | None = setting(None, "Steps between them; overrides the epochs")
@@ -157,6 +174,7 @@ class DeviceSettings(Group):
     )
     xla: bool = setting(False, "Compile the step with XLA, on any device", True)
     xla_on_gpu: bool = setting(False, "Compile the step with XLA on a GPU", True)
+    onednn: bool = setting(False, "Train with oneDNN's CPU kernels, which suit an encoder", True)
     tf32: bool = setting(False, "Let a GPU multiply in TF32: faster, but to 3 digits", True)
 
     def ignored(self) -> dict[str, str]:

@@ -55,7 +55,7 @@ class Settings(
     def for_inference(self) -> Self:
         """Without the choices that were made for the training machine."""
         choices = {"tuned_for": "auto", "group_size": None, "round_to": None, "xla": False}
-        return self.changed(choices | {"xla_on_gpu": False, "fold": True})
+        return self.changed(choices | {"xla_on_gpu": False, "fold": True, "onednn": False})
 
     def ignored(self) -> dict[str, str]:
         is_unused = not self.has_tied_kernels()

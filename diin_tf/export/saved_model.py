@@ -29,6 +29,7 @@ def export_model(
     check_writable(folder.absolute().parent)
     root, signatures = _graph(model, featuriser, run)
     record = ModelRecord.model_validate(run.record.model_dump() | {"runtime": "saved_model"})
+    record.settings |= featuriser.public_options
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # A server that watches the folder must never see half an export.
@@ -42,6 +43,7 @@ def export_model(
         export = StoredModel(partial, EXPORT_RECORD)
         export.write_record(record)
         export.write_vocabulary(featuriser.vocabulary)
+        featuriser.save_files(partial)
         partial.replace(folder)
 
 
@@ -78,6 +80,8 @@ def _graph(
 
         return tf.function(labelled, autograph=False).get_concrete_function(**specs)
 
+    if not in_graph.reads_text:
+        return root, {"serving_default": signature(from_request, in_graph.request_signature)}
     default = text = signature(from_text, TEXT_SIGNATURE)
     # `load` chooses the evidence in Python, and so needs a signature that does not choose again.
     if in_graph.request_signature != TEXT_SIGNATURE or settings.long_premise == "split":

@@ -112,6 +112,7 @@ def confusion_section(sets: DataSets) -> Section:
     pictures, rows = {}, []
     for name, by_variant in sets.items():
         labels = list({k: 0 for s in by_variant.values() for k in s.rows[0]["probabilities"]})
+        labels += sorted({pair["gold_label"] for pair in _pairs(sets, name)}.difference(labels))
         number = np.vectorize({label: index for index, label in enumerate(labels)}.get)
         gold = number([pair["gold_label"] for pair in _pairs(sets, name)])
         matrices = {
@@ -134,7 +135,7 @@ def mistakes_section(sets: DataSets) -> Section:
     rows = []
     for name, by_variant in sets.items():
         for variant, scores in by_variant.items():
-            wrong = [row for row in scores.rows if row["label"] != row["gold_label"]]
+            wrong = [scores.rows[index] for index in np.flatnonzero(~scores.correct[0])]
             wrong.sort(key=lambda row: -row["probabilities"][row["label"]])
             rows += [
                 {

@@ -18,6 +18,13 @@ def _rate(variant: Variant) -> int | None:
     return round(median(rates)) if rates else None
 
 
+def _source(variant: Variant) -> str | None:
+    """Of the published score. An experiment that no paper has is marked as ours."""
+    experiment = EXPERIMENTS.get(variant.experiment)
+    is_shown = experiment and (variant.published or experiment.source == "ours")
+    return experiment.source if experiment and is_shown else None
+
+
 def _row(variant: Variant) -> dict[str, Any]:
     tests = [name for name, scores in variant.scores.items() if scores.role == "test"]
     name = (tests or list(variant.scores))[0]
@@ -33,7 +40,7 @@ def _row(variant: Variant) -> dict[str, Any]:
         "Training pairs": record.train_pairs,
         "Parameters": record.parameters,
         "Pairs a second": _rate(variant),
-        "Source": EXPERIMENTS[variant.experiment].source if variant.published else None,
+        "Source": _source(variant),
     }
 
 

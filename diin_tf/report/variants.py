@@ -17,6 +17,7 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.runs.stored_model import StoredModel
 from preprocessing.files import key_of
+from preprocessing.reading.labels import TWO_WAY_LABELS, are_nli, entailment_index
 
 
 class Departure(NamedTuple):
@@ -182,10 +183,16 @@ def _scores_at(variant: Variant, position: int) -> Scores:
     seeds = [run.predictions(name, count) for run, name in zip(variant.runs, names, strict=True)]
     predicted = np.array([[row["label"] for row in seed] for seed in seeds])
     known = [score.known_words.accuracy for score in scores if score.known_words]
+    gold = np.array([row["gold_label"] for row in seeds[0]])
+    labels = variant.runs[0].settings.labels
+    is_correct = predicted == gold
+    if are_nli(labels):  # a two-way row is right with either of the other two labels
+        is_other = predicted != labels[entailment_index(labels) or 0]
+        is_correct |= (gold == TWO_WAY_LABELS[1]) & is_other
     return Scores(
         scores[0].role,
         seeds[0],
-        predicted == np.array([row["gold_label"] for row in seeds[0]]),
+        is_correct,
         predicted,
         float(np.mean(known)) if known else None,
         scores[0].official,

@@ -14,7 +14,7 @@ from diin_tf.runs.migration import checkpoint_keys
 from diin_tf.runs.models import load_best_weights
 from diin_tf.runs.record import reading
 from keras_models import PairClassifier
-from keras_models.structure import sublayers, weights_by_path
+from keras_models.structure import stored_weights, sublayers
 from preprocessing.files import replacing
 
 
@@ -53,14 +53,15 @@ class Checkpoint:
         self, run: RunFolder, model: PairClassifier, accumulators: Sequence[Sequence[tf.Variable]]
     ) -> None:
         self.run, self.model = run, model
-        weights = weights_by_path(model)
+        weights = stored_weights(model)
         paths = {id(weight): path for path, weight in weights.items()}
         self._variables = {f"weight/{path}": weight.value for path, weight in weights.items()}
         for index, weight in enumerate(model.trainable_weights):
             for slot, variable in enumerate(accumulators[index]):
                 self._variables[f"accumulator/{paths[id(weight)]}/{slot}"] = variable
         frozen_layers = (layer for _, layer in sublayers(model) if not layer.trainable)
-        self._frozen = {f"weight/{paths[id(w)]}" for layer in frozen_layers for w in layer.weights}
+        frozen = {id(weight) for layer in frozen_layers for weight in layer.weights}
+        self._frozen = {f"weight/{path}" for key, path in paths.items() if key in frozen}
 
     def save(self, progress: Progress) -> None:
         had_best_model = self.run.best_model_path.is_file()

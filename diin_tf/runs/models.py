@@ -16,10 +16,11 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.packed_weights import unpack_weights
+from diin_tf.runs.precision import chosen_precision
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
-from keras_models.structure import weights_by_path
+from keras_models.structure import stored_weights
 from preprocessing.featurisers import Featuriser
 
 _POLICIES = {"float32": "float32", "bfloat16": "mixed_bfloat16"}
@@ -59,12 +60,13 @@ def build_model(
             keep_decay=settings.keep_decay,
             keep_decay_steps=settings.keep_decay_steps,
             vocabulary_digest=featuriser.vocabulary.digest,
-            dtype=_POLICIES[settings.precision],
+            dtype=_POLICIES[chosen_precision(settings.precision)],
             **featuriser.model_arguments,
             **settings.network(),
             **arguments,
         )
         model.build()
+    model.start_from(featuriser.pretrained_weights(settings.labels))
     model.choose_kernels(on_gpu=False, xla=False)
     return model
 
@@ -93,7 +95,7 @@ def load_best_model(run: StoredModel, featuriser: Featuriser) -> PairClassifier:
         load_best_weights(run, model)
     else:
         with reading(run.packed_weights_path):
-            weights = weights_by_path(model)
+            weights = stored_weights(model)
             for name, array in unpack_weights(run.packed_weights_path, list(weights)).items():
                 weights[name].assign(array)
     return model
@@ -115,5 +117,15 @@ def check_best_model(run: StoredModel, model: PairClassifier) -> None:
             if stored.get(key) and stored[key] != model.get_config().get(key):
                 raise run.foreign_vocabulary_error()
         for key, value in json.loads(json.dumps(model.get_config())).items():
+            if key == "features" and _checkpoint_of(stored) != _checkpoint_of({key: value}):
+                raise UserError(
+                    f"{run.path} was trained on other weights than {run.settings.encoder} has now;"
+                    " put those back, or name their revision as OWNER/NAME@REVISION in run.json"
+                )
             if stored.get(key, value) != value and key not in ("name", "dtype"):
                 raise UserError(f"{path} does not belong to {run.record_path}: their {key} differs")
+
+
+def _checkpoint_of(config: dict[str, Any]) -> list[str]:
+    features = (config.get("features") or {}).values()
+    return [own["checkpoint_digest"] for own in features if "checkpoint_digest" in own]

@@ -7,7 +7,7 @@ from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.packed_weights import pack_weights
-from keras_models.structure import weights_by_path
+from keras_models.structure import stored_weights
 from preprocessing.files import replacing, writing_to
 
 
@@ -15,7 +15,7 @@ def pack_run(run: RunFolder, packed: RunFolder) -> None:
     if packed.best_model_path.exists() or packed.checkpoint_path.exists():
         raise UserError(f"{packed.path} holds a run; choose another folder")
     featuriser = run.featuriser()
-    weights = weights_by_path(load_best_model(run, featuriser))
+    weights = stored_weights(load_best_model(run, featuriser))
     with replacing(packed.packed_weights_path) as partial:
         pack_weights({name: weight.numpy() for name, weight in weights.items()}, partial)
     packed.write_vocabulary(featuriser.vocabulary)

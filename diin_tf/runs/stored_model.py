@@ -7,6 +7,7 @@ folder in the package. What a model answers never depends on where its folder li
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
@@ -67,8 +68,10 @@ class StoredModel:
             raise self.foreign_vocabulary_error()
         return vocabulary
 
-    def featuriser(self) -> Featuriser:
-        return self.settings.featuriser(self.vocabulary())
+    def featuriser(self, **changes: Any) -> Featuriser:
+        featuriser = self.settings.changed(changes).featuriser(self.vocabulary())
+        is_export = self.record_path.name != RUN_RECORD
+        return featuriser.with_files_in(self.path) if is_export else featuriser
 
     def foreign_vocabulary_error(self) -> UserError:
         return UserError(

@@ -15,6 +15,7 @@ from diin_tf import figures
 from diin_tf.inference.outputs import as_markdown
 from diin_tf.inference.scores import confusion_matrix
 from diin_tf.runs.folder import RunFolder
+from diin_tf.training.gold import gold_name, likeliest_right
 from keras_models import PairClassifier
 from preprocessing.batches import Selection
 
@@ -92,7 +93,8 @@ class Board:
                     tf.summary.experimental.write_raw_pb(summary.SerializeToString())
 
     def add_mistakes(self, step: int, name: str, pairs: Selection, scores: np.ndarray) -> None:
-        gold, predicted = pairs.column("label"), scores.argmax(axis=1)
+        given, predicted = pairs.column("label"), scores.argmax(axis=1)
+        gold = likeliest_right(given, scores, self.labels)
         picture = io.BytesIO()
         matrix = confusion_matrix(gold, predicted, len(self.labels))
         figures.confusion({"": matrix}, self.labels, name).savefig(picture, format="png", dpi=100)
@@ -101,7 +103,7 @@ class Board:
         worst = np.sort(wrong[np.argsort(-scores[wrong].max(axis=1))[:_MISTAKES]])
         mistakes = []
         for row, text in zip(worst, pairs[worst].texts(), strict=True):
-            right, said = self.labels[gold[row]], self.labels[predicted[row]]
+            right, said = gold_name(given[row], self.labels), self.labels[predicted[row]]
             outcome = f"{right}, taken for {said} ({scores[row].max():.0%})"
             verdict, premise, hypothesis = (
                 as_markdown(part, _MARKDOWN_SPECIAL)

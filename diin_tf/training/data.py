@@ -19,7 +19,7 @@ from preprocessing import nltk_data
 from preprocessing.batches import Epochs, Selection
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.progress import log
-from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.labels import NOT_ENTAILED, UNLABELLED
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.stored_pairs import StoredPairs
 from preprocessing.vectors import Vectors
@@ -120,7 +120,9 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     adjust: Callable[[Arrays], Arrays] = (
         partial(featuriser.shortened, length=length) if length else dict
     )
-    epochs = Epochs(train, mixed_in, mix, settings.batch_size, settings.seed, adjust)
+    epochs = Epochs(
+        train, mixed_in, mix, settings.batch_size, settings.seed, adjust, settings.sort_batches
+    )
     teacher_digest = teacher.digest if teacher else None
     return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs, in_training)
 
@@ -149,7 +151,10 @@ def _drop(pairs: Selection, is_dropped: np.ndarray, setting: str, fault: str) ->
 
 
 def _warn_of_empty_classes(train: Selection, labels: tuple[str, ...]) -> None:
-    counts = np.bincount(train.column("label"), minlength=len(labels))
+    classes = train.column("label")
+    if np.any(classes == NOT_ENTAILED):
+        return
+    counts = np.bincount(classes, minlength=len(labels))
     if empty := [label for label, count in zip(labels, counts, strict=True) if not count]:
         names = ", ".join(empty[:5]) + (f" or {len(empty) - 5} more" if empty[5:] else "")
         log.warning(

@@ -22,6 +22,7 @@ _INHERITED = (
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
+    " encoder adapter_rank encoder_rate onednn two_way_rows sort_batches"
 ).split()
 _RECIPE = {
     "vectors": "none",
@@ -36,12 +37,16 @@ _STEPS_PER_ROOT_OF_PAIRS = 6
 _FEWEST_EPOCHS = 2
 _SAMPLED_PAIRS = 500
 _REHEARSED = 1.0  # general pairs for each of the user's
+# The steps per root and the rehearsed pairs on a pretrained encoder, where a step costs far more.
+_ON_AN_ENCODER = 2, 0.25
 
 
 def experiment_from(folder: Path) -> Experiment:
     parent = StoredModel.named(folder)
     settings = parent.settings
     own = settings.model_dump(exclude=set(Settings.model_fields) - set(_INHERITED))
+    if settings.precision == "auto":  # any other choice was made for one machine
+        own["precision"] = "auto"
     name = parent.record.experiment.removesuffix(_SUFFIX) + _SUFFIX
     return Experiment(name, type(settings), "fine-tuned", str(folder), own | _RECIPE)
 
@@ -65,10 +70,12 @@ def _schedule(job: Job) -> dict[str, Any]:
     pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)
     is_same_task = set(settings.labels) == set(job.experiment.settings.labels)
-    rehearse = _REHEARSED * (is_same_task and are_nli(settings.labels) and not settings.mix)
+    has_encoder = "encoder" not in settings.ignored()
+    per_root, rehearsed = _ON_AN_ENCODER if has_encoder else (_STEPS_PER_ROOT_OF_PAIRS, _REHEARSED)
+    rehearse = rehearsed * (is_same_task and are_nli(settings.labels) and not settings.mix)
     growth = 1 + (settings.rehearse if "rehearse" in job.changes else rehearse)
     epoch = math.ceil(growth * pairs / settings.batch_size)
-    steps = max(round(growth * _STEPS_PER_ROOT_OF_PAIRS * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
+    steps = max(round(growth * per_root * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
     return {
         "premise_sentences": _premise_sentences(files, settings.premise_sentences),

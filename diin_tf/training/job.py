@@ -120,7 +120,8 @@ class Job:
             where = {**self.where.get("train", {}), **self.where.get(role, {})}
             reading = replace(self._reading(role), split=role, where=where)
         is_taught = bool(self.teacher) and role in ("train", "mix")
-        return PairFile(source, replace(reading, keep_unlabelled=is_taught))
+        two_way = self.settings.two_way_rows
+        return PairFile(source, replace(reading, keep_unlabelled=is_taught, two_way=two_way))
 
     def _reading(self, role: str) -> Reading:
         where = self.where.get(role, {})

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diin_tf.engine import schedules
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import Interrupted, RunError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.models import load_best_weights
 from diin_tf.training.data import Data
+from diin_tf.training.gold import are_right
 from diin_tf.training.monitor import Silent
 from diin_tf.training.scoring import Scorer
 from diin_tf.training.signals import StopRequests
@@ -56,6 +58,7 @@ def run_loop(training: Training, progress: Progress) -> None:
                 training.stop_requests.raise_if_any()
                 started = time.monotonic()
                 factor = limits.rate_factor(progress)
+                factor *= schedules.epoch_ramp(settings, progress.step, epochs.steps)
                 results = training.step(next(batches), progress.step, progress.use_sgd, factor)
                 _count_step(progress, results, time.monotonic() - started, epochs.steps)
                 monitor.stepped(progress.step, time.monotonic() - started)
@@ -118,10 +121,10 @@ def _take_averages(progress: Progress, latest: dict[str, float]) -> dict[str, fl
 
 def _evaluate(training: Training, progress: Progress) -> None:
     """Scores the dev sets. The first one decides whether this is the best model so far."""
-    dev = training.data.dev
+    dev, labels = training.data.dev, training.step.settings.labels
     probabilities = {name: training.score(name, pairs) for name, pairs in dev.items()}
     accuracy = {
-        name: float(np.mean(probabilities[name].argmax(axis=1) == pairs.column("label")))
+        name: float(np.mean(are_right(pairs.column("label"), probabilities[name], labels)))
         for name, pairs in dev.items()
     }
     progress.evaluated_step = progress.step

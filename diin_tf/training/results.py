@@ -11,6 +11,7 @@ from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Accuracy, DataFile, Results, Score
 from diin_tf.training.data import Data
+from diin_tf.training.gold import are_right, gold_name, right_classes
 from preprocessing.batches import Selection
 
 _TEXT_BLOCK = 5000
@@ -29,7 +30,7 @@ def write_results(
         probabilities = {n: softmax(logits_of(p), temperature) for n, p in probabilities.items()}
     scores = {}
     for name, pairs in (data.dev | data.test).items():
-        is_correct = probabilities[name].argmax(axis=1) == pairs.column("label")
+        is_correct = are_right(pairs.column("label"), probabilities[name], run.settings.labels)
         known = pairs.column("all_known") & run.settings.drop_unknown
         scores[name] = Score(
             role="dev" if name in data.dev else "test",
@@ -67,7 +68,7 @@ def _temperature(run: RunFolder, data: Data, probabilities: Mapping[str, np.ndar
         return 1.0
     logits = logits_of(np.concatenate([probabilities[name] for name in data.dev]))
     gold = np.concatenate([pairs.column("label") for pairs in data.dev.values()])
-    return fit_temperature(logits, gold[:, None] == np.arange(logits.shape[1]))
+    return fit_temperature(logits, right_classes(gold, run.settings.labels))
 
 
 def _earlier_tests(run: RunFolder, progress: Progress) -> list[tuple[str, Score, DataFile]]:
@@ -88,4 +89,4 @@ def _rows(
     starts = range(0, len(pairs), _TEXT_BLOCK)
     texts = (text for start in starts for text in pairs[start : start + _TEXT_BLOCK].texts())
     for text, gold, row in zip(texts, pairs.column("label"), probabilities, strict=True):
-        yield {**text, "gold_label": labels[gold], **prediction(labels, row)}
+        yield {**text, "gold_label": gold_name(gold, labels), **prediction(labels, row)}

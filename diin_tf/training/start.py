@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from diin_tf.engine.devices import Cluster
+from diin_tf.engine.fusing import fused
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.engine.process import using_tf32
 from diin_tf.engine.step import TrainingStep
@@ -29,6 +30,7 @@ from diin_tf.training.scoring import Scorer
 from diin_tf.training.signals import StopRequests
 from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
+from keras_models.structure import sublayers
 from preprocessing.progress import log
 from preprocessing.vocabulary import Vocabulary
 
@@ -65,6 +67,7 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
     batching = MicroBatching.choose(data.featuriser.inputs, settings, cluster.on_gpu)
     batching = replace(batching, soft_targets=bool(job.teacher or settings.rehearse))
     model.choose_kernels(cluster.on_gpu, batching.xla)
+    model.choose_embedder_kernels(cluster.on_gpu, batching.xla, fused if batching.fuse else None)
     step = TrainingStep(model, settings, cluster, batching)
     checkpoint = Checkpoint(run, model, step.accumulators)
     progress = checkpoint.restore() if resumes else Progress()
@@ -213,5 +216,5 @@ def _recovery_hint(run: RunFolder) -> str:
 
 
 def _count_parameters(model: PairClassifier) -> int:
-    tables = (layer for layer in model.layers if isinstance(layer, keras.layers.Embedding))
+    tables = (layer for _, layer in sublayers(model) if isinstance(layer, keras.layers.Embedding))
     return model.count_params() - sum(table.count_params() for table in tables)

@@ -11,7 +11,7 @@ from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.data import Data
 from diin_tf.training.job import Job
 from keras_models import PairClassifier
-from keras_models.structure import weights_by_path
+from keras_models.structure import stored_weights
 from preprocessing.progress import log
 from preprocessing.vocabulary import PADDING, UNKNOWN
 
@@ -95,11 +95,11 @@ def _inherit(model: PairClassifier, parent: Predictor, settings: Settings) -> No
     trained = parent.backend.network_tools("init_from").model
     if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
         raise UserError(f"{parent.name} has word vectors of width {width}, not {_width(model)}")
-    old_labels, old_weights = parent.labels, weights_by_path(trained)
+    old_labels, old_weights = parent.labels, stored_weights(trained)
     if has_new_labels := set(old_labels) != set(settings.labels):
         log.info(f"The labels differ from those of {parent.name}: the classifier is new")
     of_classifier = set(map(id, model.classifier.weights if hasattr(model, "classifier") else ()))
-    for name, weight in weights_by_path(model).items():
+    for name, weight in stored_weights(model).items():
         old = old_weights[name].numpy()
         if id(weight) in of_classifier:
             if not has_new_labels:

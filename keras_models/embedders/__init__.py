@@ -2,6 +2,7 @@
 
 from keras_models.embedders.base import TokenEmbedder
 from keras_models.embedders.fixed import LetterEmbedder, MatchEmbedder, TagEmbedder
+from keras_models.embedders.pieces import PieceEmbedder
 from keras_models.embedders.words import CharacterEmbedder, WordEmbedder
 
 __all__ = ["EMBEDDERS", "TokenEmbedder"]
@@ -12,4 +13,5 @@ EMBEDDERS: dict[str, type[TokenEmbedder]] = {
     "tags": TagEmbedder,
     "match": MatchEmbedder,
     "one_hot": LetterEmbedder,
+    "pieces": PieceEmbedder,
 }

@@ -45,6 +45,14 @@ class TokenEmbedder(keras.layers.Layer):
     def complete(self, model: Any) -> None:
         """Creates any layers that the model's own constructor has not chosen."""
 
+    @property
+    def pretrained_weights(self) -> list[keras.Variable]:
+        """Those that were trained elsewhere, and learn at the share `encoder_rate` of the rate."""
+        return []
+
+    def choose_kernels(self, on_gpu: bool, xla: bool, fuse: Callable[..., Any] | None) -> None:
+        """As `Classifier.choose_kernels`."""
+
     def read_pair(self, inputs: Mapping[str, Tensor], drop: Drop) -> dict[str, Tensor]:
         """For a feature that reads both sides at once: arrays to add, named `<side>_<name>`."""
         return {}

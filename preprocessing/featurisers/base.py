@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -142,6 +143,22 @@ class Featuriser(ABC):
         for own in (feature.model_arguments(self) for feature in self.features):
             arguments |= own | {"features": arguments["features"] | own.get("features", {})}
         return arguments
+
+    @property
+    def public_options(self) -> dict[str, Any]:
+        """Settings to change in an export's record, which must name no path of this machine."""
+        return {}
+
+    def save_files(self, folder: Path) -> None:  # noqa: B027
+        """Writes what an export needs beside its vocabulary, in order to stand alone."""
+
+    def with_files_in(self, folder: Path) -> "Featuriser":
+        """The same featuriser, reading what `save_files` wrote."""
+        return self
+
+    def pretrained_weights(self, labels: Sequence[str]) -> Mapping[str, np.ndarray]:
+        """The weights that come with these tokens, by their paths in a model."""
+        return {}
 
     @property
     def inputs(self) -> dict[str, ArraySpec]:

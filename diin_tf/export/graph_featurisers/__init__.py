@@ -3,6 +3,7 @@
 from diin_tf.export.graph_featurisers.alphanumeric import GraphAlphanumericFeaturiser
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser
 from diin_tf.export.graph_featurisers.characters import GraphCharacterFeaturiser
+from diin_tf.export.graph_featurisers.pieces import GraphPieceFeaturiser
 from diin_tf.export.graph_featurisers.treebank import GraphTreebankFeaturiser
 from preprocessing.featurisers import FEATURISERS, Featuriser
 
@@ -10,6 +11,7 @@ GRAPH_FEATURISERS: dict[type[Featuriser], type[GraphFeaturiser]] = {
     FEATURISERS["treebank"]: GraphTreebankFeaturiser,
     FEATURISERS["alphanumeric"]: GraphAlphanumericFeaturiser,
     FEATURISERS["characters"]: GraphCharacterFeaturiser,
+    FEATURISERS["pieces"]: GraphPieceFeaturiser,
 }
 
 

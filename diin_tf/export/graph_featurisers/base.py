@@ -19,6 +19,8 @@ class GraphFeaturiser(tf.Module):
     `serving_default` goes through `from_request`, and `text` through the steps of `from_text`.
     """
 
+    reads_text = True  # if not, there is no signature `text`
+
     def __init__(self, featuriser: Any) -> None:
         super().__init__()
         self.featuriser = featuriser
@@ -26,7 +28,10 @@ class GraphFeaturiser(tf.Module):
         needs = (feature.tokens_needed for feature in self.features.values())
         self.tokens_needed = max([featuriser.length, *needs])
         self.cleaner = GraphCleaner(featuriser.usual_capitals) if featuriser.clean_text else None
-        self._tokenize = tf.function(self.tokenize, [TEXT_SIGNATURE["premise"]], autograph=False)
+        if self.reads_text:
+            self._tokenize = tf.function(
+                self.tokenize, [TEXT_SIGNATURE["premise"]], autograph=False
+            )
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
         raise NotImplementedError

@@ -1,0 +1,86 @@
+"""A pretrained encoder's vectors as DIIN's input feature, and the recipe of `pretrained-large`."""
+
+from typing import Any
+
+from diin_tf.experiments.experiment import Experiment
+from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.settings import Settings
+from preprocessing.encoders.checkpoint import NLI_DEBERTA
+
+
+class ContextualDIINSettings(Settings):
+    model = "ContextualDIIN"
+
+    grid_width: Count = setting(48, "Channels of the interaction tensor, beside the cosine")
+    layers_per_block: Count = setting(2, "Convolutions in the dense block")
+    growth_rate: Count = setting(32, "Channels that each convolution adds")
+
+
+class FirstTokenSettings(Settings):
+    model = "FirstToken"
+
+
+_ON_AN_ENCODER: dict[str, Any] = {
+    "tokenizer": "pieces",
+    "long_premise": "split",
+    "clean_text": True,
+    "vectors": "none",
+    "optimizer": "adamw",
+    "clip_norm": 1.0,
+    "precision": "auto",
+    "onednn": True,
+    "sort_batches": 32,
+    "warmup_epochs": 0.06,
+    "anneal_epochs": 1,
+    "max_epochs": 1,
+    "eval_every": None,
+}
+_TUNED_WHOLE = _ON_AN_ENCODER | {
+    "length": 128,
+    "batch_size": 64,
+    "learning_rate": 1e-3,
+    "encoder_rate": 0.2,
+    "cpu_group_size": 32,
+    "round_to": 4,
+}
+
+contextual = Experiment(
+    "diin-contextual",
+    ContextualDIINSettings,
+    "a narrow DIIN on MiniLM's contextual vectors, on MultiNLI",
+    "ours",
+    _TUNED_WHOLE,
+)
+
+on_snli = Experiment("diin-contextual-snli", contextual, "on SNLI", "ours", {"corpus": "snli"})
+
+COMPARED = [contextual, on_snli]  # our rows beside Uray's
+EXPERIMENTS = [
+    *COMPARED,
+    Experiment(
+        "first-token",
+        FirstTokenSettings,
+        "diin-contextual without the interaction grid",
+        "ours",
+        _TUNED_WHOLE,
+    ),
+    Experiment(
+        "ready-large",
+        FirstTokenSettings,
+        "a low-rank adapter on DeBERTa: the recipe of `pretrained-large`",
+        "ours",
+        _ON_AN_ENCODER
+        | {
+            "encoder": NLI_DEBERTA,
+            "adapter_rank": 16,
+            "length": 256,
+            "two_way_rows": True,
+            "limit": 32_000,
+            "calibrate": True,
+            "batch_size": 32,
+            "sort_batches": 12,
+            "learning_rate": 4e-4,
+            "cpu_group_size": 16,
+        },
+    ),
+]

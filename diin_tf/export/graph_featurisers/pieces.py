@@ -1,0 +1,57 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from diin_tf.engine.micro_batches import Batch
+from diin_tf.errors import UserError
+from diin_tf.export.graph_featurisers.base import GraphFeaturiser, check_same_size
+from keras_models.embedders.pieces import sides_of
+from preprocessing.featurisers.pieces import HUB_INPUTS, hub_inputs
+from preprocessing.reading.columns import SENTENCES
+from preprocessing.reading.pairs import Pair
+
+
+class GraphPieceFeaturiser(GraphFeaturiser):
+    """Takes the ids that `tokenizer.json` gives, as Hugging Face's exports do."""
+
+    reads_text = False
+
+    def __init__(self, featuriser: Any) -> None:
+        if featuriser.features:
+            name = featuriser.features[0].name
+            raise UserError(f"the feature {name} needs text, and this model's export takes ids")
+        super().__init__(replace(featuriser, clean_text=False))
+        ids = featuriser.tokenizer.get_vocab()
+        self.is_word = np.zeros(max(ids.values()) + 1, bool)
+        self.is_word[[i for piece, i in ids.items() if any(map(str.isalnum, piece))]] = True
+        self.is_word[ids["[SEP]"]] = False
+
+    @property
+    def request_signature(self) -> dict[str, tf.TensorSpec]:
+        return {name: tf.TensorSpec([None, None], tf.int32, name) for name in HUB_INPUTS}
+
+    def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
+        check_same_size(inputs)
+        batch = sides_of(*(inputs[name] for name in HUB_INPUTS))
+        for side in SENTENCES:
+            is_hidden = self.featuriser.hypothesis_only and side == "premise"
+            limit = 2 if is_hidden else self.featuriser.length
+            pieces, length = batch[f"{side}_pieces"], batch[f"{side}_length"]
+            end = tf.gather(pieces, tf.maximum(length - 1, 0)[:, None], batch_dims=1)
+            is_last = tf.range(tf.shape(pieces)[1]) == limit - 1
+            batch[f"{side}_pieces"] = tf.where(is_last, end, pieces)[:, :limit]
+            batch[f"{side}_length"] = tf.minimum(length, limit)
+        return batch
+
+    def requested_hypotheses(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        """There is no text, so a stand-in tells whether each has a word."""
+        is_own = inputs["token_type_ids"] * inputs["attention_mask"] > 0
+        has_word = tf.reduce_any(is_own & tf.gather(self.is_word, inputs["input_ids"]), axis=1)
+        return tf.where(has_word, "word", "")
+
+    @staticmethod
+    def request(featuriser: Any, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+        return {name: array.tolist() for name, array in hub_inputs(featuriser(pairs)).items()}

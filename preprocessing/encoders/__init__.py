@@ -1,0 +1,1 @@
+"""Pretrained encoders in Hugging Face's format, read without PyTorch or TensorFlow."""
