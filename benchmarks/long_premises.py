@@ -50,7 +50,7 @@ def main():
     parser.add_argument("--pairs", type=int, help="a sample of so many (default: all)")
     arguments = parser.parse_args()
     use_shared_data()
-    start_tensorflow(is_own_process=True)
+    start_tensorflow()
     model, draw = diin_tf.load(arguments.run), random.Random(0)
     pairs = dev_pairs()
     premises = sorted({premise for premise, _, _ in pairs})

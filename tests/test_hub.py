@@ -115,9 +115,12 @@ def test_odd_and_long_pairs(model):
     assert model.predict([]) == []
     assert np.allclose(probabilities(model.predict(ODD_PAIRS)).sum(axis=1), 1)
     around_the_limit = [("dog " * (LENGTH - 4 + more), "cat") for more in (-1, 0, 1)]
-    assert [r["cropped"] for r in model.predict(around_the_limit)] == [False, False, True]
+    cropped = model.predict(around_the_limit, long_premise="crop")
+    assert [r["cropped"] for r in cropped] == [False, False, True]
+    dressed, plain = model.predict([("<p>A **dog** runs [1].</p>", "cat"), ("A dog runs.", "cat")])
+    assert dressed["probabilities"] == pytest.approx(plain["probabilities"], abs=1e-6)
     for premise in ("A dog runs. " * 20 + "The cat sleeps.", "dog " * 60 + "cat sleeps"):
-        (result,) = model.predict([(premise, "cat sleeps")], long_premise="split")
+        (result,) = model.predict([(premise, "cat sleeps")])
         assert "cat sleeps" in result["evidence"]
         assert not result["cropped"]
 
@@ -167,7 +170,7 @@ def test_an_ensemble_with_one_of_our_models(tiny, model):
     both = diin_tf.load(f"hub:{tiny},{STORED / 'v1/export'}")
     mean = (probabilities(model.predict(PAIRS)) + probabilities(ours.predict(PAIRS))) / 2
     assert np.allclose(probabilities(both.predict(PAIRS)), mean, atol=1e-6)
-    (long,) = both.predict([("dog " * LENGTH, "cat")])
+    (long,) = both.predict([("dog " * LENGTH, "cat")], long_premise="crop")
     assert long["cropped"]
     assert len({model.digest, ours.digest, both.digest}) == 3
     assert ours.digest == diin_tf.load(STORED / "v1/export").digest

@@ -92,7 +92,7 @@ def _open_stored(
         featuriser=featuriser,
         backend=runtime.open_backend(stored, featuriser, eager),
         long_premise=settings.long_premise,
-        premise_sentences=settings.premise_sentences,
+        premise_sentences=settings.most_premise_sentences(),
         temperature=record.temperature,
         drops_unknown_words=settings.drop_unknown,
     )

@@ -56,7 +56,7 @@ class FeatureSettings(Group):
         "crop", "In prediction, crop a long premise, or read its most relevant sentences"
     )
     premise_sentences: Count | None = setting(
-        None, "The most sentences of a premise that split reads at once"
+        None, "The most sentences that split reads at once; none is 2 under crop, else all that fit"
     )
     markers: Literal["none", "start", "both"] = setting(
         "none", "Put <s> before each sentence, or </s> after it too"
@@ -103,6 +103,10 @@ class FeatureSettings(Group):
                 " with --import FILE or from Python"
             )
         return tuple(dict.fromkeys(names))
+
+    def most_premise_sentences(self) -> int | None:
+        """A model that crops has a paper's recipe, and so was trained on a sentence or two."""
+        return self.premise_sentences or (2 if self.long_premise == "crop" else None)
 
     def featuriser_class(self) -> type[Featuriser]:
         return FEATURISERS[self.tokenizer]
