@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -76,6 +77,27 @@ def test_evidence_may_lie_in_two_sources(model):
     (claim,) = model.check("Pets stay free and Ann Lee runs the café.", SOURCES).claims
     assert claim["verdict"] == "supported"
     assert {source for source, _ in quotes(claim)} == {"hotel", "staff"}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "|Room|Price|\n|-|-|\n|Single|80|\n|**Double**|95|",
+        "<table><tr><th>Room</th><th>Price</th></tr><tr><td>Double</td><td>95</td></tr></table>",
+    ],
+)
+def test_a_tables_row_is_read_with_the_names_of_its_columns(model, table):
+    (claim,) = model.check("The price of a double room is 95.", [FILLER, table]).claims
+    assert "room: double, price: 95." in model.backend.seen[0][0].lower()
+    assert claim["verdict"] == "supported" and "95" in quotes(claim)[0][1]
+
+
+@pytest.mark.parametrize("title", ["# {} plan", "{} plan:"])
+def test_an_item_is_read_under_its_own_title(model, title):
+    basic, pro = map(title.format, ("Basic", "Pro"))
+    source = f"{FILLER}\n\n{basic}\n- Fee of 5 euros\n\n{pro}\n- Fee of 10 euros"
+    model.check("The Basic plan has a fee of 10 euros.", source)
+    assert re.search(r"Pro plan. Fee of 10", model.backend.seen[0][0])
 
 
 @pytest.mark.parametrize("labels", [None, ("entailment", "contradiction")])

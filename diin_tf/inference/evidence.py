@@ -1,8 +1,9 @@
 """Chooses the sentences of a long text that a hypothesis is judged against."""
 
+import html
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from preprocessing.reading.pairs import Sentence
 from preprocessing.text.blocks import Kind
 from preprocessing.text.cleaning import clean
 from preprocessing.text.sentences import sentence_spans
+from preprocessing.text.tables import row_in_words
 from preprocessing.text.words import PRONOUN
 
 LongPremise = Literal["crop", "split"]
@@ -50,7 +52,7 @@ class EvidenceIndex:
         index = model.index([report, notes])
         passages = index.select(claim, model.budget(claim))
 
-    The premise to judge the claim against is then `index.joined(passages)`.
+    The premise to judge the claim against is then `index.premise(passages)`.
     """
 
     def __init__(
@@ -74,15 +76,26 @@ class EvidenceIndex:
 
     def joined(self, passages: Sequence[Passage]) -> str:
         """One text in the sources' order, with a blank line after a passage that has no stop."""
-        texts = [self.text(passage) for passage in sorted(passages)]
-        ended = (text + (" " if text[-1] in ".!?" else "\n\n") for text in texts)
-        return "".join(ended).rstrip()
+        return _one_text(map(self.text, sorted(passages)))
+
+    def premise(self, passages: Sequence[Passage]) -> str:
+        """As `joined`, but a table's row names its columns, which stands for the header."""
+        used = {self._headers.get(passage) for passage in passages}
+        return _one_text(self._in_words(p) for p in sorted(passages) if p not in used)
+
+    def in_context(self, passage: Passage) -> list[Passage]:
+        """The passage, and those that it cannot be understood without."""
+        number = bisect_left(self.passages, passage)
+        if self.passages[number : number + 1] != [passage]:  # a window
+            return [passage]
+        return [*(self.passages[n] for n in self._with_context(number)), *self._titles[number]]
 
     def select(self, hypothesis: str, budget: TokenBudget) -> list[Passage]:
         """The passages to read, the most relevant first. They are all, if all fit.
 
         Each is the one that covers most of the hypothesis, where words that are covered already
-        count for less. It brings the sentence that its pronoun refers to, or its table's header.
+        count for less. It brings the sentence that its pronoun refers to, or its table's header,
+        and its heading and its list's lead-in if the number of sentences is free.
         """
         if not self.passages:
             return []
@@ -95,6 +108,7 @@ class EvidenceIndex:
             return [self._best_window(best, hypothesis, budget)]
 
         chosen: list[Passage] = []
+        titles: list[Passage] = []
         covered, is_open = np.zeros((len(weights), 1)), np.ones(len(scores), bool)
         least, misfits = _LEAST_RELEVANCE * scores.max(), 0
         while is_open.any() and misfits < _MOST_MISFITS:
@@ -106,18 +120,63 @@ class EvidenceIndex:
                 break
             for needed in self._with_context(number):
                 is_open[needed] = False
-                if (passage := self.passages[needed]) in chosen:
+                if (passage := self.passages[needed]) in chosen + titles:
                     continue
-                if not self._fits([*chosen, passage], budget):
+                # Under its heading, "Price: $10" cannot pass for the price of something else.
+                above = () if budget.max_sentences else self._titles[needed]
+                new = [title for title in above if title not in chosen + titles]
+                if not chosen and not self._fits([passage, *new], budget):
+                    new = []
+                if not self._fits([*chosen, *titles, passage, *new], budget):
                     misfits += 1
                     break
                 chosen.append(passage)
+                titles += new
                 covered = np.maximum(covered, coverage[:, [needed]])
-        return chosen
+        return chosen + titles
 
     @cached_property
     def _words(self) -> WordIndex:
-        return WordIndex(list(map(self.text, self.passages)), self._statistics)
+        return WordIndex(list(map(self._in_words, self.passages)), self._statistics)
+
+    @cached_property
+    def _headers(self) -> dict[Passage, Passage]:
+        """Of the rows of tables. A row that is cut into windows has lost its columns."""
+        headers, header = {}, None
+        for before, passage in pairwise(self.passages):
+            if before.kind != "table row":
+                header = before if before.kind == "table header" else None
+            if header and passage.kind == "table row" and passage.source == header.source:
+                headers[passage] = header
+        for a, b in pairwise(self.passages):
+            if a.kind == "table row" and a.source == b.source and a.end > b.start:
+                headers.pop(a, None)
+                headers.pop(b, None)
+        return headers
+
+    @cached_property
+    def _titles(self) -> list[tuple[Passage, ...]]:
+        """For each passage, the last heading above it and the lead-in of its list, if any."""
+        titles: list[tuple[Passage, ...]] = [()]
+        heading: tuple[Passage, ...] = ()
+        lead_in: tuple[Passage, ...] = ()
+        for before, passage in pairwise(self.passages):
+            if before.source != passage.source or passage.kind == "heading":
+                heading = lead_in = ()
+            elif before.kind == "heading":
+                heading = (before,)
+            elif passage.kind != "list item":
+                lead_in = ()
+            elif clean(self.text(before)).endswith(":"):
+                lead_in = (before,)
+            titles.append(heading + lead_in)
+        return titles
+
+    def _in_words(self, passage: Passage) -> str:
+        if (header := self._headers.get(passage)) is None:
+            return self.text(passage)
+        # Escaped, since it is clean already and will be cleaned again.
+        return html.escape(row_in_words(self.text(header), self.text(passage)), quote=False)
 
     def fits_whole(self, budget: TokenBudget) -> bool:
         """Whether the model can read the sources as they are."""
@@ -125,7 +184,10 @@ class EvidenceIndex:
         most = min(budget.max_sentences or budget.max_tokens, budget.max_tokens)
         if len(self.passages) > most:
             return False
-        return sum(budget.count(Sentence(source)) for source in self.sources) <= budget.max_tokens
+        size = sum(budget.count(Sentence(source)) for source in self.sources)
+        return size <= budget.max_tokens and (
+            not self._headers or self._fits(self.passages, budget)
+        )
 
     def _fits(self, passages: list[Passage], budget: TokenBudget) -> bool:
         overlap = any(
@@ -133,17 +195,15 @@ class EvidenceIndex:
         )
         if overlap or len(passages) > (budget.max_sentences or len(passages)):
             return False
-        return budget.count(Sentence(self.joined(passages))) <= budget.max_tokens
+        return budget.count(Sentence(self.premise(passages))) <= budget.max_tokens
 
     def _with_context(self, number: int) -> Iterator[int]:
         """The passage, and then those that it cannot be understood without."""
         yield number
         passages, source = self.passages, self.passages[number].source
         if passages[number].kind == "table row":
-            above = (n for n in range(number, -1, -1) if passages[n].kind != "table row")
-            top = next(above, number)
-            if passages[top].kind == "table header" and passages[top].source == source:
-                yield top
+            if header := self._headers.get(passages[number]):
+                yield bisect_left(passages, header)
             return
         for before in range(number - 1, max(number - _MOST_PREDECESSORS, 0) - 1, -1):
             has_pronoun = re.match(PRONOUN, clean(self.text(passages[before + 1])))
@@ -177,3 +237,7 @@ class EvidenceIndex:
             end = max(bisect_right(offsets, offsets[first] + most) - 1, first + 1)
             yield passage._replace(start=words[first][0], end=words[end - 1][1])
             first += max((end - first) // 2, 1)
+
+
+def _one_text(texts: Iterable[str]) -> str:
+    return "".join(text + (" " if text[-1] in ".!?" else "\n\n") for text in texts).rstrip()

@@ -50,7 +50,7 @@ class Splitter:
                 is_whole = True
             else:
                 read.update(passages := index.select(text, budget))
-                premise = Sentence(index.joined(passages))
+                premise = Sentence(index.premise(passages))
             hypothesis = pair.hypothesis if text == whole else Sentence(text)
             pairs.append(replace(pair, premise=premise, hypothesis=hypothesis))
         return Parts(pairs, pair.premise.text if is_whole else index.joined(list(read)))

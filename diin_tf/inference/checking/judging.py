@@ -92,7 +92,7 @@ def _pieces(model: Model, hypothesis: str) -> Iterator[str]:
 
 def _part(model: Model, index: EvidenceIndex, names: Sequence[int | str], hypothesis: str) -> _Part:
     passages = index.select(hypothesis, _budget(model, hypothesis))
-    texts = index.joined(passages), hypothesis
+    texts = index.premise(passages), hypothesis
     premise, read = texts if model.featuriser.clean_text else clean_pair(*texts)
 
     def quoted(passage: Passage) -> Evidence:
@@ -100,7 +100,8 @@ def _part(model: Model, index: EvidenceIndex, names: Sequence[int | str], hypoth
         return {"source": names[source], "start": start, "end": end, "text": index.text(passage)}
 
     evidence = list(map(quoted, passages))
-    is_on_topic = is_about(clean(hypothesis), [clean(quote["text"]) for quote in evidence])
+    closest = index.premise(index.in_context(passages[0])) if passages else ""
+    is_on_topic = is_about(clean(hypothesis), clean(closest))
     return _Part(Pair(Sentence(premise), Sentence(read)), evidence, is_on_topic)
 
 

@@ -42,6 +42,7 @@ _EMPTY_IT = re.compile(
     r"|easy|hard|difficult) (?:to|that|whether|if|\w+ing)\b|raining|snowing)"
     r"|it (?:rain|snow|seems|appears that|turns out|(?:takes|took) .{1,40} to )"
 )
+_ATTACHMENT = re.compile(" (?:of|in|on|at|for|from|with) ")
 _NAME = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms|Prof)\.? )?[A-ZÀ-Þ][\w'-]+(?: [A-ZÀ-Þ][\w'-]+)+")
 
 
@@ -63,6 +64,11 @@ def subject_of(sentence: str) -> str:
         if _ends_a_subject(before, word.rstrip(".,;:!"), following.rstrip(".,;:!")):
             return " ".join(words[:end]).rstrip(",")
     return ""
+
+
+def head_of(subject: str) -> str:
+    """The word "price" of "The full price of a room"."""
+    return _ATTACHMENT.split(subject)[0].rpartition(" ")[2]
 
 
 def with_subject(sentence: str, before: str, subject: str) -> str:
@@ -106,9 +112,8 @@ def _ends_a_subject(before: str, word: str, following: str) -> bool:
 
 def _is_plural(subject: str) -> bool | None:
     """None for a name that ends in s."""
-    head = re.split(r" (?:of|in|on|at|for|from|with) ", subject)[0]
-    last = head.split()[-1]
-    if " and " in head or last.lower() in _PLURALS:
+    last = head_of(subject)
+    if " and " in _ATTACHMENT.split(subject)[0] or last.lower() in _PLURALS:
         return True
     if last.endswith("s") and not last.endswith(("ss", "us", "is")):
         return last.islower() or None
