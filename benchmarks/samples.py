@@ -28,6 +28,7 @@ def narrow(name):
     """Words for `--set` that make an experiment small."""
     settings = find(name).settings
     length = 40 if settings.tokenizer == "characters" else 12
+    length = max(length, 2 ** getattr(settings, "dense_blocks", 0))  # each block halves it
     words = [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
     if settings.tokenizer == "pieces":
         encoder = tiny_encoder("deberta" if settings.adapter_rank else "bert")

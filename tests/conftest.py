@@ -129,7 +129,9 @@ def gru_run(toy, made_once):
 @pytest.fixture(scope="session")
 def demo_run(made_once):
     def train(folder):
+        optimise_graphs(True)
         result = diin("demo", "--run-dir", folder, "--set", "devices=CPU:0")
+        optimise_graphs(False)
         folder.with_suffix(".log").write_text(result.err + result.out)
 
     from tests.helpers import diin

@@ -140,6 +140,8 @@ class LabelReader:
                 f" unlabelled, give {options.label_map({'-1': '-'})} with"
                 f" {options.labels(reading.numeric_order or NUMBERED_TWO_WAY)}"
             )
+        if counts.keys() == {"0"} and counts.total() < len(reading.labels):
+            return None  # a sample too small to show every class
         if self.is_order_assumed and self.has_read_numbers and are_nli(reading.labels):
             return (
                 "no label but 0 and 1 occurs, and nothing says what they mean. Name them in that"
