@@ -20,7 +20,7 @@ Where = Mapping[str, Any]  # a column, and the value or values that a row must h
 def load(
     path: str | Path, *, data_dir: str | Path | None = None, labels: Sequence[str] | None = None
 ) -> Predictor:
-    """Opens `pretrained`, a run folder, an export, `hub:OWNER/NAME` or `hub:FOLDER`.
+    """Opens `pretrained`, `pretrained-large`, a run, an export, `hub:OWNER/NAME` or `hub:FOLDER`.
 
     Several joined by commas are an ensemble. `labels` names the outputs, in order, of a hub model
     whose config does not.

@@ -67,6 +67,17 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def pretrained_large():
+    import diin_tf
+
+    try:
+        return diin_tf.load("pretrained-large")
+    except diin_tf.UserError as error:
+        _need("cannot be reached" not in str(error), "needs the Hugging Face hub")
+        raise
+
+
+@pytest.fixture(scope="session")
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     _need(path, "needs chromium on the path")

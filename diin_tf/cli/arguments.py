@@ -11,7 +11,7 @@ from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 
-_RUN_HELP = "pretrained, a run, an export or hub:OWNER/NAME; several, with commas, are averaged"
+_RUN_HELP = "pretrained[-large], a run, an export or hub:OWNER/NAME; with commas, an ensemble"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,7 +48,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
     parser.add_argument("--seed", metavar="N", help="default: 0")
-    text = "start from a run or `pretrained`; without NAME, fine-tune it by a short recipe"
+    text = "start from a run or a ready model; without NAME, fine-tune it by a short recipe"
     parser.add_argument("--init-from", type=Path, metavar="RUN", help=text)
     text = "learn from this model's probabilities, also on unlabelled pairs"
     parser.add_argument("--teacher", metavar="RUN", help=text)

@@ -17,7 +17,10 @@ from preprocessing.files import replacing
 from preprocessing.vocabulary import Vocabulary
 
 RUN_RECORD, EXPORT_RECORD = "run.json", "assets.extra/export.json"
-READY_MODELS = {"pretrained": Path(__file__).parents[1] / "pretrained"}
+READY_MODELS = {
+    "pretrained": Path(__file__).parents[1] / "pretrained",
+    "pretrained-large": Path(__file__).parents[1] / "pretrained_large",  # its base is on the hub
+}
 
 
 class StoredModel:

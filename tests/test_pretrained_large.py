@@ -1,0 +1,37 @@
+"""The ready model whose base is on the hub. All but the first test download it."""
+
+import json
+
+from benchmarks.paths import ROOT
+from diin_tf.experiments import find
+from diin_tf.runs.stored_model import READY_MODELS, StoredModel
+
+
+def test_the_package_holds_only_the_adapter_of_the_named_recipe():
+    assert sum(path.stat().st_size for path in READY_MODELS["pretrained-large"].iterdir()) < 3e6
+    settings = StoredModel.named("pretrained-large").settings
+    assert settings.fixed() == find("ready-large").settings.fixed()
+
+
+def test_it_tells_ordinary_claims_apart(pretrained_large):
+    scores = pretrained_large.evaluate(ROOT / "benchmarks" / "ordinary_claims.jsonl")
+    assert scores["accuracy"] > 0.88
+
+
+def test_text_about_something_else_is_neutral(pretrained_large):
+    pair = "The invoice was paid in March.", "Penguins live in the southern hemisphere."
+    assert pretrained_large.predict([pair])[0]["label"] == "neutral"
+
+
+def test_it_finds_what_the_sample_sources_support(pretrained_large, shared):
+    folder = shared / "inputs" / "sources"
+    cases = json.loads((folder / "expected.json").read_text())
+    found, expected = {}, {name: c["predicted"] for name, c in cases.items() if "predicted" in c}
+    for name in expected:
+        flags = cases[name]["flags"]
+        roles = (flag.removeprefix("--").removesuffix("-column") for flag in flags[::2])
+        results = pretrained_large.predict(
+            folder / name, columns=dict(zip(roles, flags[1::2], strict=True))
+        )
+        found[name] = [result["label"] == "entailment" for result in results]
+    assert found == expected and len(found) > 3
