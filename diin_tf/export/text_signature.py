@@ -7,7 +7,7 @@ import tensorflow as tf
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.experiments.feature_settings import FeatureSettings
 from diin_tf.export.graph_featurisers import splitting
-from diin_tf.export.graph_featurisers.base import GraphFeaturiser, check_same_size
+from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from diin_tf.export.graph_featurisers.strings import MOST_BYTES, bounded
 from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, withholding
 
@@ -23,7 +23,7 @@ def text_outputs(
     labels: Sequence[str],
 ) -> Batch:
     """`probabilities`, `cropped`, and for a model that cleans its text `mostly_unknown`."""
-    check_same_size(texts)
+    texts = of_same_size(texts)
     texts = dict(featuriser.visible(texts))
     is_cut = tf.reduce_any([tf.strings.length(x) > MOST_BYTES for x in texts.values()], axis=0)
     premise, hypothesis = texts["premise"], texts["hypothesis"]

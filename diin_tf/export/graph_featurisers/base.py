@@ -47,7 +47,7 @@ class GraphFeaturiser(tf.Module):
         return self.finished(by_side(arrays | self.token_ids(tokens)))
 
     def from_text(self, texts: Mapping[str, tf.Tensor]) -> Batch:
-        check_same_size(texts)
+        texts = of_same_size(texts)
         texts = self.visible(texts)
         return self.read(*self.recased(*self.cleaned(*(texts[side] for side in SENTENCES))))[0]
 
@@ -114,9 +114,12 @@ class GraphFeaturiser(tf.Module):
         return {side: [getattr(pair, side).text for pair in pairs] for side in SENTENCES}
 
 
-def check_same_size(inputs: Mapping[str, tf.Tensor]) -> None:
+def of_same_size(inputs: Mapping[str, tf.Tensor]) -> Batch:
+    """The inputs, checked before anything reads them."""
     sizes = tf.stack([tf.shape(tensor)[0] for tensor in inputs.values()])
-    tf.debugging.Assert(tf.reduce_all(sizes == sizes[0]), ["every input needs a row for each pair"])
+    message = ["every input needs a row for each pair"]
+    with tf.control_dependencies([tf.debugging.Assert(tf.reduce_all(sizes == sizes[0]), message)]):
+        return {name: tf.identity(tensor) for name, tensor in inputs.items()}
 
 
 def by_side(arrays: Batch) -> Batch:

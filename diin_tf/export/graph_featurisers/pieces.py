@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
-from diin_tf.export.graph_featurisers.base import GraphFeaturiser, check_same_size
+from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from keras_models.embedders.pieces import sides_of
 from preprocessing.featurisers.pieces import HUB_INPUTS, hub_inputs
 from preprocessing.reading.columns import SENTENCES
@@ -34,7 +34,7 @@ class GraphPieceFeaturiser(GraphFeaturiser):
         return {name: tf.TensorSpec([None, None], tf.int32, name) for name in HUB_INPUTS}
 
     def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
-        check_same_size(inputs)
+        inputs = of_same_size(inputs)
         batch = sides_of(*(inputs[name] for name in HUB_INPUTS))
         for side in SENTENCES:
             is_hidden = self.featuriser.hypothesis_only and side == "premise"

@@ -4,7 +4,7 @@ from typing import Any
 import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch
-from diin_tf.export.graph_featurisers.base import check_same_size
+from diin_tf.export.graph_featurisers.base import of_same_size
 from diin_tf.export.graph_featurisers.features import graph_feature_class
 from diin_tf.export.graph_featurisers.strings import substituted
 from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser
@@ -37,7 +37,7 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
         def fitted(rows: tf.Tensor) -> tf.Tensor:
             return self.padded(tf.RaggedTensor.from_tensor(rows[:, : self.featuriser.length]))
 
-        check_same_size(inputs)
+        inputs = of_same_size(inputs)
         inputs = self.visible(inputs)
         parts = {
             part: tf.concat([fitted(inputs[f"{side}_{part}"]) for side in SENTENCES], 0)
