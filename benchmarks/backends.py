@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 _WORDS = {"word_count": 1000, "char_count": 50, "tag_count": 47}
-_NARROW_DIIN = {"layers_per_block": 2, "growth_rate": 3, "word_width": 8}
+_NARROW_DIIN = {"dense_blocks": 2, "layers_per_block": 2, "growth_rate": 3, "word_width": 8}
 MODELS = {  # the class, its arguments, and those that make it narrow
     "diin": ("DIIN", _WORDS | {"exact_match": True}, _NARROW_DIIN),
     "diin-chars": ("DIIN", {"length": 278, "alphabet_size": 53, "attention": False}, _NARROW_DIIN),

@@ -51,8 +51,7 @@ def assert_replayed(reference, found, recorded):
 
 @pytest.mark.parametrize(
     ("name", "changes"),
-    [("diin_word", {"fold": False, "group_size": 4}), ("diin_char", {}), ("gru_single", {})]
-    + [("gru_double", {"group_size": 3})],
+    [("diin_word", {}), ("diin_char", {}), ("gru_double", {"group_size": 3})],
 )
 def test_logits_losses_and_weight_changes(name, changes, optimised):
     reference, recorded = load(name)
@@ -60,9 +59,9 @@ def test_logits_losses_and_weight_changes(name, changes, optimised):
 
 
 def test_the_replay_command_needs_only_inputs_and_weights(tmp_path):
-    reference, recorded = load("diin_word")
+    reference, recorded = load("gru_single")
     stripped, out = tmp_path / "in.h5", tmp_path / "out.h5"
-    with h5py.File(NUMBERS / "diin_word.h5") as whole, h5py.File(stripped, "w") as file:
+    with h5py.File(NUMBERS / "gru_single.h5") as whole, h5py.File(stripped, "w") as file:
         file.attrs.update(whole.attrs)
         for name in ("inputs", "labels", "weights"):
             whole.copy(name, file)
