@@ -104,7 +104,7 @@ def test_training_can_shorten_or_drop_long_pairs(toy, tmp_path):
     def classifier(name, first_words, **changes):
         rows = [
             {"premise": f"The baker {word}", "hypothesis": "The baker", "label": label}
-            for label, word in enumerate(first_words.split())
+            for label, word in zip("ec", first_words.split(), strict=True)
         ]
         flags = ["--train", write_jsonl(tmp_path / f"{name}.jsonl", rows), "--dev", toy.dev_file]
         flags += ["--vectors", toy.vectors, "--run-dir", tmp_path / name, "--steps", 1]
