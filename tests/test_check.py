@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -77,6 +78,16 @@ def test_evidence_may_lie_in_two_sources(model):
     (claim,) = model.check("Pets stay free and Ann Lee runs the café.", SOURCES).claims
     assert claim["verdict"] == "supported"
     assert {source for source, _ in quotes(claim)} == {"hotel", "staff"}
+
+
+def test_the_source_that_supports_a_claim_comes_before_one_that_shares_more_words(model):
+    def logits(pairs, features):
+        return np.array([[4.0 * ("free" in pair.premise.text), 1, 0] for pair in pairs])
+
+    model.backend.logits = logits
+    sources = {"cars": "Taking a car costs more.", "bikes": "Bicycles go free."}
+    (claim,) = model.check("Taking a bicycle costs nothing.", sources).claims
+    assert [source for source, _ in quotes(claim)] == ["bikes", "cars"]
 
 
 @pytest.mark.parametrize(

@@ -10,15 +10,19 @@ _SHARE_WITH_SUBJECT, _SHARE_IF_SUBJECT_IS_UNKNOWN, _SHARE_WITHOUT_SUBJECT = 0.25
 
 def is_about(claim: str, evidence: str) -> bool:
     """For cleaned texts. Give one place as evidence: in many, words match by chance."""
-    found = _stems(evidence)
-    # A number that the evidence lacks may be the very thing that it contradicts.
-    words = {word for word in _stems(claim) if word in found or not word.isdigit()}
-    subject = subject_of(claim)
-    share = len(words & found) / max(len(words), 1)
+    found, subject, share = _stems(evidence), subject_of(claim), shared_words(claim, evidence)
     if not (head := _stems(head_of(subject))):
         return share >= _SHARE_IF_SUBJECT_IS_UNKNOWN
     names_subject = head <= found and 2 * len(_stems(subject) & found) >= len(_stems(subject))
     return share >= (_SHARE_WITH_SUBJECT if names_subject else _SHARE_WITHOUT_SUBJECT)
+
+
+def shared_words(claim: str, evidence: str) -> float:
+    """The share of the claim's words that the evidence has."""
+    found = _stems(evidence)
+    # A number that the evidence lacks may be the very thing that it contradicts.
+    words = {word for word in _stems(claim) if word in found or not word.isdigit()}
+    return len(words & found) / max(len(words), 1)
 
 
 def _stems(text: str) -> set[str]:
