@@ -31,7 +31,7 @@ RULES = {"least": np.min, "product": np.prod, "mean": np.mean}
 @cache
 def opened(name):
     """The hub model runs in the fastest precision that the processor has."""
-    start_tensorflow() if needs_tensorflow(name) else keep_freed_memory()
+    start_tensorflow(onednn=True) if needs_tensorflow(name) else keep_freed_memory()
     model = open_predictor(name, data_folder(), approximate=True)
     model.predict([("It is warm.", "It is ready.")])
     return model
@@ -121,7 +121,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ways", nargs="*", default=["pretrained", "pretrained-large", *BASELINES])
     parser.add_argument("--half", choices=["first", "second"], default="second")
-    parser.add_argument("--rows", type=int, default=100, help="of each set, half of them true")
+    parser.add_argument("--rows", type=int, default=60, help="of each set, half of them true")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--rules", action="store_true", help="compare the rules that join claims")
     parser.add_argument("--keep", type=Path, help="a folder of answers, which later runs reuse")

@@ -75,7 +75,9 @@ def test_sources_without_names_are_numbered(model):
 
 
 def test_evidence_may_lie_in_two_sources(model):
-    (claim,) = model.check("Pets stay free and Ann Lee runs the café.", SOURCES).claims
+    result = model.check("Pets stay free and Ann Lee runs the café.", SOURCES)
+    (claim,) = result.claims
+    assert result.to_html().partition("<details>")[0].count("<cite>") == 2
     assert claim["verdict"] == "supported"
     assert {source for source, _ in quotes(claim)} == {"hotel", "staff"}
 

@@ -21,7 +21,6 @@ from preprocessing.reading.sources import Source
 
 _BELOW_THE_SCORE = 3  # the exit status
 _COLOURS = {"supported": 32, "contradicted": 31, "unsupported": 33}
-_QUOTES_IN_A_TABLE = 2
 _MOST_ROWS_NAMED = 10
 
 
@@ -86,7 +85,7 @@ def _table(results: Iterable[CheckResult]) -> Iterator[str]:
         for claim in result.claims:
             support = claim["probabilities"]["entailment"]
             yield f"{marked(claim['verdict'], 12)}  {support:.2f}  {_line(claim['text'])}\n"
-            for quote in claim["evidence"][:_QUOTES_IN_A_TABLE]:
+            for quote in drawing.main_quotes(claim):
                 name = "source " * isinstance(quote["source"], int) + _line(str(quote["source"]))
                 yield f"{'':24}{name}: {_line(quote['text'])}\n"
         yield f"Score {result.score:.2f}: {drawing.tally(result.to_dict())}\n"

@@ -37,11 +37,11 @@ class Case:
         if sum(map(len, named.values())) > MOST_CHARACTERS:
             raise past_the_limit("the sources")
         case = cls(text, named)
-        empty = [name for name, source in named.items() if says_nothing(source)]
+        empty = dict.fromkeys(name for name, source in named.items() if says_nothing(source))
         if len(empty) < len(named):
             for name in empty:
                 log.warning(f"source {name!r} is empty, and is left out")
-            case = replace(case, sources={n: named[n] for n in named if n not in set(empty)})
+            case = replace(case, sources={n: named[n] for n in named if n not in empty})
         if case.problem:
             raise UserError(case.problem)
         return case

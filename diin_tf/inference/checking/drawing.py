@@ -7,7 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from diin_tf.inference.checking.topics import shared_words
 from preprocessing.progress import printable
+from preprocessing.text.cleaning import clean
 
 MARKS = {"supported": "✓", "contradicted": "✗", "unsupported": "?"}
 
@@ -36,6 +38,14 @@ def tally(result: ResultDict) -> str:
     return ", ".join(f"{counts[v]:,} {v}" for v in MARKS if counts[v]) or "no claims"
 
 
+def main_quotes(claim: Mapping[str, Any]) -> list[Any]:
+    """The first evidence, and the second if it holds another part of a claim that was decided."""
+    quotes, text = claim["evidence"][:2], clean(claim["text"])
+    texts = [clean(quote["text"]) for quote in quotes]
+    adds = shared_words(text, " ".join(texts)) > shared_words(text, "".join(texts[:1]))
+    return quotes if adds and claim["verdict"] != "unsupported" else quotes[:1]
+
+
 def _rows(result: ResultDict) -> Iterator[_Row]:
     """The whole text in order. A claim keeps the start of its line, such as a list mark."""
     text, done = result["text"], 0
@@ -61,4 +71,5 @@ def _template() -> Any:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["visible"] = _visible
     source = files(__package__).joinpath("page.html").read_text("utf-8")
-    return environment.from_string(source, {"rows": _rows, "tally": tally, "marks": MARKS})
+    helpers = {"rows": _rows, "tally": tally, "main_quotes": main_quotes, "marks": MARKS}
+    return environment.from_string(source, helpers)

@@ -9,6 +9,7 @@ import numpy as np
 from diin_tf.inference.checking.cases import Case
 from diin_tf.inference.checking.parts import Part, parts_of
 from diin_tf.inference.checking.result import CheckResult, Claim, Evidence, Verdict
+from diin_tf.inference.evidence import EvidenceIndex
 from diin_tf.inference.model import Model, entailment_column
 from diin_tf.inference.results import prediction
 from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, deciding_row, withholding
@@ -16,17 +17,23 @@ from preprocessing.progress import log, progress_bar
 from preprocessing.reading.pairs import Pair
 
 _INDEXES_REMEMBERED = 8  # a log's rows often share their sources
-_BLOCK_SIZE = 128  # pairs; few enough for the progress to move
+_SLOW_TO_INDEX = 1_000_000  # characters
+_BLOCK_SIZE = 32  # pairs; few enough for the progress to move
 _VERDICTS: dict[str, Verdict] = {ENTAILMENT: "supported", CONTRADICTION: "contradicted"}
 
 
 def check_cases(model: Model, cases: Iterable[Case]) -> Iterator[CheckResult]:
     """In order. Claims of several cases share a batch, and memory does not grow with the cases."""
     entailment_column(model, "check")
-    index_of = lru_cache(_INDEXES_REMEMBERED)(model.index)
     total = sum(len(case.claims) for case in cases) if isinstance(cases, Sequence) else None
     waiting: deque[tuple[Case, list[list[Part]]]] = deque()
     rows: deque[np.ndarray] = deque()
+
+    @lru_cache(_INDEXES_REMEMBERED)
+    def index_of(sources: tuple[str, ...]) -> EvidenceIndex:
+        if (size := sum(map(len, sources))) > _SLOW_TO_INDEX:
+            log.info(f"Indexing {size:,} characters of sources")
+        return model.index(sources)
 
     def pairs() -> Iterator[Pair]:
         for case in cases:
