@@ -11,8 +11,12 @@ import diin_tf
 from diin_tf.experiments import find
 from diin_tf.inference.calibration import fit_temperature, softmax
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
+from diin_tf.training.planning import plan_job
 from diin_tf.training.rehearsal import general_pairs
+from preprocessing.reading.labels import NLI_LABELS, label_order
+from preprocessing.reading.pairs import Pair
 from tests.helpers import diin, probabilities, randomise
 
 STILL = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
@@ -82,3 +86,25 @@ def test_rehearsal_keeps_the_parents_answers_on_other_text(tmp_path):
 def test_the_rate_falls_over_the_whole_of_a_longer_run(steps, falls_over, tmp_path):
     job = Job(find("diin-quick"), {"steps": steps}, folder=tmp_path)
     assert job.settings.anneal_steps == falls_over
+
+
+@pytest.mark.parametrize(("words", "doubts"), [("zorbt quilm vrask", False), ("is sad now", True)])
+def test_the_recipe_lets_a_model_read_the_text_that_it_is_tuned_on(words, doubts, tmp_path):
+    labels = ["SUPPORTS", "NEI", "REFUTES"]  # the parent's task, in other words
+    pairs = [(f"He {words} {n}", f"He {words}", labels[n % 3]) for n in range(30)]
+    job = plan_job(
+        None,
+        changes={"labels": labels},
+        files={"train": pairs, "vectors": None},
+        **{"run_dir": tmp_path, "init_from": "pretrained", "teacher": None, "data_dir": None},
+        **{"columns": {}, "label_map": {}, "where": {}},
+    )
+    featuriser = job.settings.featuriser(StoredModel.named("pretrained").vocabulary())
+    assert featuriser.is_mostly_unknown(Pair.of_text("Er frubt glimp.", "Er frubt.")) == doubts
+    assert job.settings.rehearse == 1
+
+
+def test_labels_in_another_spelling_are_the_same_classes():
+    assert label_order(NLI_LABELS, ["REFUTES", "SUPPORTS", "NEI"]) == [2, 0, 1]
+    assert label_order(["a", "b"], ["b", "a"]) == [1, 0]
+    assert label_order(NLI_LABELS, ["x", "y", "z"]) is label_order(["a", "b"], ["c", "d"]) is None

@@ -51,7 +51,7 @@ class _Featurisers:
         return self._each[0].max_premise_tokens(hypothesis)
 
     def is_mostly_unknown(self, pair: Pair) -> bool:
-        return all(featuriser.is_mostly_unknown(pair) for featuriser in self._each)
+        return any(f.is_mostly_unknown(pair) for f in self._each if f.clean_text == self.clean_text)
 
     def fingerprint(self) -> Any:
         return None  # the members' digests hold it

@@ -66,6 +66,9 @@ class FeatureSettings(Group):
         "A word outside the vocabulary stays, is left out, or takes one of 100 vectors; lower is as"
         " hash, but first tries the word in lower case",
     )
+    doubts_unknown: bool = setting(
+        True, "Mark a text of mostly unknown words; with clean_text, it is also never entailed"
+    )
     alphabet: Literal["full", "alphanumeric"] = setting("full", "53 or 36 one-hot characters")
     chars: bool = setting(True, "Feature: the characters of each word (treebank only)")
     chars_per_word: Count = setting(16, "Characters kept of a word")

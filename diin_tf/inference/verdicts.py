@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from preprocessing.reading.labels import usual_name
 from preprocessing.text.cleaning import clean
 from preprocessing.text.sentences import sentence_spans
 
@@ -36,6 +37,7 @@ def deciding_row(probabilities: np.ndarray, labels: Sequence[str]) -> int:
 
 def withholding(labels: Sequence[str], *withheld: str) -> np.ndarray:
     """The matrix that moves these labels' probability to "neutral", or else to the other labels."""
+    labels = list(map(usual_name, labels))
     matrix = np.eye(len(labels), dtype=np.float32)
     undecided = np.isin(labels, _UNDECIDED)
     if not undecided.any():

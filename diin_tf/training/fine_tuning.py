@@ -11,14 +11,15 @@ from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
-from preprocessing.reading.labels import are_nli
+from preprocessing.reading.labels import are_nli, label_order
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.text.sentences import sentence_spans
 
 _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.
 _INHERITED = (
-    "labels features clean_text long_premise premise_sentences"
+    "doubts_unknown"
+    " labels features clean_text long_premise premise_sentences"
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
@@ -36,6 +37,7 @@ _RECIPE = {
 _STEPS_PER_ROOT_OF_PAIRS = 6
 _FEWEST_EPOCHS = 2
 _SAMPLED_PAIRS = 500
+_RARELY_UNKNOWN = 0.01
 _REHEARSED = 1.0  # general pairs for each of the user's
 # The steps per root and the rehearsed pairs on a pretrained encoder, where a step costs far more.
 _ON_AN_ENCODER = 2, 0.25
@@ -69,7 +71,7 @@ def _schedule(job: Job) -> dict[str, Any]:
         pairs = math.ceil(pairs * (1 - settings.holdout))
     pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)
-    is_same_task = set(settings.labels) == set(job.experiment.settings.labels)
+    is_same_task = bool(label_order(job.experiment.settings.labels, settings.labels))
     has_encoder = "encoder" not in settings.ignored()
     per_root, rehearsed = _ON_AN_ENCODER if has_encoder else (_STEPS_PER_ROOT_OF_PAIRS, _REHEARSED)
     rehearse = rehearsed * (is_same_task and are_nli(settings.labels) and not settings.mix)
@@ -79,12 +81,21 @@ def _schedule(job: Job) -> dict[str, Any]:
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
     return {
         "premise_sentences": _premise_sentences(files, settings.premise_sentences),
+        "doubts_unknown": _keeps_doubt(job, files),
         "steps": None if settings.max_epochs else steps,
         "rehearse": rehearse,
         "warmup_steps": steps // 10,
         "anneal_steps": steps,
         "patience_epochs": math.ceil(steps / epoch),  # the rate must fall before the run is judged
     }
+
+
+def _keeps_doubt(job: Job, files: list[PairFile]) -> bool:
+    """A model that is tuned on words that it lacks, such as jargon, learns to read them."""
+    featuriser = StoredModel.named(str(job.init_from)).featuriser()
+    pairs = [pair for file in files for pair in islice(file, _SAMPLED_PAIRS)]
+    unknown = sum(map(featuriser.is_mostly_unknown, pairs))
+    return job.settings.doubts_unknown and unknown <= _RARELY_UNKNOWN * len(pairs)
 
 
 def _premise_sentences(files: list[PairFile], inherited: int | None) -> int | None:

@@ -230,7 +230,7 @@ class Job:
         return found
 
     def _has_parent(self) -> bool:
-        """Resuming does not need it."""
+        """Resuming needs it only for rehearsal."""
         return "init_from" in self.loaded or StoredModel.named(str(self.init_from)).has_model
 
     def reading_choices(self) -> dict[str, Any]:

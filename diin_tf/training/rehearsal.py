@@ -14,6 +14,7 @@ from diin_tf.training.job import Job
 from diin_tf.training.teaching import Teacher
 from preprocessing.batches import Selection
 from preprocessing.featurisers import Featuriser
+from preprocessing.reading.labels import label_order
 from preprocessing.reading.memory import as_source
 from preprocessing.reading.pair_file import PairFile, Reading
 
@@ -23,7 +24,7 @@ def with_rehearsal(
 ) -> tuple[Selection, Selection, float]:
     """`train` with targets, the pairs to mix into it, and the share of them in each epoch."""
     settings = job.settings
-    if not job.init_from or set(job.parent.labels) != set(settings.labels):
+    if not job.init_from or not label_order(job.parent.labels, settings.labels):
         raise UserError("rehearse needs --init-from, with a model of the same labels")
     if settings.mix:
         raise UserError("give either mix or rehearse")

@@ -13,7 +13,7 @@ from diin_tf.training.job import Job
 from preprocessing.batches import Selection
 from preprocessing.files import cached
 from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import UNLABELLED
+from preprocessing.reading.labels import UNLABELLED, label_order
 from preprocessing.reading.pairs import Pair
 from preprocessing.stored_pairs import StoredPairs
 
@@ -29,12 +29,12 @@ def open_teacher(name: str, job: Job) -> Predictor:
 class Teacher:
     def __init__(self, model: Predictor, job: Job) -> None:
         self.model, labels = model, job.settings.labels
-        if set(self.model.labels) != set(labels):
+        if (columns := label_order(self.model.labels, labels)) is None:
             raise UserError(
                 f"the teacher's labels are {','.join(self.model.labels)}, not {','.join(labels)}"
             )
         self.digest = self.model.digest
-        self._columns = [self.model.labels.index(label) for label in labels]
+        self._columns = columns
         self._cache, self._weight = job.cache, job.settings.teacher_weight
 
     def teach(self, pairs: Selection, certain: Collection[StoredPairs]) -> Selection:

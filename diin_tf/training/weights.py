@@ -13,6 +13,7 @@ from diin_tf.training.job import Job
 from keras_models import PairClassifier
 from keras_models.structure import stored_weights
 from preprocessing.progress import log
+from preprocessing.reading.labels import label_order
 from preprocessing.vocabulary import PADDING, UNKNOWN
 
 _PRETRAINING_PAIRS = 20_000
@@ -30,7 +31,12 @@ def parent_run(job: Job) -> StoredModel | None:
         )
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
-        | {"ignore_parses": None, "hypothesis_only": None, "clean_text": None}
+        | {
+            "ignore_parses": None,
+            "hypothesis_only": None,
+            "clean_text": None,
+            "doubts_unknown": None,
+        }
         for s in (parent.settings, job.settings)
     )
     if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:
@@ -95,15 +101,14 @@ def _inherit(model: PairClassifier, parent: Predictor, settings: Settings) -> No
     trained = parent.backend.network_tools("init_from").model
     if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
         raise UserError(f"{parent.name} has word vectors of width {width}, not {_width(model)}")
-    old_labels, old_weights = parent.labels, stored_weights(trained)
-    if has_new_labels := set(old_labels) != set(settings.labels):
+    order, old_weights = label_order(parent.labels, settings.labels), stored_weights(trained)
+    if order is None:
         log.info(f"The labels differ from those of {parent.name}: the classifier is new")
     of_classifier = set(map(id, model.classifier.weights if hasattr(model, "classifier") else ()))
     for name, weight in stored_weights(model).items():
         old = old_weights[name].numpy()
         if id(weight) in of_classifier:
-            if not has_new_labels:
-                order = [old_labels.index(label) for label in settings.labels]
+            if order is not None:
                 weight.assign(old[..., order] / parent.temperature)  # so it starts calibrated
         elif old.shape == weight.shape:
             weight.assign(old)

@@ -37,6 +37,7 @@ class WordFeaturiser(Featuriser):
 
     markers: str = "none"
     unknown_words: str = "keep"
+    doubts_unknown: bool = True
 
     @property
     def max_tokens(self) -> int:
@@ -72,7 +73,7 @@ class WordFeaturiser(Featuriser):
 
     def is_mostly_unknown(self, pair: Pair) -> bool:
         seen = self.visible(pair)
-        return any(
+        return self.doubts_unknown and any(
             self.familiarity.is_mostly_unknown(s.text) for s in (seen.premise, seen.hypothesis)
         )
 

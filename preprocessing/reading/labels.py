@@ -46,6 +46,13 @@ def are_two_way(labels: Sequence[str]) -> bool:
     return sorted(map(usual_name, labels)) == sorted(TWO_WAY_LABELS)
 
 
+def label_order(known: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
+    """Where each wanted label stands among the known ones, if both are the same classes."""
+    if set(known) != set(wanted) and (are_nli(known) or are_two_way(known)):
+        known, wanted = list(map(usual_name, known)), list(map(usual_name, wanted))
+    return list(map(known.index, wanted)) if sorted(known) == sorted(wanted) else None
+
+
 def entailment_index(labels: Sequence[str]) -> int | None:
     """The class that means entailment, in any spelling."""
     return LabelNames(labels, {}, two_way=False).class_named("entailment")

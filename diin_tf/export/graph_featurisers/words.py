@@ -31,6 +31,7 @@ class GraphWordFeaturiser(GraphFeaturiser):
 
     def is_mostly_unknown(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
         flags = self.familiarity.is_mostly_unknown(tf.concat([premise, hypothesis], 0))
+        flags &= self.featuriser.doubts_unknown
         return tf.logical_or(*tf.split(flags, 2))
 
     def _word_ids(self, tokens: tf.Tensor) -> tf.Tensor:
