@@ -52,7 +52,7 @@ class Classes:
         size = count * max(_BLOCK_SIZE // count, 1)
         for block in model.score(self._pairs(texts), "crop", block_size=size):
             entailed = block.probabilities[:, column].reshape(-1, count).astype(float)
-            cropped = block.features["cropped"].reshape(-1, count).any(axis=1)
+            cropped = block.features["cropped"].reshape(-1, count).max(axis=1)
             for pair, row, is_cropped in zip(block.pairs[::count], entailed, cropped, strict=True):
                 yield self._result(row * (not says_nothing(pair.premise.text)), bool(is_cropped))
 
