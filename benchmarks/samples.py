@@ -32,7 +32,12 @@ def narrow(name):
     words = [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
     if settings.tokenizer == "pieces":
         encoder = tiny_encoder("deberta" if settings.adapter_rank else "bert")
-        words += [f"encoder={encoder}", "precision=float32", "onednn=false", "long_premise=crop"]
+        words += [
+            f"encoder_name={encoder}",
+            "precision=float32",
+            "onednn=false",
+            "long_premise=crop",
+        ]
     return [word for word in words if word.partition("=")[0] not in settings.ignored()]
 
 

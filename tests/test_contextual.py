@@ -41,7 +41,7 @@ def test_a_run_holds_the_adapter_and_no_copy_of_its_base(trained):
 def test_a_run_refuses_another_base(trained, tmp_path):
     run = shutil.copytree(trained("ready-large"), tmp_path / "run")
     record = json.loads((run / "run.json").read_text())
-    record["settings"]["encoder"] = str(
+    record["settings"]["encoder_name"] = str(
         write_encoder(tmp_path / "other", "deberta", seed=1, num_hidden_layers=1)
     )
     (run / "run.json").write_text(json.dumps(record))
@@ -53,7 +53,7 @@ def test_an_export_takes_ids_and_needs_no_checkpoint(trained, toy, tmp_path):
     run = shutil.copytree(trained("diin-contextual"), tmp_path / "run")
     record = json.loads((run / "run.json").read_text())
     encoder = shutil.copytree(tiny_encoder("bert"), tmp_path / "private" / "bert")
-    record["settings"] |= {"encoder": str(encoder), "long_premise": "crop"}
+    record["settings"] |= {"encoder_name": str(encoder), "long_premise": "crop"}
     (run / "run.json").write_text(json.dumps(record))
     model, pairs = diin_tf.load(run), toy.pairs[:3] + ODD_PAIRS
     expected = probabilities(model.predict(pairs))
@@ -79,7 +79,9 @@ def test_an_export_takes_ids_and_needs_no_checkpoint(trained, toy, tmp_path):
 def test_an_explanation_scores_each_pair_of_pieces(name, trained):
     explanation = diin_tf.load(trained(name)).explain("The man sleeps.", "A dog")
     assert explanation.tokens["premise"] == ["[CLS]", "the", "man", "sleeps", ".", "[SEP]"]
-    assert explanation.scores.shape == (6, 3) and explanation.scores.all()
+    assert explanation.scores.shape == (6, 3)
+    # A cell can be zero: behind a dead ReLU, or where no later layer reads its token.
+    assert explanation.scores.any(axis=0).all() and np.isfinite(explanation.scores).all()
 
 
 def test_an_adapter_resumes_on_two_devices(trained, toy, tmp_path):

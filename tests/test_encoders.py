@@ -26,7 +26,7 @@ PAIRS = [Pair.of_text(*texts) for texts in TEXTS]
 
 
 def built(experiment, folder, **changes):
-    changes = {"encoder": str(folder), "length": 32, "precision": "float32"} | changes
+    changes = {"encoder_name": str(folder), "length": 32, "precision": "float32"} | changes
     settings = find(experiment).settings.changed(changes)
     featuriser = settings.featuriser()
     arrays = featuriser(PAIRS)
@@ -111,7 +111,7 @@ def test_a_config_that_asks_for_something_else_is_refused_by_name(kind, key, val
 
 
 def test_a_long_side_keeps_its_markers_and_a_typed_marker_is_text(tmp_path):
-    changes = {"encoder": str(write_encoder(tmp_path, "bert")), "length": 6}
+    changes = {"encoder_name": str(write_encoder(tmp_path, "bert")), "length": 6}
     featuriser = find("first-token").settings.changed(changes).featuriser()
     fitting, long = Pair.of_text("a a a a", "[SEP]"), Pair.of_text("a a a a a", "dog")
     assert featuriser([fitting, long])["cropped"].tolist() == [0, 1]

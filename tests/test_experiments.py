@@ -18,6 +18,7 @@ from diin_tf.backends.opening import open_predictor
 from diin_tf.cli.arguments import parse
 from diin_tf.engine import schedules
 from diin_tf.experiments import EXPERIMENTS, find
+from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model
 from diin_tf.runs.record import ROLES
@@ -268,6 +269,7 @@ def test_a_networks_settings_default_to_its_constructors_arguments(name):
         for key, parameter in inspect.signature(kind.__init__).parameters.items()
     }
     assert plain.network() == {key: parameters[key].default for key in plain.network()}
+    assert not type(plain).__annotations__.keys() & Settings.model_fields.keys()
     assert plain.network().keys() <= narrow_model(name).get_config().keys()
 
 

@@ -71,7 +71,7 @@ EXPERIMENTS = [
         "ours",
         _ON_AN_ENCODER
         | {
-            "encoder": NLI_DEBERTA,
+            "encoder_name": NLI_DEBERTA,
             "adapter_rank": 16,
             "length": 256,
             "two_way_rows": True,

@@ -77,7 +77,7 @@ class FeatureSettings(Group):
     match_by: Literal["meaning", "spelling"] = setting(
         "meaning", "Words match by stem or synonym, or else only by their letters, in any case"
     )
-    encoder: str = setting(MINILM, "A BERT or DeBERTa-v3: a folder, or OWNER/NAME[@REVISION]")
+    encoder_name: str = setting(MINILM, "A BERT or DeBERTa-v3: a folder, or OWNER/NAME[@REVISION]")
     adapter_rank: CountOrZero = setting(
         0, "Freeze the encoder and train adapters of this rank; 0 trains its layers"
     )
@@ -90,7 +90,7 @@ class FeatureSettings(Group):
             raise ValueError(f"it should be one of {', '.join(map(repr, FEATURISERS))}")
         return name
 
-    @field_validator("encoder")
+    @field_validator("encoder_name")
     @classmethod
     def _full_path(cls, name: str) -> str:
         """So that a run finds a folder from anywhere."""
@@ -141,7 +141,7 @@ class FeatureSettings(Group):
             (not self.exact_match, "exact_match=false", "match_by"),
             (not kind.feature_flags, reason, "chars_per_word match_by"),
             (True, reason, " ".join(unread)),
-            ("encoder" in unread, reason, "encoder_rate"),
+            ("encoder_name" in unread, reason, "encoder_rate"),
             (not kind.has_words, reason, " ".join([*WordSettings.model_fields, "drop_unknown"])),
             ((self.train_length or 0) >= self.length, f"length={self.length}", "train_length"),
         )

@@ -119,7 +119,8 @@ def check_best_model(run: StoredModel, model: PairClassifier) -> None:
         for key, value in json.loads(json.dumps(model.get_config())).items():
             if key == "features" and _checkpoint_of(stored) != _checkpoint_of({key: value}):
                 raise UserError(
-                    f"{run.path} was trained on other weights than {run.settings.encoder} has now;"
+                    f"{run.path} was trained on other weights than {run.settings.encoder_name}"
+                    " has now;"
                     " put those back, or name their revision as OWNER/NAME@REVISION in run.json"
                 )
             if stored.get(key, value) != value and key not in ("name", "dtype"):

@@ -23,7 +23,7 @@ _INHERITED = (
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
-    " encoder adapter_rank encoder_rate onednn two_way_rows sort_batches"
+    " encoder_name adapter_rank encoder_rate onednn two_way_rows sort_batches"
 ).split()
 _RECIPE = {
     "vectors": "none",
@@ -72,7 +72,7 @@ def _schedule(job: Job) -> dict[str, Any]:
     pairs += settings.augment
     pairs = min(pairs, settings.limit or pairs)
     is_same_task = bool(label_order(job.experiment.settings.labels, settings.labels))
-    has_encoder = "encoder" not in settings.ignored()
+    has_encoder = "encoder_name" not in settings.ignored()
     per_root, rehearsed = _ON_AN_ENCODER if has_encoder else (_STEPS_PER_ROOT_OF_PAIRS, _REHEARSED)
     rehearse = rehearsed * (is_same_task and are_nli(settings.labels) and not settings.mix)
     growth = 1 + (settings.rehearse if "rehearse" in job.changes else rehearse)

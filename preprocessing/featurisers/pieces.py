@@ -33,12 +33,12 @@ class PieceFeaturiser(Featuriser):
     Laid end to end, they are what the encoder's tokenizer gives for the pair.
     """
 
-    encoder: str
+    encoder_name: str
     adapter_rank: int = 0
 
     @cached_property
     def tokenizer_path(self) -> Path:
-        return Checkpoint(self.encoder).file(TOKENIZER)
+        return Checkpoint(self.encoder_name).file(TOKENIZER)
 
     @cached_property
     def tokenizer(self) -> "Tokenizer":
@@ -47,7 +47,7 @@ class PieceFeaturiser(Featuriser):
     @property
     def identity(self) -> list[Any]:
         *versions, options = super().identity
-        return [*versions, options | {"encoder": file_digest(self.tokenizer_path)}]
+        return [*versions, options | {"encoder_name": file_digest(self.tokenizer_path)}]
 
     @property
     def max_tokens(self) -> int:
@@ -59,11 +59,12 @@ class PieceFeaturiser(Featuriser):
 
     @property
     def model_arguments(self) -> dict[str, Any]:
-        checkpoint = Checkpoint(self.encoder)
+        checkpoint = Checkpoint(self.encoder_name)
         sizes = architecture(checkpoint)
         if not sizes["position_buckets"] and 2 * self.length > sizes["max_positions"]:
             raise InputError(
-                f"{self.encoder} reads {sizes['max_positions']} pieces of a pair, so length can be"
+                f"{self.encoder_name} reads {sizes['max_positions']} pieces of a pair,"
+                " so length can be"
                 f" at most {sizes['max_positions'] // 2}"
             )
         own = sizes | {"adapter_rank": self.adapter_rank}
@@ -73,18 +74,22 @@ class PieceFeaturiser(Featuriser):
 
     @property
     def public_options(self) -> dict[str, Any]:
-        return {"encoder": Path(self.encoder).name} if Path(self.encoder).is_absolute() else {}
+        return (
+            {"encoder_name": Path(self.encoder_name).name}
+            if Path(self.encoder_name).is_absolute()
+            else {}
+        )
 
     def save_files(self, folder: Path) -> None:
         shutil.copyfile(self.tokenizer_path, folder / TOKENIZER)
 
     def with_files_in(self, folder: Path) -> Featuriser:
-        return replace(self, encoder=str(folder.absolute()))
+        return replace(self, encoder_name=str(folder.absolute()))
 
     def pretrained_weights(self, labels: Sequence[str]) -> Mapping[str, np.ndarray]:
         from preprocessing.encoders.weights import checkpoint_weights
 
-        return checkpoint_weights(Checkpoint(self.encoder), labels)
+        return checkpoint_weights(Checkpoint(self.encoder_name), labels)
 
     def tokens(self, sentence: Sentence) -> Sequence[str]:
         # SentencePiece finds a typed "[SEP]" even when told not to, so it is broken up.
