@@ -8,7 +8,8 @@ from functools import lru_cache
 from types import MappingProxyType
 
 from preprocessing.text.characters import lower_case
-from preprocessing.text.markup import ENTITY, MARKUP_RULES, PUNCTUATION_RULES, Rules
+from preprocessing.text.markup import ENTITY, MARKUP_RULES, PUNCTUATION_RULES
+from preprocessing.text.substitutions import substituting
 
 _SPELLINGS = {
     **dict.fromkeys("‘’‚‛ʼʻʹ′´‹›ꞌ", "'"),
@@ -91,9 +92,9 @@ def says_nothing(text: str) -> bool:
 
 @lru_cache(maxsize=256)  # a premise usually comes with several hypotheses
 def _clean(text: str) -> str:
-    text = _apply(_MARKUP, f"\n{_plain_characters(text)}\n")
+    text = _without_markup(f"\n{_plain_characters(text)}\n")
     text = _entity(lambda found: _plain_characters(html.unescape(found[0])), text)
-    return unicodedata.normalize("NFC", _apply(_PUNCTUATION, text)).strip(" ")
+    return unicodedata.normalize("NFC", _punctuated(text)).strip(" ")
 
 
 def _plain_characters(text: str) -> str:
@@ -117,17 +118,7 @@ def _recased(text: str, other: str, names: Mapping[str, str]) -> str:
     return _WORD.sub(respelled, f". {text}")[2:]
 
 
-def _compiled(rules: Rules) -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern, re.ASCII), replacement) for pattern, replacement in rules]
-
-
-def _apply(rules: list[tuple[re.Pattern[str], str]], text: str) -> str:
-    for pattern, replacement in rules:
-        text = pattern.sub(replacement, text)
-    return text
-
-
-_MARKUP, _PUNCTUATION = _compiled(MARKUP_RULES), _compiled(PUNCTUATION_RULES)
+_without_markup, _punctuated = substituting(MARKUP_RULES), substituting(PUNCTUATION_RULES)
 _WORD = re.compile(f"({SENTENCE_START})?({WORD})")
 _is_plain = re.compile(PLAIN).fullmatch
 _is_title_case = re.compile(TITLE_CASE).fullmatch

@@ -5,7 +5,7 @@ applies the same lists. Without look-ahead, `(keep)|remove` replaced by `\\1` st
 Each takes linear time. They see the text between two line breaks.
 """
 
-Rules = list[tuple[str, str]]
+from preprocessing.text.substitutions import Rules
 
 BLOCK_TAGS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure"

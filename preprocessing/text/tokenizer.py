@@ -7,6 +7,8 @@ The tokenizer is a list of substitutions. They use only what Python's `re` and R
 import re
 from functools import lru_cache
 
+from preprocessing.text.substitutions import substituting
+
 Words = tuple[str, ...]
 
 BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
@@ -56,13 +58,9 @@ RULES = [
     (r"(?i)(?:\b(d)('ye)|\b(more)('n)| ('t)(is|was))\b", r" \1\3\5 \2\4\6 "),
     *((re.escape(bracket), name) for bracket, name in BRACKETS.items()),
 ]
-_COMPILED = [(re.compile(pattern, re.ASCII), replacement) for pattern, replacement in RULES]
+_spaced = substituting(RULES)
 
 
 @lru_cache(maxsize=1024)  # a premise usually comes with several hypotheses
 def tokenize(text: str) -> Words:
-    text = f" {text} "
-    for pattern, replacement in _COMPILED:
-        if pattern.search(text):  # far quicker than a `sub` that finds nothing
-            text = pattern.sub(replacement, text)
-    return tuple(text.split())
+    return tuple(_spaced(f" {text} ").split())
