@@ -12,7 +12,7 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
 from preprocessing.reading.labels import are_nli, label_order
-from preprocessing.reading.pair_file import PairFile
+from preprocessing.reading.pairs import Pair
 from preprocessing.text.sentences import sentence_spans
 
 _SUFFIX = "-tuned"
@@ -79,9 +79,10 @@ def _schedule(job: Job) -> dict[str, Any]:
     epoch = math.ceil(growth * pairs / settings.batch_size)
     steps = max(round(growth * per_root * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
+    sample = [pair for file in files for pair in islice(file, _SAMPLED_PAIRS)]
     return {
-        "premise_sentences": _premise_sentences(files, settings.premise_sentences),
-        "doubts_unknown": _keeps_doubt(job, files),
+        "premise_sentences": _premise_sentences(sample, settings.premise_sentences),
+        "doubts_unknown": _keeps_doubt(job, sample),
         "steps": None if settings.max_epochs else steps,
         "rehearse": rehearse,
         "warmup_steps": steps // 10,
@@ -90,18 +91,16 @@ def _schedule(job: Job) -> dict[str, Any]:
     }
 
 
-def _keeps_doubt(job: Job, files: list[PairFile]) -> bool:
+def _keeps_doubt(job: Job, pairs: list[Pair]) -> bool:
     """A model that is tuned on words that it lacks, such as jargon, learns to read them."""
     featuriser = StoredModel.named(str(job.init_from)).featuriser()
-    pairs = [pair for file in files for pair in islice(file, _SAMPLED_PAIRS)]
     unknown = sum(map(featuriser.is_mostly_unknown, pairs))
     return job.settings.doubts_unknown and unknown <= _RARELY_UNKNOWN * len(pairs)
 
 
-def _premise_sentences(files: list[PairFile], inherited: int | None) -> int | None:
+def _premise_sentences(pairs: list[Pair], inherited: int | None) -> int | None:
     """A model that is tuned on longer premises reads as many sentences as nine in ten have."""
     if inherited is None:
         return None
-    pairs = (pair for file in files for pair in islice(file, _SAMPLED_PAIRS))
     counts = sorted(len(sentence_spans(pair.premise.text)) for pair in pairs)
     return max(inherited, counts[len(counts) * 9 // 10])
