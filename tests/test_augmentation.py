@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import ROOT, corpus_file
+from preprocessing import augmentation
 from preprocessing.augmentation import augmented_pairs
 
 pytestmark = pytest.mark.usefixtures("shared")
@@ -219,9 +220,8 @@ def test_pairs_are_new_and_most_have_a_label(from_corpora):
     assert 0.5 < sum(pair.label is not None for pair in augmented) / len(augmented) < 0.7
 
 
-def test_the_manual_lists_the_rules(from_corpora):
-    manual = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
+def test_the_docstring_lists_the_rules(from_corpora):
+    listed = re.findall(r"^ *(\w+): ", augmentation.__doc__, re.MULTILINE)
     assert set(listed) == {pair.rule for pair in from_corpora[1]}
 
 

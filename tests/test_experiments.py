@@ -287,5 +287,6 @@ def test_a_users_own_variant(toy, tmp_path):
     assert "must be new" in diin("train", "--config", config).refusal()
 
 
-def test_the_docs_tables_are_the_codes():
-    assert doc_tables.PAGE.read_text() == doc_tables.updated(), "run: python -m tests.doc_tables"
+@pytest.mark.parametrize("page", doc_tables.PAGES, ids=lambda page: page.name)
+def test_the_docs_tables_are_the_codes(page):
+    assert page.read_text("utf-8") == doc_tables.updated(page), "run: python -m tests.doc_tables"

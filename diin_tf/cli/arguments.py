@@ -37,7 +37,7 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 
 def _training(parser: argparse.ArgumentParser) -> None:
     files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
-    parser.add_argument("--train", **files, help="default: the paper's corpus")
+    parser.add_argument("--train", **files, help="training pairs (default: the paper's corpus)")
     parser.add_argument(
         "--dev", **files, help="scored during training; the first picks the best model"
     )
@@ -47,7 +47,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--vectors", metavar="FILE", help="word vectors, or none (default: GloVe)")
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
-    parser.add_argument("--seed", metavar="N", help="default: 0")
+    parser.add_argument("--seed", metavar="N", help="the random seed (default: 0)")
     text = "start from a run or a ready model; without NAME, fine-tune it by a short recipe"
     parser.add_argument("--init-from", type=Path, metavar="RUN", help=text)
     text = "learn from this model's probabilities, also on unlabelled pairs"
@@ -62,7 +62,7 @@ def _training(parser: argparse.ArgumentParser) -> None:
     )
     _reading(parser)
     for role in ("dev", "test"):
-        add_row_filter(parser, f"--{role}-where", f"as --where does for --train, but for --{role}")
+        add_row_filter(parser, f"--{role}-where", f"as --where, for the --{role} files")
 
 
 def _long_premise(parser: argparse.ArgumentParser) -> None:
@@ -79,11 +79,11 @@ def _score(text: str) -> float:
 
 def _check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
-    text = "a log, or other pairs whose premise is the sources; default, or -: standard input"
+    text = "a log, or other pairs whose premise is the sources (default: standard input)"
     parser.add_argument("file", nargs="?", metavar="FILE", help=text)
-    text = "the file to check, instead of a log; -: standard input"
+    text = "the file to check, instead of a log; - is standard input"
     parser.add_argument("--text", metavar="FILE", help=text)
-    text = "its sources: files, or folders of .txt, .md and .html; -: standard input"
+    text = "its sources: files, or folders of .txt, .md and .html; - is standard input"
     parser.add_argument(
         "--source", dest="sources", nargs="+", action="extend", metavar="PATH", help=text
     )
@@ -97,7 +97,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
 
 def _classify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
-    text = "a table, or a .txt file with a text on each line; default, or -: standard input"
+    text = "a table, or a .txt file with a text on each line (default: standard input)"
     parser.add_argument("file", nargs="?", metavar="FILE", help=text)
     text = "the labels to choose among, in plain words"
     parser.add_argument("--labels", dest="classes", required=True, metavar="A,B,...", help=text)
@@ -124,7 +124,7 @@ def _imports(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = _Parser(
         prog="diin",
         description="Trains and studies models of natural language inference.",
@@ -145,10 +145,10 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     for name, text in (
         ("train", "train an experiment, or resume it"),
-        ("prepare", "only download its data and build the cache"),
+        ("prepare", "download an experiment's data and build its cache, without training"),
     ):
         sub = command(name, f"training.{name}", text)
-        sub.add_argument("name", nargs="?", metavar="NAME", help="see `diin list`")
+        sub.add_argument("name", nargs="?", metavar="NAME", help="an experiment; see `diin list`")
         sub.add_argument("--config", type=Path, metavar="FILE", help="your own variant, in JSON")
         sub.add_argument("--run-dir", type=Path, metavar="DIR", help="default: runs/NAME/seed-N")
         _training(sub)
@@ -164,9 +164,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     sub = command("predict", "predicting.predict", "classify a file's pairs, or one pair")
     sub.add_argument("run", metavar="RUN", help=_RUN_HELP)
-    sub.add_argument("file", nargs="?", metavar="FILE", help="default, or -: standard input")
-    sub.add_argument("--premise", metavar="TEXT", help="of one pair, instead of FILE")
-    sub.add_argument("--hypothesis", metavar="TEXT", help="of that pair")
+    sub.add_argument("file", nargs="?", metavar="FILE", help="pairs (default: standard input)")
+    sub.add_argument("--premise", metavar="TEXT", help="one pair's premise, instead of FILE")
+    sub.add_argument("--hypothesis", metavar="TEXT", help="that pair's hypothesis")
     sub.add_argument("--format", choices=PREDICTION_FORMATS, default="jsonl", help="default: jsonl")
     sub.add_argument(
         "--explain", type=Path, metavar="OUT.png", help="draw the reasons for its answer"
@@ -194,7 +194,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     _data_dir(sub)
 
     annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}
-    all_tags: dict[str, Any] = {"action": "store_true", "help": "also pairs with several tags"}
+    all_tags: dict[str, Any] = {"action": "store_true", "help": "count pairs of several tags too"}
     sub = command("study", "studying.study", "run a paper's table, and write its report")
     text = "studies such as uray, mitura or classic; experiments; or --config files"
     sub.add_argument("names", nargs="+", metavar="NAME", help=text)
@@ -210,11 +210,16 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     _training(sub)
 
     sub = command("report", "studying.report", "compare finished runs in tables and figures")
-    sub.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="or a folder of runs")
+    sub.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run, or a folder of runs")
     sub.add_argument("--out", type=Path, required=True, metavar="DIR")
     sub.add_argument("--annotations", **annotations)
     sub.add_argument("--all-tags", **all_tags)
-    return parser, list(commands.choices)
+    return parser, commands.choices
+
+
+def command_parsers() -> dict[str, argparse.ArgumentParser]:
+    """By name. `docs/commands.md` is generated from them."""
+    return _parser()[1]
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -13,24 +13,22 @@ from diin_tf.experiments.experiment import listed_scores
 _TERMINAL_WIDTHS = [None, None, 28, 20, 22]
 
 
-def experiments_table(
-    experiments: Iterable[Experiment], style: str, widths: list[int | None] | None = None
-) -> str:
+def _experiments_table(experiments: Iterable[Experiment]) -> str:
     rows = [
         [e.name, e.base_name or "", e.change, listed_scores(e.published), e.source]
         for e in experiments
     ]
     headers = ["Name", "Base", "Change", "Published (%)", "Source"]
-    return tabulate(rows, headers, style, disable_numparse=True, maxcolwidths=widths)
+    return tabulate(rows, headers, disable_numparse=True, maxcolwidths=_TERMINAL_WIDTHS)
 
 
-def settings_table(experiment: Experiment, style: str) -> str:
+def _settings_table(experiment: Experiment) -> str:
     fields = type(experiment.settings).model_fields
     rows = [
         [key, _as_typed(value), fields[key].description]
         for key, value in experiment.settings.model_dump().items()
     ]
-    return tabulate(rows, ["Setting", "Value", "Meaning"], style, disable_numparse=True)
+    return tabulate(rows, ["Setting", "Value", "Meaning"], disable_numparse=True)
 
 
 def _as_typed(value: Any) -> str:
@@ -50,8 +48,8 @@ def list_experiments(arguments: Namespace) -> None:
         ]
         print(json.dumps(described, indent=2))
         return
-    print(experiments_table(chosen, "simple", _TERMINAL_WIDTHS), end="\n\n")
+    print(_experiments_table(chosen), end="\n\n")
     if arguments.name:
-        print(settings_table(chosen[0], "simple"))
+        print(_settings_table(chosen[0]))
     else:
         print(f"Studies: {', '.join(STUDIES)}. `diin list NAME` shows an experiment's settings.")

@@ -1,3 +1,18 @@
+"""DIIN's DenseNet on a folded grid. `docs/speed.md` explains the fold.
+
+These alternatives are no faster for `diin` on an EPYC (Zen 3), where below 4% is noise:
+
+- Micro-batches of 3 to 7 pairs. What smaller ones save in padding, they lose in efficiency.
+- Convolutions as a lookup of patches and a matrix product, which is a quarter slower.
+- Winograd for the convolutions that read 20 channels (prediction is 10% slower), or with 3×3 tiles
+  (a wide convolution is 20% slower). As it is, it saves a quarter to a third of a wide one.
+- Transforming Winograd's kernels once for all micro-batches, which gains at most 4%.
+- Joining groups of channels, columns of the grid, or the encoder's kernels.
+- Explicit padding, channels padded to 24, or huge pages.
+- bfloat16 or int8 without instructions for them. A Zen 4 has them, and trains at 18 pairs a second
+  in bfloat16 against 17.
+"""
+
 from itertools import accumulate
 from typing import Any, NamedTuple
 
