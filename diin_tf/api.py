@@ -1,5 +1,6 @@
 """`diin_tf.load` and `diin_tf.train`."""
 
+import os
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,10 +11,11 @@ from diin_tf.engine.process import borrowed_process
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
 from diin_tf.inference.predictor import Predictor
-from diin_tf.training.planning import PathName, plan_job
 from preprocessing.downloads import data_folder
+from preprocessing.errors import needing_full_install
 from preprocessing.progress import log, show_progress
 
+PathName = str | os.PathLike[str]
 Where = Mapping[str, Any]  # a column, and the value or values that a row must have there
 
 
@@ -70,6 +72,9 @@ def train(
         where, dev_where, test_where: Which rows of `train`, `dev` and `test` to read.
         data_dir: For downloads and caches.
     """
+    with needing_full_install("training"):
+        from diin_tf.training.planning import plan_job
+
     show_progress()
     filters = {"train": where, "dev": dev_where, "test": test_where}
     job = plan_job(
@@ -85,7 +90,7 @@ def train(
         where={role: conditions or {} for role, conditions in filters.items()},
     )
     try:
-        with borrowed_process(job.settings.onednn):
+        with needing_full_install("training"), borrowed_process(job.settings.onednn):
             from diin_tf.training import start
 
             start.train(job)

@@ -1,3 +1,12 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# What the small install, which is for prediction and serving, leaves out.
+_NOT_IN_SMALL_INSTALL = (
+    "tensorflow keras tensorboard tf2onnx h5py matplotlib pyarrow requests scipy"
+)
+
+
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names the cause."""
 
@@ -5,3 +14,17 @@ class InputError(ValueError):
 # The public name, which is what a traceback should show.
 InputError.__name__ = InputError.__qualname__ = "UserError"
 InputError.__module__ = "diin_tf"
+
+
+@contextmanager
+def needing_full_install(purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "").partition(".")[0]
+        if package not in _NOT_IN_SMALL_INSTALL.split():
+            raise
+        raise InputError(
+            f"{purpose} needs the full install, with TensorFlow, and {package} is missing here; in"
+            " the project's folder, run: pip install ."
+        ) from error

@@ -13,7 +13,6 @@ from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
 from keras_models.embedders.pieces import sides_of
 from keras_models.structure import weights_by_path
-from preprocessing.encoders.weights import merged
 from preprocessing.reading.pairs import Pair
 
 # The first is longer than the tiny DeBERTa's last bucket.
@@ -71,7 +70,10 @@ def test_an_adapter_has_the_logits_and_the_gradients_of_its_merged_kernels(tmp_p
     weights, random = weights_by_path(adapted), np.random.default_rng(0)
     for path in (path for path in weights if path.endswith("/up")):
         weights[path].assign(random.normal(0, 0.3, weights[path].shape))
-    whole.start_from(merged({path: weight.numpy() for path, weight in weights.items()}))
+    arrays = {path: weight.numpy() for path, weight in weights.items()}
+    for layer in (path.removesuffix("/up") for path in weights if path.endswith("/up")):
+        arrays[f"{layer}/kernel"] += arrays[f"{layer}/down"] @ arrays[f"{layer}/up"]
+    whole.start_from(arrays)
     adapted.choose_embedder_kernels(on_gpu=False, xla=False, fuse=fused)
 
     def slopes(model):

@@ -15,8 +15,10 @@ from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.stored_model import StoredModel
 from preprocessing import nltk_data
+from preprocessing.errors import needing_full_install
 
 HUB = "hub:"
+_ON_TENSORFLOW = ("keras", "saved_model")
 
 
 def open_predictor(
@@ -42,7 +44,9 @@ def open_predictor(
 
 
 def needs_tensorflow(path: str | Path) -> bool:
-    return not all(map(is_hub_model, _member_names(str(path))))
+    """In order to predict."""
+    stored = (StoredModel.named(n) for n in _member_names(str(path)) if not is_hub_model(n))
+    return any(model.record.runtime in _ON_TENSORFLOW for model in stored)
 
 
 def _exists(name: str) -> bool:
@@ -85,12 +89,13 @@ def _open_stored(
     changes = {"ignore_parses": True} if ignore_parses else {}
     featuriser = stored.featuriser(**changes)
     nltk_data.require(featuriser.nltk_resources, data_dir)
-    runtime = import_module(f"{backends.__name__}.{record.runtime}")
+    with needing_full_install(f"{stored.path}, which is no ONNX export,"):
+        runtime = import_module(f"{backends.__name__}.{record.runtime}")
     return Predictor(
         name=stored.name,
         labels=settings.labels,
         featuriser=featuriser,
-        backend=runtime.open_backend(stored, featuriser, eager),
+        backend=runtime.open_backend(stored, featuriser, data_dir, eager),
         long_premise=settings.long_premise,
         premise_sentences=settings.most_premise_sentences(),
         temperature=record.temperature,

@@ -1,6 +1,7 @@
 """Runs an exported SavedModel."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -16,7 +17,9 @@ from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.reading.pairs import Pair
 
 
-def open_backend(stored: StoredModel, featuriser: Featuriser, eager: bool) -> Backend:
+def open_backend(
+    stored: StoredModel, featuriser: Featuriser, data_dir: Path, eager: bool
+) -> Backend:
     return SavedModelBackend(stored, featuriser)
 
 

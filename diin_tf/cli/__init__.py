@@ -9,6 +9,7 @@ from importlib import import_module
 
 from diin_tf.cli.arguments import parse
 from diin_tf.errors import Interrupted, RunError, UserError
+from preprocessing.errors import needing_full_install
 from preprocessing.progress import printable, show_progress
 
 _BROKEN_PIPE = 141  # 128 + SIGPIPE, which Windows lacks
@@ -16,9 +17,11 @@ _BROKEN_PIPE = 141  # 128 + SIGPIPE, which Windows lacks
 
 def main(argv: Sequence[str] | None = None) -> int:
     def command() -> int | None:
-        arguments = parse(sys.argv[1:] if argv is None else argv)
+        with needing_full_install("--import"):
+            arguments = parse(sys.argv[1:] if argv is None else argv)
         module, function = arguments.handler.split(".")
-        return getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
+        with needing_full_install("training" if module == "training" else "this command"):
+            return getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
 
     return exit_status(command)
 

@@ -188,9 +188,12 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     )
     _reading(sub)
 
-    sub = command("export", "predicting.export", "write a run's best model as a SavedModel")
+    sub = command("export", "predicting.export", "write a run's best model as a SavedModel or ONNX")
     sub.add_argument("run", type=Path, metavar="RUN")
     sub.add_argument("folder", type=Path, metavar="DIR")
+    text = "for TensorFlow (the default), or for ONNX Runtime"
+    sub.add_argument("--format", choices=["saved_model", "onnx"], default="saved_model", help=text)
+    sub.add_argument("--int8", action="store_true", help="with onnx: compute in 8-bit integers")
     _data_dir(sub)
 
     annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}

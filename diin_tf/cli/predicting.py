@@ -11,9 +11,11 @@ from diin_tf.backends.opening import is_hub_model, needs_tensorflow, open_predic
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
 from diin_tf.errors import UserError
+from diin_tf.export.folder import check_export
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 from diin_tf.inference.predictor import Predictor
 from preprocessing.downloads import data_folder
+from preprocessing.errors import needing_full_install
 from preprocessing.progress import log, progress_bar
 from preprocessing.reading.pair_file import PairFile, Reading
 from preprocessing.reading.pairs import Pair
@@ -24,7 +26,8 @@ FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eag
 
 def open_model(arguments: Namespace, eager: bool = False) -> Predictor:
     if needs_tensorflow(arguments.run):
-        start_tensorflow()
+        with needing_full_install(f"{arguments.run}, which is no ONNX export,"):
+            start_tensorflow()
     else:
         keep_freed_memory()
     data_dir = data_folder(arguments.data_dir)
@@ -37,6 +40,8 @@ def open_model(arguments: Namespace, eager: bool = False) -> Predictor:
 def predict(arguments: Namespace) -> None:
     pairs = iter(_pairs(arguments))
     first = list(islice(pairs, FEW_PAIRS + 1))  # a file that cannot be read fails at once
+    if arguments.explain and not is_hub_model(arguments.run):
+        start_tensorflow()
     predictor = open_model(arguments, eager=len(first) <= FEW_PAIRS)
     rows = _predictions(predictor, chain(first, pairs))
     first_row = next(rows)  # no header is printed before an error
@@ -72,6 +77,9 @@ def _predictions(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[dict[s
 def export(arguments: Namespace) -> None:
     if is_hub_model(str(arguments.run)):
         raise UserError("export needs a single run folder, not a hub model")
-    start_tensorflow()
-    open_predictor(arguments.run, data_folder(arguments.data_dir)).export(arguments.folder)
+    check_export(arguments.folder, arguments.format, arguments.int8)
+    if arguments.format != "onnx" or needs_tensorflow(arguments.run):
+        start_tensorflow()
+    model = open_predictor(arguments.run, data_folder(arguments.data_dir))
+    model.export(arguments.folder, arguments.format, arguments.int8)
     print(arguments.folder)

@@ -25,12 +25,12 @@ _ENVIRONMENT = {
 _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def parallel_micro_batches() -> int:
-    return min(_cores(), _MOST_IN_PARALLEL)
+    return min(cores(), _MOST_IN_PARALLEL)
 
 
 def keep_freed_memory() -> None:
@@ -95,7 +95,7 @@ def _choose_settings(undo: ExitStack, onednn: bool) -> None:
         logger.setLevel(logging.ERROR)
     # Small convolutions split badly over cores, so each core runs its own micro-batch.
     threads = tf.config.threading.get_intra_op_parallelism_threads()
-    if not threads and "TF_NUM_INTRAOP_THREADS" not in os.environ and _cores() <= _MOST_IN_PARALLEL:
+    if not threads and "TF_NUM_INTRAOP_THREADS" not in os.environ and cores() <= _MOST_IN_PARALLEL:
         with suppress(RuntimeError):  # TensorFlow has already run, and keeps its settings
             tf.config.threading.set_intra_op_parallelism_threads(1)
 

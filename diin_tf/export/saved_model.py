@@ -1,6 +1,5 @@
 """Writes a run's best model as a SavedModel that needs nothing of this project."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,12 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
+from diin_tf.export.folder import new_export
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.base import TEXT_SIGNATURE
 from diin_tf.export.graph_featurisers.splitting import says_nothing
 from diin_tf.export.text_signature import text_outputs, undecided_if
-from diin_tf.runs.protection import check_output, check_writable
-from diin_tf.runs.record import ModelRecord
-from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
+from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
 from preprocessing.featurisers import Featuriser
 
@@ -23,28 +21,13 @@ from preprocessing.featurisers import Featuriser
 def export_model(
     model: PairClassifier, featuriser: Featuriser, run: StoredModel, folder: Path
 ) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder} exists and is not an empty folder")
-    check_output(folder)
-    check_writable(folder.absolute().parent)
     root, signatures = _graph(model, featuriser, run)
-    record = ModelRecord.model_validate(run.record.model_dump() | {"runtime": "saved_model"})
-    record.settings |= featuriser.public_options
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    # A server that watches the folder must never see half an export.
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch, "export")
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    with new_export(folder, run, featuriser, runtime="saved_model") as export:
         try:
-            tf.saved_model.save(root, str(partial), signatures, options)
+            tf.saved_model.save(root, str(export.path), signatures, options)
         except tf.errors.OpError as error:
             raise UserError(f"cannot write {folder}: {error.message.rpartition(';')[2]}") from error
-        export = StoredModel(partial, EXPORT_RECORD)
-        export.write_record(record)
-        export.write_vocabulary(featuriser.vocabulary)
-        featuriser.save_files(partial)
-        partial.replace(folder)
 
 
 def _graph(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -56,6 +57,13 @@ class Backend(ABC):
     def network_tools(self, purpose: str) -> Any:
         """The `NetworkTools` of a model that has a Keras network."""
         raise self.refusal(purpose)
+
+    def network(self) -> Any:
+        """The Keras network. From now on `logits` follows its weights."""
+        return self.network_tools("network").compiled()
+
+    def export(self, folder: Path, format: str, int8: bool) -> None:
+        self.network_tools("export").export(folder, format, int8)
 
     def tensorflow_inputs(self, purpose: str) -> Any:
         """The `TensorFlowInputs` of a model that has one of our featurisers."""

@@ -121,7 +121,7 @@ class Predictor:
     @property
     def network(self) -> Any:
         """The Keras model, compiled for `fit`. `predict` follows any change of its weights."""
-        return self.backend.network_tools("network").compiled()
+        return self.backend.network()
 
     def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
         """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order."""
@@ -132,9 +132,17 @@ class Predictor:
         """(sentences, width), from a model that encodes each sentence alone."""
         return self.backend.network_tools("encode").encode(sentences, side)
 
-    def export(self, folder: str | Path) -> None:
-        """Writes a SavedModel, as `diin export` does, with the network's present weights."""
-        self.backend.network_tools("export").export(Path(folder).expanduser())
+    def export(self, folder: str | Path, format: str = "saved_model", int8: bool = False) -> None:
+        """Writes the model with its present weights, as `diin export` does.
+
+            model.export("served", format="onnx", int8=True)
+
+        Args:
+            folder: A new or empty folder.
+            format: "saved_model" for TensorFlow, or "onnx" for ONNX Runtime.
+            int8: With "onnx", compute in 8-bit integers: smaller and faster, and slightly rounded.
+        """
+        self.backend.export(Path(folder).expanduser(), format, int8)
 
     @property
     def digest(self) -> str:

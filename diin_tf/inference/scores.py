@@ -1,7 +1,9 @@
 """Scores of classified pairs, from counts whose size does not grow with the number of pairs."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -20,11 +22,13 @@ def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, classes: int) -> n
 
 
 def wilson_interval(correct: int, pairs: int) -> tuple[float, float]:
-    """The 95% interval of an accuracy."""
-    from scipy import stats  # takes a second to import
-
-    interval = stats.binomtest(correct, pairs).proportion_ci(method="wilson")
-    return float(interval.low), float(interval.high)
+    """The 95% interval of an accuracy. The small install has no SciPy."""
+    z = NormalDist().inv_cdf(0.975)
+    middle = correct + z**2 / 2
+    spread = z * math.sqrt(correct * (pairs - correct) / pairs + z**2 / 4)
+    return max((middle - spread) / (pairs + z**2), 0.0), min(
+        (middle + spread) / (pairs + z**2), 1.0
+    )
 
 
 def _share(part: Any, whole: Any) -> float:

@@ -30,7 +30,9 @@ def pack_weights(weights: Mapping[str, np.ndarray], path: Path) -> None:
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
-def unpack_weights(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
+def unpack_weights(path: Path, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+    """The weights of these names, or else all."""
     with np.load(path) as arrays:
+        names = names or [key.removeprefix("values/") for key in arrays if "values/" in key]
         keys = zip(names, packed_keys(arrays, names), strict=True)
         return {name: arrays[values] * arrays.get(steps, 1) for name, (values, steps) in keys}

@@ -19,7 +19,8 @@ def pack_run(run: RunFolder, packed: RunFolder) -> None:
     with replacing(packed.packed_weights_path) as partial:
         pack_weights({name: weight.numpy() for name, weight in weights.items()}, partial)
     packed.write_vocabulary(featuriser.vocabulary)
-    packed.write_record(run.record)
+    packed.graph_path.unlink(missing_ok=True)  # it belonged to an earlier model
+    packed.write_record(run.record.model_copy(update={"runtime": "keras", "int8": False}))
 
 
 def main() -> None:

@@ -6,10 +6,13 @@ from tempfile import TemporaryFile
 
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.stored_model import EXPORT_RECORD
 from preprocessing.files import writing_to
 from preprocessing.reading.sources import Source
 
-_EXPORT_PARTS = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
+_EXPORT_PARTS = (
+    "saved_model.pb fingerprint.pb variables assets assets.extra model.onnx tokenizer.json".split()
+)
 
 
 def check_output(path: Path, inputs: Iterable[Source] = ()) -> None:
@@ -21,7 +24,7 @@ def check_output(path: Path, inputs: Iterable[Source] = ()) -> None:
         run, parts = RunFolder(folder), []
         if run.record_path.is_file():
             parts += run.parts
-        if (folder / _EXPORT_PARTS[0]).is_file():
+        if (folder / EXPORT_RECORD).is_file():
             parts += [folder / name for name in _EXPORT_PARTS]
         if any(target.is_relative_to(part) for part in parts):
             raise UserError(f"writing {path} would overwrite a part of the model in {folder}")

@@ -60,6 +60,7 @@ class ModelRecord(_Stored):
 
     format_version: int = FORMAT_VERSION
     runtime: str  # the module of `diin_tf.backends` that runs it
+    int8: bool = False  # whether that runtime computes in 8-bit integers
     experiment: str
     model: str
     settings: dict[str, Any]  # with the labels, the features and the rule for long text

@@ -30,6 +30,8 @@ class StoredModel:
         self.vocabulary_path = self.record_path.with_name("vocabulary.json")
         self.best_model_path = path / "best.keras"
         self.packed_weights_path = path / "weights.npz"  # a packed model has no best.keras
+        self.graph_path = path / "graph.onnx"  # of a packed model; it only names the weights
+        self.onnx_path = path / "model.onnx"  # of an export
 
     @staticmethod
     def named(name: str | Path) -> "StoredModel":

@@ -37,15 +37,6 @@ def checkpoint_weights(checkpoint: Checkpoint, labels: Sequence[str]) -> Weights
     }
 
 
-def merged(weights: Mapping[str, np.ndarray]) -> Weights:
-    """With each low-rank adapter added to its kernel, for a runtime that knows no adapters."""
-    result = dict(weights)
-    for layer in (path.removesuffix("/down") for path in weights if path.endswith("/down")):
-        change = result.pop(f"{layer}/down") @ result.pop(f"{layer}/up")
-        result[f"{layer}/kernel"] = weights[f"{layer}/kernel"] + change
-    return result
-
-
 def _tensors(checkpoint: Checkpoint) -> Weights:
     import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 

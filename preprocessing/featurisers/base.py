@@ -94,6 +94,7 @@ class Featuriser(ABC):
 
     version: ClassVar[int] = 1  # raise it when the same text comes to give other arrays
     has_words: ClassVar[bool] = False  # whether it needs a vocabulary and word vectors
+    hub_input_names: ClassVar[tuple[str, ...]] = ()  # if an export takes Hugging Face's inputs
 
     # The settings that turn on a feature of these tokens, each with the feature's name.
     feature_flags: ClassVar[Mapping[str, str]] = {}
@@ -243,6 +244,16 @@ class Featuriser(ABC):
         """For each side, the token that each real row of the arrays stands for."""
         tokens = self.tokenize([self.visible(pair)])
         return {side: list(sentence[: self.length]) for side, (sentence,) in tokens.items()}
+
+    def exported_inputs(self, arrays: Arrays) -> Arrays:
+        """An ONNX export's inputs: the rows of each side's longest sentence, and a padded one."""
+        rows = {side: slice(arrays[f"{side}_length"].max() + 1) for side in SENTENCES}
+        return {
+            name: arrays[name][:, *(rows[side] for side in spec.cropped_by)].astype(
+                np.float32 if np.issubdtype(spec.dtype, np.floating) else np.int32
+            )
+            for name, spec in self.inputs.items()
+        }
 
     def shortened(self, arrays: Arrays, length: int) -> Arrays:
         """A copy in which all tokens after the first `length` have become padding."""

@@ -33,6 +33,8 @@ class PieceFeaturiser(Featuriser):
     Laid end to end, they are what the encoder's tokenizer gives for the pair.
     """
 
+    hub_input_names = HUB_INPUTS
+
     encoder_name: str
     adapter_rank: int = 0
 
@@ -90,6 +92,9 @@ class PieceFeaturiser(Featuriser):
         from preprocessing.encoders.weights import checkpoint_weights
 
         return checkpoint_weights(Checkpoint(self.encoder_name), labels)
+
+    def exported_inputs(self, arrays: Arrays) -> Arrays:
+        return {name: array.astype(np.int64) for name, array in hub_inputs(arrays).items()}
 
     def tokens(self, sentence: Sentence) -> Sequence[str]:
         # SentencePiece finds a typed "[SEP]" even when told not to, so it is broken up.

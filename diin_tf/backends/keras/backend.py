@@ -1,5 +1,6 @@
 import threading
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -21,7 +22,9 @@ class KerasBackend(Backend):
 
     kind = "a run"
 
-    def __init__(self, stored: StoredModel, featuriser: Featuriser, eager: bool) -> None:
+    def __init__(
+        self, stored: StoredModel, featuriser: Featuriser, data_dir: Path, eager: bool
+    ) -> None:
         self._model = model = load_best_model(stored, featuriser)
         self._featuriser, self._eager = featuriser, eager
         cluster, settings = Cluster(), stored.settings.for_inference()

@@ -11,6 +11,7 @@ import tensorflow as tf
 
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.errors import UserError
+from diin_tf.export.folder import check_export
 from diin_tf.export.saved_model import export_model
 from diin_tf.inference.calibration import softmax
 from diin_tf.inference.results import prediction
@@ -80,7 +81,15 @@ class NetworkTools:
         blocks = in_blocks((Pair.of_text(text, text) for text in sentences), _ENCODED_AT_ONCE)
         return np.concatenate([nothing, *map(vectors, blocks)])
 
-    def export(self, folder: Path) -> None:
+    def export(self, folder: Path, format: str, int8: bool) -> None:
+        check_export(folder, format, int8)
+        if format == "onnx":
+            from diin_tf.export.onnx.converting import converted
+            from diin_tf.export.onnx.writing import write_export
+
+            graph, weights = converted(self.model, self.featuriser, self.stored.record.temperature)
+            write_export(graph, weights, self.stored, self.featuriser, folder, int8)
+            return
         try:
             export_model(self.model, self.featuriser, self.stored, folder)
         finally:  # an export is traced with a CPU's kernels

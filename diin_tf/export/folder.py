@@ -1,0 +1,47 @@
+"""What every export has beside its graph, and how its folder appears."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from diin_tf.errors import UserError
+from diin_tf.runs.protection import check_output, check_writable
+from diin_tf.runs.record import ModelRecord
+from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
+from preprocessing.featurisers import Featuriser
+
+FORMATS = ("saved_model", "onnx")
+
+
+def check_export(folder: Path, format: str, int8: bool) -> None:
+    """Before the slow work."""
+    if format not in FORMATS:
+        raise UserError(f"the format is {' or '.join(FORMATS)}, not {format!r}")
+    if int8 and format != "onnx":
+        raise UserError("int8 needs the format onnx")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists and is not an empty folder")
+    check_output(folder)
+    check_writable(folder.absolute().parent)
+
+
+@contextmanager
+def new_export(
+    folder: Path, run: StoredModel, featuriser: Featuriser, runtime: str, int8: bool = False
+) -> Iterator[StoredModel]:
+    """The caller writes the graph. A server that watches `folder` never sees half an export."""
+    record = ModelRecord.model_validate(
+        run.record.model_dump() | {"runtime": runtime, "int8": int8}
+    )
+    record.settings |= featuriser.public_options
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+        export = StoredModel(Path(scratch, "export"), EXPORT_RECORD)
+        export.path.mkdir()
+        yield export
+        export.write_record(record)
+        export.write_vocabulary(featuriser.vocabulary)
+        featuriser.save_files(export.path)
+        export.path.replace(folder)

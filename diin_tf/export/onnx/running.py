@@ -1,0 +1,52 @@
+"""Runs featurised pairs through a session: in groups of like length, one group on each core."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnxruntime as ort
+
+from diin_tf.engine.process import cores
+from diin_tf.export.onnx.sessions import LOGITS, WORD_IDS, WORD_VECTORS
+from preprocessing.featurisers import Arrays, Featuriser
+from preprocessing.reading.pairs import Pair
+
+_USUAL_TOKENS = 24  # of a pair
+
+
+class Runner:
+    """`group_size` is in pairs of the usual length. A group of longer pairs has fewer."""
+
+    def __init__(
+        self, session: ort.InferenceSession, featuriser: Featuriser, group_size: int = 16
+    ) -> None:
+        self._session, self._featuriser = session, featuriser
+        self._group_tokens, self._names = group_size * _USUAL_TOKENS, list(featuriser.inputs)
+        self.has_words = WORD_IDS in (spec.name for spec in session.get_inputs())
+        self._no_words = {WORD_IDS: np.zeros(0, np.int32)} if self.has_words else {}
+
+    def logits(self, features: Arrays) -> np.ndarray:
+        def run(rows: np.ndarray) -> np.ndarray:
+            group = {name: features[name][rows] for name in self._names}
+            inputs = self._featuriser.exported_inputs(group) | self._no_words
+            return self._session.run([LOGITS], inputs)[0]
+
+        groups = self._groups(features["premise_length"] + features["hypothesis_length"] + 1)
+        if len(groups) == 1:
+            answers = [run(groups[0])]
+        else:
+            # A pool for each call: one that lived on would hang in a forked process.
+            with ThreadPoolExecutor(cores()) as pool:
+                answers = list(pool.map(run, groups))
+        return np.concatenate(answers)[np.argsort(np.concatenate(groups))]
+
+    def word_vectors(self, ids: list[int]) -> np.ndarray:
+        inputs = self._featuriser.exported_inputs(self._featuriser([Pair.of_text("", "")]))
+        return self._session.run([WORD_VECTORS], inputs | {WORD_IDS: np.array(ids, np.int32)})[0]
+
+    def _groups(self, lengths: np.ndarray) -> list[np.ndarray]:
+        """The longest first. Their number is a multiple of the cores', so all finish together."""
+        order = np.argsort(-lengths, kind="stable")
+        ends = np.cumsum(lengths[order])
+        count = cores() * np.ceil(ends[-1] / (self._group_tokens * cores()))
+        numbers = (ends - lengths[order] / 2) * count // ends[-1]
+        return np.split(order, np.flatnonzero(np.diff(numbers)) + 1)

@@ -1,0 +1,57 @@
+"""Opens a graph in ONNX Runtime, with its weights if it only names them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+from onnxruntime.capi import onnxruntime_pybind11_state as native
+
+LOGITS, WORD_IDS, WORD_VECTORS, TEMPERATURE = "logits", "word_ids", "word_vectors", "temperature"
+# What ONNX Runtime raises. They have no common base.
+RUNTIME_ERRORS = (
+    native.Fail,
+    native.InvalidArgument,
+    native.InvalidGraph,
+    native.InvalidProtobuf,
+    native.NoSuchFile,
+    native.NotImplemented,
+    native.RuntimeException,
+)
+
+Weights = Mapping[str, np.ndarray]
+
+
+def open_session(graph: Path | bytes, weights: Weights | None = None) -> ort.InferenceSession:
+    """It runs in the calling thread alone, and several threads may call it at once."""
+    options = ort.SessionOptions()
+    options.enable_mem_pattern = False  # it would keep a plan for every shape that it meets
+    # On a CPU these fused kernels take two to five times as long as their parts.
+    return _session(graph, weights or {}, options, ["BiasGeluFusion", "SkipLayerNormFusion"])
+
+
+def write_folded(graph: bytes, weights: Weights, path: Path) -> None:
+    """Writes the graph with its weights, and with all that depends on them alone worked out."""
+    options = ort.SessionOptions()
+    # This level keeps to standard operators, and suits any processor.
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    _session(graph, weights, options, ["MatMulAddFusion"])  # `quantise` looks for MatMul
+
+
+def _session(
+    graph: Path | bytes, weights: Weights, options: ort.SessionOptions, disabled: list[str]
+) -> ort.InferenceSession:
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # errors are raised too
+    values = [ort.OrtValue.ortvalue_from_numpy(np.asarray(w, order="C")) for w in weights.values()]
+    if values:
+        options.add_external_initializers(list(weights), values)
+    return ort.InferenceSession(
+        graph,
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=disabled,
+        enable_fallback=False,
+    )
