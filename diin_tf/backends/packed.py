@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
-from diin_tf import __version__
 from diin_tf.backends.onnx import OnnxBackend
 from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
@@ -27,6 +26,8 @@ from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.files import cached, key_of
 from preprocessing.progress import log
 from preprocessing.reading.pairs import Pair
+
+_CACHE_VERSION = 1  # raise it when the same graph and weights come to give another file
 
 
 class PackedBackend(Backend):
@@ -99,7 +100,7 @@ class PackedBackend(Backend):
         try:
             if not record.int8:
                 return open_session(self._graph, self._weights())
-            key = key_of(self._digest, record.model_dump(), __version__, ort.__version__)
+            key = key_of(self._digest, record.model_dump(), _CACHE_VERSION, ort.__version__)
             return cached(self._data_dir / "cache" / f"model-{key}.onnx", self._write, _read)
         except RUNTIME_ERRORS as error:
             raise UserError(f"{self._stored.path} is damaged: {error}") from error
