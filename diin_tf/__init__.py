@@ -1,4 +1,4 @@
-"""Natural language inference in TensorFlow and Keras. `docs/python.md` is the manual.
+"""Natural language inference in TensorFlow and Keras. `docs/python.md` lists the interface.
 
 Each name is imported when it is first used, so that `diin --help` need not wait for them.
 """

@@ -23,6 +23,20 @@ class AuthorsCAFE(PairClassifier):
 
     The defaults are those of the command in the README of Tay, Luu and Hui's code.
     `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of the encoder and the LSTM.
+        prediction_width: The width of the four layers before the classifier.
+        char_width, char_units: The width of a character's embedding, and of each direction of the
+            LSTM over a word's characters.
+        tag_width: The width of a tag's embedding.
+        factors: The rank of the factorisation machines.
+        train_words: Train the word table.
+        keep_rate: Dropout's keep rate.
+
+    Example:
+        model = AuthorsCAFE(word_count=100, hidden_width=32, prediction_width=64)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -18,6 +18,15 @@ class BowmanEncoders(EncodingClassifier):
     """Each sentence is the sum of its projected words, or an LSTM's last output; then tanh layers.
 
     Bowman et al. (2015). `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        encoder: "sum" or "lstm".
+        hidden_width: The width of the projection and the LSTM.
+        dense_layers, dense_width: The tanh layers before the classifier.
+
+    Example:
+        model = BowmanEncoders(word_count=100, encoder="lstm")
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -19,6 +19,23 @@ class CAFE(PairClassifier):
     """Features -> highway -> alignments, each compressed to three numbers -> LSTM -> highway.
 
     Tay, Luu and Hui (2018). `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of the encoder and the LSTM.
+        prediction_width: The width of the layers before the classifier.
+        char_width, char_filters, char_kernel_size: The width of a character's embedding, and the
+            width and window of the convolution over them.
+        tag_width: The width of a tag's embedding.
+        factors: The rank of each factorisation machine. With 0, it is a dense layer.
+        inter_attention: Align each token with the other sentence.
+        encoding_highway, prediction_highway: Use highway layers there, and not dense ones.
+        bidirectional: Use a bidirectional LSTM.
+        train_words: Train the word table.
+        keep_rate: Dropout's keep rate.
+
+    Example:
+        model = CAFE(word_count=100, hidden_width=32, prediction_width=64)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

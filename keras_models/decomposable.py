@@ -22,6 +22,15 @@ class DecomposableAttention(AligningClassifier):
 
     Parikh et al. (2016). With `intra_attention`, each word is first joined with a mean of its own
     sentence. `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of every layer.
+        intra_attention: Also attend within each sentence.
+        train_words: Train the word table.
+
+    Example:
+        model = DecomposableAttention(word_count=100, hidden_width=32)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

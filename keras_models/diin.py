@@ -20,6 +20,22 @@ class DIIN(PairClassifier):
 
     Gong, Luo and Zhang (2018), with the input features and ablations of Uray (2018).
     `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        char_width, char_filters, char_kernel_size: The width of a character's embedding, and the
+            width and window of the convolution over them.
+        autoencoder: Compress one-hot trigrams with a frozen autoencoder.
+        highway_layers: The number of highway layers.
+        attention, fuse_gate: Whether the encoder has them. Without attention there is no fuse gate.
+        dense_blocks: DenseNet blocks. With 0, the maximum over time takes the DenseNet's place.
+        layers_per_block, growth_rate: A block's convolutions, and the channels that each adds.
+        scale_down_ratio, transition_ratio: The share of channels that enters the DenseNet, and that
+            each transition keeps.
+        keep_decay: The factor on the keep rate for each `keep_decay_steps`.
+
+    Example:
+        model = DIIN(word_count=100, word_width=16, length=8, dense_blocks=1, layers_per_block=2)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

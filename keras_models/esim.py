@@ -18,6 +18,13 @@ class ESIM(AligningClassifier):
     """BiLSTM -> alignment -> comparison -> BiLSTM -> mean and maximum -> tanh layer -> logits.
 
     Chen et al. (2017). `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of every layer, and of each direction of an LSTM.
+
+    Example:
+        model = ESIM(word_count=100, hidden_width=32)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(self, *, hidden_width: int = 300, **kwargs: Any) -> None:

@@ -18,6 +18,16 @@ class GRUEncoders(PairClassifier):
 
     Mitura (2017). With `share_cell`, a sentence's GRU layers all use the same weights, as in the
     original. `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of the projection and the GRU.
+        gru_layers, share_cell: The GRU layers for each sentence, and whether they share weights.
+        dense_layers, dense_width: The layers before the classifier.
+        train_words: Train the word table.
+
+    Example:
+        model = GRUEncoders(word_count=100, hidden_width=32, dense_width=64)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -15,6 +15,15 @@ class InferSent(EncodingClassifier):
 
     Conneau et al. (2017). As in their code, the dense layers have no activation by default.
     `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_width: The width of each direction of the LSTM.
+        dense_width, dense_activation: Those of the two layers before the classifier.
+        train_words: Train the word table.
+
+    Example:
+        model = InferSent(word_count=100, hidden_width=32)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -24,6 +24,12 @@ class KIM(ESIM):
     Args:
         relation_attention: λ, which is added to the attention score of related words.
         relation_pooling: Also pool each sentence by weights that are learned from k.
+
+    Example:
+        unrelated = np.zeros((1, 4, 4), "int32")
+        relations = {"premise_relations": unrelated, "hypothesis_relations": unrelated}
+        model = KIM(word_count=100, hidden_width=32)
+        logits = model(batch | relations)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -30,16 +30,7 @@ class PairClassifier(Classifier):
     `rows` is `length`, or any smaller number that leaves every sentence a padded row. The logits
     are the same either way.
 
-    A subclass creates its layers, names the last one `classifier`, and writes `classify`:
-
-        class Means(PairClassifier):
-            def __init__(self, **kwargs):
-                super().__init__(**kwargs)
-                self.classifier = keras.layers.Dense(self.classes)
-
-            def classify(self, premise, hypothesis, noise):
-                p, h = (self.mean(self.embed_tokens(s, noise), s) for s in (premise, hypothesis))
-                return self.classifier(keras.ops.concatenate([p, h, p * h], axis=-1))
+    A subclass creates its layers, names the last one `classifier`, and writes `classify`.
 
     Args:
         length: The rows of a fully padded sentence.
@@ -50,6 +41,21 @@ class PairClassifier(Classifier):
         features: Further features: for each registered name, its embedder's arguments.
         keep_rate, keep_decay, keep_decay_steps: Dropout's schedule; see `DecayingDropout`.
         vocabulary_digest: Names the vocabulary that the ids come from. It is only stored.
+
+    Example:
+        class Means(PairClassifier):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                self.classifier = keras.layers.Dense(self.classes)
+
+            def classify(self, premise, hypothesis, noise):
+                p, h = (self.mean(self.embed_tokens(s, noise), s) for s in (premise, hypothesis))
+                return self.classifier(keras.ops.concatenate([p, h, p * h], axis=-1))
+
+        words, length = np.array([[5, 9, 2, 0]]), np.array([3])
+        batch = {"premise_words": words, "premise_length": length}
+        batch |= {"hypothesis_words": words, "hypothesis_length": length}
+        logits = Means(word_count=100)(batch)
     """
 
     def __init__(

@@ -18,6 +18,15 @@ class StackedEncoders(EncodingClassifier):
 
     Nie and Bansal (2017). A sentence is the maximum of the last layer's outputs.
     `PairClassifier` describes the input and the remaining arguments.
+
+    Args:
+        hidden_widths: For each BiLSTM, the width of each direction.
+        connection: "shortcut" joins the earlier outputs side by side, and "residual" sums them.
+        dense_layers, dense_width: The ReLU layers before the classifier.
+
+    Example:
+        model = StackedEncoders(word_count=100, hidden_widths=(16, 32), dense_width=64)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(

@@ -23,6 +23,13 @@ class WordByWordAttention(AligningClassifier):
 
     The classifier reads tanh(r_N Wp + h_N Wx). The hypothesis's LSTM starts from the premise's last
     cell. Rocktäschel et al. (2015). `PairClassifier` describes the input and the other arguments.
+
+    Args:
+        hidden_width: The width of the projection, the LSTMs and the attention.
+
+    Example:
+        model = WordByWordAttention(word_count=100, hidden_width=32)
+        logits = model(batch)  # `PairClassifier` shows the batch
     """
 
     def __init__(self, *, hidden_width: int = 100, **kwargs: Any) -> None:

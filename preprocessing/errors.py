@@ -8,7 +8,14 @@ _NOT_IN_SMALL_INSTALL = (
 
 
 class InputError(ValueError):
-    """A file, setting or argument cannot be used. The message names the cause."""
+    """A file, setting or argument cannot be used. The message names the cause.
+
+    Example:
+        try:
+            diin_tf.load("no-such-run")
+        except diin_tf.UserError as error:
+            print(error)
+    """
 
 
 # The public name, which is what a traceback should show.

@@ -34,8 +34,22 @@ def register(
 ) -> Callable[[Model], Model]:
     """A class decorator that makes a `PairClassifier` the experiment `name`.
 
-    The fields that `settings` adds to `Settings` are the class's own arguments. `changes` gives
-    the experiment's features and recipe. Registering a name again replaces it.
+    Args:
+        name: Letters, digits, - and _. Registering a name again replaces it.
+        settings: A subclass of `diin_tf.Settings`, whose new fields are the class's own arguments.
+        changes: The experiment's features and recipe, which start as frozen GloVe alone and Adam at
+            1e-3 on SNLI.
+
+    Example:
+        @diin_tf.register("means", changes={"keep_rate": 0.9})
+        class Means(PairClassifier):
+            def __init__(self, **kwargs):
+                super().__init__(**kwargs)
+                self.classifier = keras.layers.Dense(self.classes)
+
+            def classify(self, premise, hypothesis, noise):
+                p, h = (self.mean(self.embed_tokens(s, noise), s) for s in (premise, hypothesis))
+                return self.classifier(p * h)
     """
 
     def add(model: Model) -> Model:
@@ -70,14 +84,18 @@ def register_feature(
 ) -> None:
     """Makes `name` a value of the setting `features`, which adds it to each token's vector.
 
-        diin_tf.register_feature("lengths", Lengths, LengthEmbedder)
-        diin_tf.train("diin-quick", settings={"features": ["lengths"]})
-
     Args:
         name: Letters, digits and _. Registering a name again replaces it.
         featuriser: A subclass of `diin_tf.TokenFeaturiser`, which computes the feature from text.
         embedder: A subclass of `keras_models.TokenEmbedder`, which turns it into a vector. Without
             one, the model reads the featuriser's numbers as they are.
+
+    Example:
+        class Lengths(diin_tf.TokenFeaturiser):
+            def values(self, tokens, other):
+                return [len(token) for token in tokens]
+
+        diin_tf.register_feature("lengths", Lengths)  # then train with features=lengths
     """
     from keras_models.embedders import EMBEDDERS, TokenEmbedder
 

@@ -27,10 +27,14 @@ class Settings(
     FeatureSettings,
     DataSettings,
 ):
-    """A subclass belongs to one model class, and its new fields are that class's arguments.
+    """A run's settings. `diin list NAME` shows each with its meaning.
 
-    class MySettings(diin_tf.Settings):
-        width: int = 200
+    A subclass belongs to one model class. Its new fields are that class's arguments, and keys for
+    `--set`.
+
+    Example:
+        class MySettings(diin_tf.Settings):
+            width: int = 200
     """
 
     model: ClassVar[str]  # the class's name

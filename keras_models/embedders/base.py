@@ -14,8 +14,13 @@ class TokenEmbedder(keras.layers.Layer):
     """Turns one input feature into a vector for each token.
 
     `call` maps the feature's array, (batch, rows, *shape), to (batch, rows, width). This class
-    passes the numbers on as they are. A subclass may have weights:
+    passes the numbers on as they are. A subclass may have weights.
 
+    Args:
+        feature: The feature's name, which is also that of its array in each sentence.
+        shape, array_dtype: One token's part of that array.
+
+    Example:
         class LengthEmbedder(TokenEmbedder):
             def __init__(self, **kwargs):
                 super().__init__(**kwargs)
@@ -23,10 +28,6 @@ class TokenEmbedder(keras.layers.Layer):
 
             def call(self, lengths):
                 return self.table(lengths)
-
-    Args:
-        feature: The feature's name, which is also that of its array in each sentence.
-        shape, array_dtype: One token's part of that array.
     """
 
     # Keywords of `PairClassifier` that belong to this embedder. The first one turns it on.

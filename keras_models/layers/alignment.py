@@ -14,6 +14,13 @@ class SoftAlignment(keras.layers.Layer):
     Takes two sentences (batch, tokens, width) and their lengths (batch,). Returns b aligned to a,
     in a's shape, and a aligned to b. Given one sentence, it aligns that with itself.
     Parikh et al. (2016), as Tay, Luu and Hui (2018) use it. An empty sentence aligns as zeros.
+
+    Args:
+        use_bias: Whether F has a bias.
+
+    Example:
+        a, b = np.ones((2, 7, 16), "float32"), np.ones((2, 5, 16), "float32")
+        b_for_a, a_for_b = SoftAlignment()(a, np.array([7, 4]), b, np.array([5, 2]))
     """
 
     def __init__(self, use_bias: bool = True, **kwargs: Any) -> None:

@@ -11,6 +11,13 @@ class CharCNN(keras.layers.Layer):
     """y = max_t relu(Σ_k c_{t+k} · kernel[k] + bias), over all windows of a word's characters.
 
     (..., characters, width) -> (..., filters). Gong, Luo and Zhang (2018), after Kim et al. (2016).
+
+    Args:
+        filters: The width of the result.
+        kernel_size: The characters in a window.
+
+    Example:
+        words = CharCNN(filters=10)(np.ones((2, 7, 16, 8), "float32"))  # (2, 7, 10)
     """
 
     def __init__(self, filters: int = 100, kernel_size: int = 5, **kwargs: Any) -> None:

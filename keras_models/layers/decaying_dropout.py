@@ -46,6 +46,14 @@ class DecayingDropout(keras.layers.Layer):
 
     Any shape. Gong, Luo and Zhang (2018). The step is that of `noise`; without one, the layer
     counts its own calls in training.
+
+    Args:
+        keep_rate: The share that is kept at step 0.
+        decay_rate, decay_steps: The factor on that share, and the steps over which it applies once.
+        seed: Seeds the masks of calls without `noise`.
+
+    Example:
+        y = DecayingDropout(keep_rate=0.9)(np.ones((2, 7, 16), "float32"), training=True)
     """
 
     def __init__(

@@ -143,6 +143,16 @@ class DenseNet(keras.layers.Layer):
 
         winograd          Wide convolutions use Winograd's method. Turn it off for a GPU or XLA.
         sorted_gradients  A faster gradient for stretching the grid, which XLA cannot compile.
+
+    Args:
+        full_size: The rows, and the columns, of the unfolded grid.
+        blocks: The dense blocks. Each halves the grid.
+        layers_per_block, growth_rate: A block's convolutions, and the channels that each adds.
+        scale_down_ratio, transition_ratio: The share of channels that enters the first block, and
+            that each transition keeps.
+
+    Example:
+        features = DenseNet(blocks=1, layers_per_block=2)(np.ones((2, 8, 8, 16), "float32"))
     """
 
     winograd = True

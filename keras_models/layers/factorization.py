@@ -11,6 +11,13 @@ class FactorizationMachine(keras.layers.Layer):
     """y = b + Σ_i w_i x_i + Σ_{i<j} ⟨v_i, v_j⟩ x_i x_j, in time linear in the width.
 
     (..., width) -> (..., 1). Rendle (2010); equation 3.1 in Uray (2018).
+
+    Args:
+        factors: The width of each v_i.
+        kernel_initializer: How the linear weights w start.
+
+    Example:
+        y = FactorizationMachine(factors=4)(np.ones((2, 7, 16), "float32"))  # (2, 7, 1)
     """
 
     def __init__(

@@ -12,7 +12,11 @@ _PLAIN_ACTIVATIONS = keras.activations.tanh, keras.activations.sigmoid
 
 @register
 class FastTimeDistributed(keras.layers.TimeDistributed):
-    """A drop-in for `TimeDistributed` that runs all time steps as one batch, not one by one."""
+    """A drop-in for `TimeDistributed` that runs all time steps as one batch, not one by one.
+
+    Example:
+        y = FastTimeDistributed(keras.layers.Dense(8))(np.ones((2, 7, 16), "float32"))  # (2, 7, 8)
+    """
 
     def call(self, inputs: Tensor, training: bool | None = None, mask: Tensor = None) -> Tensor:
         options = {"training": training}
@@ -35,6 +39,9 @@ class FastGRU(keras.layers.GRU):
 
     For that form it takes the products that need no loop for all steps at once, in the gradient
     too. Other forms, and the layer's own dropout, run Keras's loop.
+
+    Example:
+        last = FastGRU(8, reset_after=False)(np.ones((2, 7, 16), "float32"))  # (2, 8)
     """
 
     def inner_loop(

@@ -13,7 +13,14 @@ class FuseGate(keras.layers.Layer):
     """y = σ(u_r) ⊙ x + σ(u_f) ⊙ tanh(u_z), with u_q = input_q(x) + attended_q(a).
 
     Two of (batch, tokens, width) -> (batch, tokens, width). Gong, Luo and Zhang (2018). Each of
-    the six products has its own bias and its own dropout mask; the arguments are the dropout's.
+    the six products has its own bias and its own dropout mask.
+
+    Args:
+        keep_rate, decay_rate, decay_steps: As in `DecayingDropout`.
+
+    Example:
+        x = np.ones((2, 7, 16), "float32")
+        y = FuseGate()(x, SelfAttention()(x, np.array([7, 4])))
     """
 
     def __init__(

@@ -12,6 +12,9 @@ class Highway(keras.layers.Layer):
     """y = g ⊙ relu(transform(x)) + (1 − g) ⊙ x, with g = σ(gate(x)).
 
     (..., width) -> (..., width). Srivastava, Greff and Schmidhuber (2015).
+
+    Example:
+        y = Highway()(np.ones((2, 7, 16), "float32"))
     """
 
     def __init__(self, **kwargs: Any) -> None:

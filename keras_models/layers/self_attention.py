@@ -15,6 +15,12 @@ class SelfAttention(keras.layers.Layer):
     The mask is added for padded queries and keys alike, so a padded query averages all rows. An
     input with fewer rows than `full_length` must end in a padded row, which then stands for the
     missing ones.
+
+    Args:
+        full_length: The rows of a fully padded sentence. Without it, the input is whole.
+
+    Example:
+        attended = SelfAttention()(np.ones((2, 7, 16), "float32"), np.array([7, 4]))
     """
 
     def __init__(self, full_length: int | None = None, **kwargs: Any) -> None:

@@ -14,7 +14,14 @@ class SentenceLSTM(keras.layers.Layer):
 
     (batch, tokens, width), lengths (batch,) -> (batch, tokens, units), zero on padding. With
     `bidirectional`, each token has its forward output and then its backward one.
-    `lstm_options` are the initialisers and `unit_forget_bias`, as in Keras.
+
+    Args:
+        units: The width of each direction.
+        bidirectional: Also read each sentence from its end.
+        lstm_options: The initialisers and `unit_forget_bias`, as in Keras.
+
+    Example:
+        y = SentenceLSTM(8)(np.ones((2, 7, 16), "float32"), np.array([7, 4]))  # (2, 7, 8)
     """
 
     def __init__(

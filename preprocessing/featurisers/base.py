@@ -32,13 +32,14 @@ _COUNTS = {
 class TokenFeaturiser:
     """Computes one input feature: some numbers for each token. A subclass writes `values`.
 
-        class Lengths(TokenFeaturiser):
-            def values(self, tokens, other):
-                return [min(len(token), 20) for token in tokens]
-
     Attributes:
         shape, dtype: One token's part of the feature.
         version: Raise it when the same text comes to give other values, so that caches are rebuilt.
+
+    Example:
+        class Lengths(diin_tf.TokenFeaturiser):
+            def values(self, tokens, other):
+                return [min(len(token), 20) for token in tokens]
     """
 
     shape: ClassVar[tuple[int, ...]] = ()
