@@ -4,7 +4,6 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from diin_tf.inference.relevance import WordIndex, WordStatistics
 from preprocessing.reading.pairs import Sentence
 from preprocessing.text.blocks import Kind
+from preprocessing.text.caching import cached_property
 from preprocessing.text.cleaning import clean
 from preprocessing.text.sentences import sentence_spans
 from preprocessing.text.tables import row_in_words

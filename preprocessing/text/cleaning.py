@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
+from preprocessing.text.caching import text_cache
 from preprocessing.text.characters import lower_case
 from preprocessing.text.markup import ENTITY, MARKUP_RULES, PUNCTUATION_RULES
 from preprocessing.text.substitutions import substituting
@@ -90,7 +91,7 @@ def says_nothing(text: str) -> bool:
     return not starts_with_a_word and not any(map(str.isalnum, clean(text)))
 
 
-@lru_cache(maxsize=256)  # a premise usually comes with several hypotheses
+@text_cache(maxsize=256, longest=10_000)  # a premise usually comes with several hypotheses
 def _clean(text: str) -> str:
     text = _without_markup(f"\n{_plain_characters(text)}\n")
     text = _entity(lambda found: _plain_characters(html.unescape(found[0])), text)

@@ -5,8 +5,8 @@ The tokenizer is a list of substitutions. They use only what Python's `re` and R
 """
 
 import re
-from functools import lru_cache
 
+from preprocessing.text.caching import text_cache
 from preprocessing.text.substitutions import substituting
 
 Words = tuple[str, ...]
@@ -61,6 +61,6 @@ RULES = [
 _spaced = substituting(RULES)
 
 
-@lru_cache(maxsize=1024)  # a premise usually comes with several hypotheses
+@text_cache(maxsize=1024, longest=2000)  # a premise usually comes with several hypotheses
 def tokenize(text: str) -> Words:
     return tuple(_spaced(f" {text} ").split())

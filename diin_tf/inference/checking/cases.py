@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from diin_tf.errors import UserError
@@ -10,6 +9,7 @@ from diin_tf.inference.checking.claims import ClaimSpan, claims_of
 from preprocessing.progress import log
 from preprocessing.reading.documents import MOST_CHARACTERS, past_the_limit
 from preprocessing.reading.sources import is_unicode
+from preprocessing.text.caching import cached_property
 from preprocessing.text.cleaning import says_nothing
 
 SourceName = int | str
