@@ -113,6 +113,25 @@ def _classify(parser: argparse.ArgumentParser) -> None:
     _data_dir(parser)
 
 
+def _port(text: str) -> int:
+    if text.isdecimal() and int(text) <= 65535:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"expected a port from 0 to 65535, not {text!r}")
+
+
+def _serve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help=_RUN_HELP)
+    text = "any but a loopback address needs DIIN_API_KEY (default: 127.0.0.1)"
+    parser.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help=text)
+    text = "0 takes a free one (default: 8000)"
+    parser.add_argument("--port", type=_port, default=8000, metavar="N", help=text)
+    text = "the outputs, in order, of a hub model whose config does not name them"
+    parser.add_argument("--labels", metavar="A,B,...", help=text)
+    parser.set_defaults(ignore_parses=False)
+    _long_premise(parser)
+    _data_dir(parser)
+
+
 def _imports(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--import",
@@ -176,6 +195,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
 
     _check(command("check", "checking.check", "check a text against its sources, claim by claim"))
     _classify(command("classify", "classifying.classify", "label texts, without any training"))
+    _serve(command("serve", "serving.serve", "answer over HTTP, with a page to try the model"))
 
     sub = command("inspect", "inspecting.inspect", "show how a file is understood")
     sub.add_argument("file", metavar="FILE")

@@ -1,9 +1,10 @@
 """What a model says of some pairs."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict  # on Python 3.11, pydantic describes only this one
 
 from preprocessing.featurisers import Arrays
 from preprocessing.reading.pairs import Pair

@@ -28,8 +28,11 @@ def page(results: Iterable[ResultDict]) -> Iterator[str]:
 
 def fragment(result: ResultDict) -> str:
     """One result with its style, for a place in another page."""
-    macros = _template().module
-    return str(macros.style() + macros.drawn(result))
+    return style() + str(_template().module.drawn(result))
+
+
+def style() -> str:
+    return str(_template().module.style())
 
 
 def tally(result: ResultDict) -> str:

@@ -1,7 +1,9 @@
 """What `check` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
+
+from typing_extensions import TypedDict
 
 from diin_tf.inference.checking import drawing
 from diin_tf.inference.verdicts import ENTAILMENT

@@ -1,0 +1,101 @@
+"""The routes."""
+
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response, Security
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
+
+from diin_tf.errors import UserError
+from diin_tf.inference.predictor import Predictor
+from diin_tf.inference.verdicts import ENTAILMENT
+from diin_tf.serve import jobs, schemas
+from diin_tf.serve.access import Gate, has_key
+from diin_tf.serve.bodies import BodyReader, JsonRoute
+from diin_tf.serve.page import page
+from diin_tf.serve.scheduling import Scheduler
+
+_REFUSALS = {
+    401: "The server has a key, and the request lacks it.",
+    403: "The server is on loopback, and the Host or the Origin is foreign.",
+    408: "The body came too slowly.",
+    413: "The request is past a limit.",
+    422: "The request is malformed, or this model cannot answer it.",
+    503: "The queue is full. Retry-After says when to try again.",
+}
+
+
+def create_app(
+    model: Predictor, version: str, key: str | None = None, on_loopback: bool = True
+) -> FastAPI:
+    app = FastAPI(
+        title="diin serve",
+        version=version,
+        docs_url=None,  # these two pages load their scripts from elsewhere
+        redoc_url=None,
+        telemetry={"logs": False},  # they would quote requests
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.bodies = BodyReader()
+    app.add_middleware(Gate, key=key, on_loopback=on_loopback)
+    app.include_router(_model_routes(Scheduler(model), has_a_key=key is not None))
+    html, headers = page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
+
+    @app.get("/health", response_model_exclude_none=True)
+    async def health(request: Request) -> schemas.Health:
+        """Answers once the model is ready, also while the queue is full."""
+        if not has_key(request.scope, key):
+            return schemas.Health(version=version)
+        return schemas.Health(version=version, model=model.name, labels=list(model.labels))
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(html, headers=headers)
+
+    @app.exception_handler(UserError)
+    async def refuse(_: Request, error: UserError) -> Response:
+        return JSONResponse({"detail": str(error)}, 422)
+
+    @app.exception_handler(ClientDisconnect)
+    async def answer_nobody(_: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=400)
+
+    return app
+
+
+def _model_routes(scheduler: Scheduler, has_a_key: bool) -> APIRouter:
+    router = APIRouter(
+        prefix="/v1",
+        route_class=JsonRoute,
+        responses={
+            status: {"model": schemas.Refusal, "description": text}
+            for status, text in _REFUSALS.items()
+        },
+        dependencies=[Security(HTTPBearer())] if has_a_key else [],  # for the schema; see `Gate`
+    )
+
+    @router.post("/predict", response_model=schemas.PredictAnswer)
+    async def predict(body: schemas.PredictRequest, request: Request) -> Response:
+        """The label and the probabilities of each pair."""
+        return _json({"results": await scheduler.results(jobs.predicting(body), request)})
+
+    or_html: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}}}}
+
+    @router.post("/check", response_model=schemas.CheckAnswer, responses=or_html)
+    async def check(body: schemas.CheckRequest, request: Request) -> Response:
+        """Each claim of a text, with its verdict and its evidence. Positions count code points."""
+        (result,) = await scheduler.results(jobs.checking(body), request)
+        return HTMLResponse(result) if body.format == "html" else _json(result)
+
+    @router.post("/classify", response_model=schemas.ClassifyAnswer)
+    async def classify(body: schemas.ClassifyRequest, request: Request) -> Response:
+        """The likeliest of your labels for each text."""
+        return _json({"results": await scheduler.results(jobs.classifying(body), request)})
+
+    return router
+
+
+def _json(content: Any) -> Response:
+    return Response(to_json(content, inf_nan_mode="null"), media_type="application/json")
