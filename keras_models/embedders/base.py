@@ -67,5 +67,6 @@ class TokenEmbedder(keras.layers.Layer):
 
 
 def one_hot_from_1(ids: Tensor, depth: int) -> Tensor:
-    """Id 0, which is padding, becomes a row of zeros."""
-    return ops.one_hot(ops.cast(ids, "int32") - 1, depth)
+    """Id 0, which is padding, becomes a row of zeros. ONNX's OneHot would read -1 as the last."""
+    is_own = ops.equal(ops.cast(ids, "int32")[..., None], ops.arange(1, depth + 1, dtype="int32"))
+    return ops.cast(is_own, "float32")

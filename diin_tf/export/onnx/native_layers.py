@@ -1,20 +1,18 @@
 """The layers that are written in ONNX's own operators, since their traced form would be slow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import keras
 import tensorflow as tf
-from onnx import TensorProto
 
 from diin_tf.export.onnx.encoder import EncoderNodes
 from diin_tf.export.onnx.nodes import Nodes, Value
-from keras_models.layers import SentenceLSTM
+from diin_tf.export.onnx.recurrent import gru_states, lstm_states
+from keras_models.layers import FastGRU, SentenceLSTM
 from keras_models.structure import sublayers
 from keras_models.transformer import TransformerEncoder
-
-_LSTM_GATES = (0, 3, 1, 2)  # ONNX has the output gate second, and Keras last
 
 
 class NativeLayers:
@@ -29,10 +27,17 @@ class NativeLayers:
         self.leaving: list[Value] = []
         self.entering: list[Value] = []
         for _, layer in sublayers(model):
-            if type(layer) is SentenceLSTM:
-                layer.call = partial(self._lstm, layer)  # type: ignore[method-assign]
-            elif type(layer) is TransformerEncoder:
-                layer.call = partial(self._encoder, layer)  # type: ignore[method-assign,assignment]
+            if type(layer) is TransformerEncoder:
+                vars(layer)["call"] = partial(self._encoder, layer)
+            elif type(layer) is FastGRU:
+                vars(layer)["states_from"] = partial(self._gru, layer)
+            elif type(layer) is SentenceLSTM:
+                vars(layer)["call"] = partial(self._lstm, layer.directions)
+            elif type(layer) is keras.layers.Bidirectional and _is_plain_lstm(layer.forward_layer):
+                directions = [layer.forward_layer, layer.backward_layer]
+                vars(layer)["call"] = partial(self._keras_lstm, directions)
+            elif _is_plain_lstm(layer):
+                vars(layer)["call"] = partial(self._keras_lstm, [layer])
 
     def _leave(self, tensor: tf.Tensor) -> Value:
         self.leaving.append(tf.identity(tensor, "leaving").name)
@@ -49,40 +54,44 @@ class NativeLayers:
         nodes = EncoderNodes(self.nodes, self._weight, encoder, list(map(self._leave, inputs)))
         return self._enter(nodes.vectors(first), *[None] * (1 if first else 2), encoder.width)
 
+    def _gru(self, gru: FastGRU, products: tf.Tensor, start: tf.Tensor | None = None) -> tf.Tensor:
+        if start is None:
+            start = tf.zeros((tf.shape(products)[1], gru.units))
+        inputs = self._leave(products), self._leave(start), self._weight(gru.cell.recurrent_kernel)
+        return self._enter(gru_states(self.nodes, *inputs, gru.units), None, None, gru.units)
+
     def _lstm(
         self,
-        layer: SentenceLSTM,
+        directions: Sequence[keras.layers.LSTM],
         x: tf.Tensor,
         lengths: tf.Tensor,
         first_cell: tf.Tensor | None = None,
         with_last_cell: bool = False,
     ) -> Any:
-        n, count = self.nodes, len(layer.directions)
-
-        def stacked(name: str) -> Value:
-            """(directions, gates, ...)."""
-            weights = (self._weight(getattr(lstm.cell, name)) for lstm in layer.directions)
-            gates = (n.Split(n.Transpose(w), num_outputs=4, outputs=4) for w in weights)
-            ordered = (n.Concat(*(own[i] for i in _LSTM_GATES), axis=0) for own in gates)
-            return n.Concat(*(n.Unsqueeze(w, [0]) for w in ordered), axis=0)
-
+        units, count = directions[0].units, len(directions)
+        by_time, counts = self._leave(tf.transpose(x, [1, 0, 2])), self._leave(lengths)
         start = "" if first_cell is None else self._leave(tf.stack([first_cell] * count))
-        outputs, _, cells = n.LSTM(
-            self._leave(tf.transpose(x, [1, 0, 2])),
-            stacked("kernel"),
-            stacked("recurrent_kernel"),
-            n.Pad(stacked("bias"), [0, 0, 0, 4 * layer.units]),  # ONNX has a second bias
-            n.Cast(self._leave(lengths), to=TensorProto.INT32),
-            "",
-            start,
-            hidden_size=layer.units,
-            direction="bidirectional" if count == 2 else "forward",
-            outputs=3,
-        )
-        width = count * layer.units
-        by_pair = n.Reshape(n.Transpose(outputs, perm=[2, 0, 1, 3]), [0, 0, width])
-        states = self._enter(by_pair, None, None, width)
+        outputs, cell = lstm_states(self.nodes, self._weight, directions, by_time, counts, start)
+        states = self._enter(outputs, None, None, count * units)
         if not with_last_cell:
             return states
-        last_cell = self._enter(n.Gather(cells, 0), None, layer.units)
-        return states, tf.where(lengths[:, None] > 0, last_cell, 0.0)
+        return states, tf.where(lengths[:, None] > 0, self._enter(cell, None, units), 0.0)
+
+    def _keras_lstm(
+        self,
+        directions: Sequence[keras.layers.LSTM],
+        sequences: tf.Tensor,
+        initial_state: Any = None,
+        mask: tf.Tensor | None = None,
+        training: bool = False,
+    ) -> tf.Tensor:
+        if initial_state is not None:
+            raise ValueError("it gives an LSTM an initial state")
+        is_real = tf.ones(tf.shape(sequences)[:2], tf.int32) if mask is None else mask
+        return self._lstm(directions, sequences, tf.reduce_sum(tf.cast(is_real, tf.int32), axis=1))
+
+
+def _is_plain_lstm(layer: keras.Layer) -> bool:
+    if type(layer) is not keras.layers.LSTM:
+        return False
+    return layer.return_sequences and layer.use_bias and not layer.return_state

@@ -29,18 +29,21 @@ class Nodes:
             raise AttributeError(operator)
 
         def add(*inputs: Any, outputs: int = 1, name: str = "", **attributes: Any) -> Any:
-            results = [name] if name else [next(self._names) for _ in range(outputs)]
+            results = [name] if name else [self.new_name() for _ in range(outputs)]
             values = [x if isinstance(x, Value) else self.constant(x) for x in inputs]
             self.nodes.append(helper.make_node(operator, values, results, **attributes))
             return results[0] if outputs == 1 else results
 
         return add
 
+    def new_name(self) -> Value:
+        return next(self._names)
+
     def constant(self, value: Any) -> Value:
         array = np.asarray(value)
         if not isinstance(value, np.ndarray | np.generic):
             array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self.constants.append(numpy_helper.from_array(array, next(self._names)))
+        self.constants.append(numpy_helper.from_array(array, self.new_name()))
         return self.constants[-1].name
 
     def vector(self, *parts: Value | int) -> Value:

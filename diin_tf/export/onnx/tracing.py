@@ -8,8 +8,8 @@ import keras
 import numpy as np
 import onnx
 import tensorflow as tf
-import tf2onnx
 from onnx import TensorProto, helper
+from tf2onnx.tfonnx import process_tf_graph
 
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.export.graph_featurisers import graph_class
@@ -43,14 +43,15 @@ def traced_graph(model: PairClassifier, featuriser: Featuriser) -> onnx.ModelPro
                 outputs[WORD_VECTORS] = tf.identity(model.word_table(inputs[WORD_IDS]))
 
     names = {tensor.name: name for name, tensor in (inputs | values | outputs).items()}
+    # Without the converter's optimisers, which mistake DIIN's shapes. ONNX Runtime has its own.
     with _quiet():
-        converted, _ = tf2onnx.convert.from_graph_def(
-            graph.as_graph_def(),
+        converted = process_tf_graph(
+            graph,
             input_names=[x.name for x in (inputs | values).values()] + native.entering,
             output_names=[x.name for x in outputs.values()] + native.leaving,
             tensors_to_rename=names,
             opset=OPSET,
-        )
+        ).make_model("")
     return _assembled(converted, native, inputs, outputs, values)
 
 
