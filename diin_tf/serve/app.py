@@ -1,8 +1,9 @@
 """The routes."""
 
+from collections.abc import Callable
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response, Security
+from fastapi import FastAPI, Request, Response, Security
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
@@ -40,7 +41,7 @@ def create_app(
     )
     app.state.bodies = BodyReader()
     app.add_middleware(Gate, key=key, on_loopback=on_loopback)
-    app.include_router(_model_routes(Scheduler(model), has_a_key=key is not None))
+    _add_model_routes(app, Scheduler(model), has_a_key=key is not None)
     html, headers = page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
 
     @app.get("/health", response_model_exclude_none=True)
@@ -65,36 +66,40 @@ def create_app(
     return app
 
 
-def _model_routes(scheduler: Scheduler, has_a_key: bool) -> APIRouter:
-    router = APIRouter(
-        prefix="/v1",
-        route_class=JsonRoute,
-        responses={
-            status: {"model": schemas.Refusal, "description": text}
-            for status, text in _REFUSALS.items()
-        },
-        dependencies=[Security(HTTPBearer())] if has_a_key else [],  # for the schema; see `Gate`
-    )
-
-    @router.post("/predict", response_model=schemas.PredictAnswer)
+def _add_model_routes(app: FastAPI, scheduler: Scheduler, has_a_key: bool) -> None:
     async def predict(body: schemas.PredictRequest, request: Request) -> Response:
         """The label and the probabilities of each pair."""
         return _json({"results": await scheduler.results(jobs.predicting(body), request)})
 
-    or_html: dict[int | str, dict[str, Any]] = {200: {"content": {"text/html": {}}}}
-
-    @router.post("/check", response_model=schemas.CheckAnswer, responses=or_html)
     async def check(body: schemas.CheckRequest, request: Request) -> Response:
         """Each claim of a text, with its verdict and its evidence. Positions count code points."""
         (result,) = await scheduler.results(jobs.checking(body), request)
         return HTMLResponse(result) if body.format == "html" else _json(result)
 
-    @router.post("/classify", response_model=schemas.ClassifyAnswer)
     async def classify(body: schemas.ClassifyRequest, request: Request) -> Response:
         """The likeliest of your labels for each text."""
         return _json({"results": await scheduler.results(jobs.classifying(body), request)})
 
-    return router
+    refusals: dict[int | str, dict[str, Any]] = {
+        status: {"model": schemas.Refusal, "description": text}
+        for status, text in _REFUSALS.items()
+    }
+
+    def add(endpoint: Callable[..., Any], answer: type, **success: Any) -> None:
+        # On the app itself: an included router would match each request twice.
+        app.router.add_api_route(
+            f"/v1/{endpoint.__name__}",
+            endpoint,
+            methods=["POST"],
+            route_class_override=JsonRoute,
+            response_model=answer,
+            responses={200: success, **refusals},
+            dependencies=[Security(HTTPBearer())] if has_a_key else [],  # only for the schema
+        )
+
+    add(predict, schemas.PredictAnswer)
+    add(check, schemas.CheckAnswer, content={"text/html": {}})
+    add(classify, schemas.ClassifyAnswer)
 
 
 def _json(content: Any) -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from diin_tf.inference.predictor import Predictor
@@ -10,38 +11,55 @@ from diin_tf.serve.jobs import Job
 from diin_tf.serve.lanes import Answer, InOneThread, Lane, Outcome
 
 _BATCH_WORK = 64
+_THREADS = 2  # one batch is featurised, or answered over HTTP, while the model runs the other
+
+Batch = dict[Answer, Job]
 
 
 class BatchingLane(Lane):
-    """It never waits for a batch to fill."""
+    """An idle model starts at once: there is no timer for a batch to fill.
+
+    Clients that wait for each answer settle into two batches of equal size. A batch takes at most
+    half of the lane's work, and one that is smaller than the running batch does not join it.
+    """
 
     def __init__(self, model: Predictor, capacity: int) -> None:
         super().__init__(capacity)
         self._model = replace(model, backend=InOneThread(model.backend))
-        self._thread = ThreadPoolExecutor(1, "batches")
-        self._waiting: dict[Answer, Job] = {}
-        self._running: asyncio.Task[None] | None = None
+        self._threads = ThreadPoolExecutor(_THREADS, "batches")
+        self._waiting: Batch = {}
+        self._running: dict[asyncio.Future[list[Outcome]], int] = {}  # with their work
 
     def _start(self, job: Job, answer: Answer) -> None:
         self._waiting[answer] = job
-        self._running = self._running or asyncio.create_task(self._run())
+        # After the other requests that the event loop has already read.
+        answer.get_loop().call_soon(lambda: self._dispatch(self.work))
 
-    async def _run(self) -> None:
+    def _dispatch(self, load: int) -> None:
         loop = asyncio.get_running_loop()
-        while batch := self._next_batch():
-            outcomes = await loop.run_in_executor(self._thread, self._outcomes, [*batch.values()])
-            for (answer, job), outcome in zip(batch.items(), outcomes, strict=True):
-                self._finish(job, answer, outcome)
-        self._running = None
+        while len(self._running) < _THREADS and self.work >= 2 * sum(self._running.values()):
+            if not (batch := self._next_batch(min((load + 1) // _THREADS, _BATCH_WORK))):
+                return
+            jobs = list(batch.values())
+            outcomes = loop.run_in_executor(self._threads, self._outcomes, jobs)
+            outcomes.add_done_callback(partial(self._finish_batch, batch))
+            self._running[outcomes] = sum(job.work for job in jobs)
 
-    def _next_batch(self) -> dict[Answer, Job]:
+    def _finish_batch(self, batch: Batch, outcomes: asyncio.Future[list[Outcome]]) -> None:
+        del self._running[outcomes]
+        load = self.work  # with this batch, whose clients are likely to be back
+        for (answer, job), outcome in zip(batch.items(), outcomes.result(), strict=True):
+            self._finish(job, answer, outcome)
+        self._dispatch(load)
+
+    def _next_batch(self, most_work: int) -> Batch:
         """The oldest job, and others of its kind."""
-        batch: dict[Answer, Job] = {}
+        batch: Batch = {}
         kind, work = None, 0
         for answer, job in list(self._waiting.items()):
             if answer.cancelled():
                 self._finish(self._waiting.pop(answer), answer, [])
-            elif not batch or (job.kind == kind and work + job.work <= _BATCH_WORK):
+            elif not batch or (job.kind == kind and work + job.work <= most_work):
                 batch[answer] = self._waiting.pop(answer)
                 kind, work = job.kind, work + job.work
         return batch
