@@ -1,6 +1,7 @@
 """Runs featurised pairs through a session: in groups of like length, one group on each core."""
 
 from concurrent.futures import ThreadPoolExecutor
+from threading import get_ident
 
 import numpy as np
 import onnxruntime as ort
@@ -23,14 +24,24 @@ class Runner:
         self._group_tokens, self._names = group_size * _USUAL_TOKENS, list(featuriser.inputs)
         self.has_words = WORD_IDS in (spec.name for spec in session.get_inputs())
         self._no_words = {WORD_IDS: np.zeros(0, np.int32)} if self.has_words else {}
+        self._callers: set[int] = set()
 
     def logits(self, features: Arrays) -> np.ndarray:
+        """Threads that call at once share the cores, since fewer and larger groups cost less."""
+        self._callers.add(get_ident())
+        try:
+            return self._logits(features, max(cores() // len(self._callers), 1))
+        finally:
+            self._callers.discard(get_ident())
+
+    def _logits(self, features: Arrays, threads: int) -> np.ndarray:
         def run(rows: np.ndarray) -> np.ndarray:
             group = {name: features[name][rows] for name in self._names}
             inputs = self._featuriser.exported_inputs(group) | self._no_words
             return self._session.run([LOGITS], inputs)[0]
 
-        groups = self._groups(features["premise_length"] + features["hypothesis_length"] + 1)
+        lengths = features["premise_length"] + features["hypothesis_length"] + 1
+        groups = self._groups(lengths, threads)
         if len(groups) == 1:
             answers = [run(groups[0])]
         else:
@@ -43,10 +54,10 @@ class Runner:
         inputs = self._featuriser.exported_inputs(self._featuriser([Pair.of_text("", "")]))
         return self._session.run([WORD_VECTORS], inputs | {WORD_IDS: np.array(ids, np.int32)})[0]
 
-    def _groups(self, lengths: np.ndarray) -> list[np.ndarray]:
-        """The longest first. Their number is a multiple of the cores', so all finish together."""
+    def _groups(self, lengths: np.ndarray, threads: int) -> list[np.ndarray]:
+        """The longest first. Their number is a multiple of `threads`, so all finish together."""
         order = np.argsort(-lengths, kind="stable")
         ends = np.cumsum(lengths[order])
-        count = cores() * np.ceil(ends[-1] / (self._group_tokens * cores()))
+        count = threads * np.ceil(ends[-1] / (self._group_tokens * threads))
         numbers = (ends - lengths[order] / 2) * count // ends[-1]
         return np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
