@@ -23,7 +23,8 @@ def predict(call, word, count=1):
     return call.send("/v1/predict", {"pairs": [pair] * count})
 
 
-def hold(call, model, count=1):
+def hold(call, model, count=16):
+    """Keeps the model busy. Fewer than `count` pairs then wait for it."""
     connection = predict(call, "hold", count)
     assert model.backend.held.wait(60)
     return connection
@@ -47,8 +48,14 @@ def test_requests_that_wait_together_share_a_batch(call, model):
     sent.append(predict(call, "nap"))
     let_go(call, model)
     yes, no = ["entailment"], ["contradiction"]
-    assert list(map(labels, sent)) == [no, yes * 2, no * 3, ["x"], ["y"], ["z"], yes]
-    assert sorted(map(len, model.backend.calls)) == [1, 3, 4, 6]
+    assert list(map(labels, sent)) == [no * 16, yes * 2, no * 3, ["x"], ["y"], ["z"], yes]
+    assert sorted(map(len, model.backend.calls)) == [3, 4, 6, 16]
+
+
+def test_a_second_batch_runs_beside_one_of_its_size(call, model):
+    _, first = hold(call, model, 2), predict(call, "nap")
+    assert labels(predict(call, "run")) + labels(first) == ["contradiction", "entailment"]
+    assert list(map(len, model.backend.calls)) == [2, 2]
 
 
 def test_a_failure_spares_the_rest_of_its_batch(call, model):
@@ -95,7 +102,7 @@ def test_checks_take_turns_in_the_middle_of_indexing(call, model):
 
 @pytest.mark.parametrize(("size", "room"), [(16, 32), (256, 8)])
 def test_a_full_lane_refuses_only_its_own_size_and_recovers(call, model, size, room):
-    accepted = [hold(call, model, size), *(predict(call, "nap", size) for _ in range(room - 1))]
+    accepted = [predict(call, "hold", size) for _ in range(room)]
     call.settle()
     refused = answer_of(predict(call, "nap", size))
     assert "busy" in refused.refusal(503) and refused.headers["Retry-After"] == "1"
@@ -118,11 +125,13 @@ def test_unfinished_bodies_are_bounded_together(call):
 
 @pytest.mark.parametrize(("size", "room"), [(16, 32), (1000, 16)])
 def test_the_work_of_a_client_that_left_is_dropped(call, model, size, room):
-    leaving = [hold(call, model, size), *(predict(call, "gone", size) for _ in range(room - 1))]
+    leaving = [hold(call, model, size), predict(call, "hold", size)]
+    call.settle()
+    leaving += [predict(call, "gone", size) for _ in range(room - 2)]
     call.settle()
     for connection in leaving:
         connection.close()
     let_go(call, model)
     until(lambda: answer_of(predict(call, "nap", size)).status == 200)
     others = [texts for texts in model.backend.calls if not texts[0].endswith("nap")]
-    assert len(others) == 1 and others[0][0].endswith("hold")
+    assert len(others) <= 2 and all(text.endswith("hold") for texts in others for text in texts)
