@@ -22,10 +22,18 @@ Where = Mapping[str, Any]  # a column, and the value or values that a row must h
 def load(
     path: str | Path, *, data_dir: str | Path | None = None, labels: Sequence[str] | None = None
 ) -> Predictor:
-    """Opens `pretrained`, `pretrained-large`, a run, an export, `hub:OWNER/NAME` or `hub:FOLDER`.
+    """Opens a trained model.
 
-    Several joined by commas are an ensemble. `labels` names the outputs, in order, of a hub model
-    whose config does not.
+    Args:
+        path: "pretrained", "pretrained-large", a run folder, an export, `hub:OWNER/NAME` or
+            `hub:FOLDER`. Several joined by commas are an ensemble.
+        data_dir: For downloads and caches. By default `DIIN_DATA_DIR`, else the user's cache
+            folder.
+        labels: The outputs, in order, of a hub model whose config does not name them.
+
+    Example:
+        model = diin_tf.load("pretrained")
+        model.predict([("A dog runs.", "An animal moves.")])
     """
     model = open_predictor(path, data_folder(data_dir), labels=labels)
     if labels is not None and not model.is_labelled_by_user:
@@ -55,9 +63,6 @@ def train(
 ) -> Predictor:
     """Trains, as `diin train` does, and returns the best model. The same call resumes a run.
 
-        model = diin_tf.train("diin-quick", train=frame, dev="dev.csv", settings={"steps": 500})
-        tuned = diin_tf.train(init_from=model, train=other_frame, run_dir="runs/tuned")
-
     Args:
         name: An experiment. Without one, `init_from` is fine-tuned by a short recipe.
         train, dev, test, mix: Pairs: a path, a list of paths, tuples, dicts, a frame or a dataset.
@@ -71,6 +76,9 @@ def train(
         label_map: Other names of the classes.
         where, dev_where, test_where: Which rows of `train`, `dev` and `test` to read.
         data_dir: For downloads and caches.
+
+    Example:
+        tuned = diin_tf.train(init_from="runs/gru", train="pairs.jsonl", settings={"steps": 5})
     """
     with needing_full_install("training"):
         from diin_tf.training.planning import plan_job

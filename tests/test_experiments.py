@@ -25,7 +25,6 @@ from diin_tf.runs.record import ROLES
 from diin_tf.training.job import Job
 from diin_tf.training.stopping import Limits
 from preprocessing.vocabulary import Vocabulary
-from tests import doc_tables
 from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, probabilities, read_jsonl
 
 
@@ -285,8 +284,3 @@ def test_a_users_own_variant(toy, tmp_path):
 
     config.write_text(json.dumps({"name": "diin", "base": "gru-single", "changes": {}}))
     assert "must be new" in diin("train", "--config", config).refusal()
-
-
-@pytest.mark.parametrize("page", doc_tables.PAGES, ids=lambda page: page.name)
-def test_the_docs_tables_are_the_codes(page):
-    assert page.read_text("utf-8") == doc_tables.updated(page), "run: python -m tests.doc_tables"

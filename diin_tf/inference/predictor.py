@@ -37,12 +37,19 @@ Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Fac
 class Predictor:
     """A trained model, ready for raw text. Several threads may use it at once.
 
+    The methods that take pairs also take these keywords, as the command line does:
+
+        columns    {"premise": "report", "hypothesis": "claim", "label": "verdict"}
+        labels     ["contradiction", "neutral", "entailment"], the order of numeric labels
+        label_map  {"yes": "entailment", "no": "contradiction"}
+        where      {"split": "test"}
+
+    Attributes:
+        labels: The labels, in the order of the model's outputs.
+
+    Example:
         model = diin_tf.load("pretrained")
         model.predict([("A dog runs.", "An animal moves.")])
-
-    Wherever it takes pairs, they may be a path, tuples of two or three, dicts, a frame or a
-    dataset. `columns`, `labels`, `label_map` and `where` say how to read them, as the command
-    line's options of those names do.
     """
 
     name: str  # as `load` takes it
@@ -59,12 +66,22 @@ class Predictor:
     def predict(
         self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
     ) -> list[Result]:
-        """For each pair: its `label`, `probabilities` by label, whether it was `cropped`, and
-        whether its words are `mostly_unknown` to the model.
+        """Classifies each pair.
 
-        With `long_premise="split"`, each sentence of the hypothesis is judged against the most
-        relevant ones of the premise, which the result gives as `evidence`. The default is the
-        model's own.
+        Args:
+            pairs: A path, tuples of two or three, dicts, a frame or a dataset.
+            long_premise: "crop" reads the start of each side. "split" judges each sentence of the
+                hypothesis against the most relevant ones of the premise. By default, the model's
+                rule.
+            **reading: `columns`, `labels`, `label_map` and `where`; see `Predictor`.
+
+        Returns:
+            A dict for each: its `label`, `probabilities` by label, whether it was `cropped`, and
+            whether its words are `mostly_unknown` to the model. "split" adds its `evidence`.
+
+        Example:
+            (result,) = model.predict([("A dog runs.", "An animal moves.")])
+            print(result["label"], result["probabilities"])
         """
         show_progress()
         blocks = self.score(
@@ -75,7 +92,16 @@ class Predictor:
     def evaluate(
         self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
     ) -> dict[str, Any]:
-        """The scores on labelled pairs, as `diin evaluate --json` prints them."""
+        """The scores on labelled pairs, as `diin evaluate --json` prints them.
+
+        Args:
+            pairs: As for `predict`, with labels.
+            long_premise: As for `predict`.
+            **reading: `columns`, `labels`, `label_map` and `where`; see `Predictor`.
+
+        Example:
+            print(model.evaluate("test.jsonl")["accuracy"])
+        """
         show_progress()
         evaluation = self.evaluation(self.read(pairs, reading, two_way=True), long_premise)
         for _ in evaluation.mistakes():
@@ -85,7 +111,14 @@ class Predictor:
     def check(self, text: str, sources: Sources) -> CheckResult:
         """Each claim of the text with its verdict and its evidence, and a `score` for the whole.
 
-        `sources` is a string, a list of strings, or a dict of name to string.
+        Args:
+            text: Plain text, Markdown or HTML.
+            sources: A string, a list of strings, or a dict of name to string. A string is never a
+                path.
+
+        Example:
+            result = model.check("The pool is heated.", {"hotel": "We have a heated pool."})
+            print(result.verdict, result.score)
         """
         show_progress()
         (result,) = check_cases(self, [Case.of(text, sources)])
@@ -100,18 +133,40 @@ class Predictor:
     ) -> list[Classification]:
         """For each text: its likeliest `label`, and `probabilities` by label.
 
-        They sum to 1, unless `multi_label` has each label judged on its own.
+        Args:
+            texts: Strings, or a frame's column.
+            labels: The labels to choose among, in plain words.
+            template: The sentence that a text with the label entails, with `{}` for the label.
+            multi_label: Judge each label on its own. Otherwise the probabilities sum to 1.
+
+        Example:
+            (result,) = model.classify(["A dog runs."], ["a car", "an animal"], "There is {}.")
         """
         show_progress()
         classes = Classes.of(labels, template, multi_label)
         return list(classes.classify(self, [texts] if isinstance(texts, str) else texts))
 
     def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
-        """The inputs of the export's `serving_default` for these pairs, ready for JSON."""
+        """The inputs of a SavedModel's `serving_default` for these pairs, ready for JSON.
+
+        Args:
+            pairs: A path, tuples of two or three, dicts, a frame or a dataset.
+            **reading: `columns`, `labels`, `label_map` and `where`; see `Predictor`.
+
+        Example:
+            body = {"inputs": model.request([("A dog runs.", "An animal moves.")])}
+        """
         return self.backend.tensorflow_inputs("request").request(self._unlabelled(pairs, reading))
 
     def explain(self, premise: str, hypothesis: str) -> Any:
-        """Each pair of tokens' part in the decision. It draws itself in a notebook."""
+        """Each pair of tokens' part in the decision. It draws itself in a notebook.
+
+        Args:
+            premise, hypothesis: One pair, for DIIN or a model with attention.
+
+        Example:
+            model.explain("A dog runs.", "A dog sleeps.").save("why.png")
+        """
         pair = Pair.of_text(premise, hypothesis)
         tools = self.backend.network_tools("explain")
         if self.long_premise == "split":
@@ -120,27 +175,53 @@ class Predictor:
 
     @property
     def network(self) -> Any:
-        """The Keras model, compiled for `fit`. `predict` follows any change of its weights."""
+        """The Keras model, compiled for `fit` with Adam at 1e-4, cross-entropy and accuracy.
+
+        `predict` follows any change of its weights.
+
+        Example:
+            model.network.summary()
+        """
         return self.backend.network()
 
     def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
-        """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order."""
+        """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order.
+
+        Args:
+            pairs: A path, tuples of two or three, dicts, a frame or a dataset.
+            batch_size: The pairs in a batch.
+            **reading: `columns`, `labels`, `label_map` and `where`; see `Predictor`.
+
+        Example:
+            data = model.dataset("pairs.jsonl", batch_size=16)  # for model.network.fit
+        """
         inputs = self.backend.tensorflow_inputs("dataset")
         return inputs.dataset(self.read(pairs, reading), batch_size)
 
     def encode(self, sentences: Iterable[str], side: str = "premise") -> np.ndarray:
-        """(sentences, width), from a model that encodes each sentence alone."""
+        """An array (sentences, width), from a model that encodes each sentence alone.
+
+        Those are the GRUs, Bowman's baselines, InferSent and the stacked encoders.
+
+        Args:
+            sentences: Strings.
+            side: "premise" or "hypothesis". Only the GRUs have an encoder for each.
+
+        Example:
+            vectors = diin_tf.load("runs/gru").encode(["A dog runs.", "A cat sleeps."])
+        """
         return self.backend.network_tools("encode").encode(sentences, side)
 
     def export(self, folder: str | Path, format: str = "saved_model", int8: bool = False) -> None:
         """Writes the model with its present weights, as `diin export` does.
 
-            model.export("served", format="onnx", int8=True)
-
         Args:
             folder: A new or empty folder.
             format: "saved_model" for TensorFlow, or "onnx" for ONNX Runtime.
             int8: With "onnx", compute in 8-bit integers: smaller and faster, and slightly rounded.
+
+        Example:
+            model.export("served", format="onnx", int8=True)
         """
         self.backend.export(Path(folder).expanduser(), format, int8)
 

@@ -29,7 +29,18 @@ class Claim(TypedDict):
 
 @dataclass(frozen=True)
 class CheckResult:
-    """Each claim of a text, with its verdict and its evidence. It draws itself in a notebook."""
+    """Each claim of a text, with its verdict and its evidence. It draws itself in a notebook.
+
+    Attributes:
+        text: The text that was checked.
+        claims: Dicts of `text`, `start`, `end`, `verdict`, `probabilities` and `evidence`. That
+            lists what the model read, most relevant first, as `source`, `start`, `end` and `text`.
+        score, verdict: Those of the whole text.
+
+    Example:
+        result = model.check("The pool is heated. It is free.", "We have a heated pool.")
+        doubtful = [claim["text"] for claim in result.claims if claim["verdict"] != "supported"]
+    """
 
     text: str = field(repr=False)
     claims: list[Claim]
