@@ -1,28 +1,19 @@
-"""Checking and classifying with the real models, and the commands that the manual shows."""
+"""Checking and classifying with the real models."""
 
 import json
-import re
-import shlex
 
 import pytest
 
 from benchmarks import checked_answer, classifying
-from benchmarks.paths import ROOT
 from tests.helpers import diin
 
 
 @pytest.fixture
 def large(pretrained_large, monkeypatch):
-    """The commands and `load` share one copy of it."""
+    """The commands share one copy of it."""
     opened = {"pretrained-large": pretrained_large}
     monkeypatch.setattr("diin_tf.cli.checking.open_model", lambda words, _: opened[words.run])
-    monkeypatch.setattr("diin_tf.load", opened.__getitem__)
-    monkeypatch.chdir(ROOT)
     return pretrained_large
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
 
 
 def test_the_commands_open_the_small_model(tmp_path):
@@ -36,17 +27,6 @@ def test_the_commands_open_the_small_model(tmp_path):
     assert verdicts == ["supported", "contradicted", "unsupported"]
     options = "--labels", "a car,an animal", "--template", "There is {}."
     assert diin("classify", "pretrained", source, *options).lines()[0]["label"] == "an animal"
-
-
-def test_the_guide(large):
-    commands = "".join(blocks("checking_in_ci.md", "sh")).splitlines()
-    results = [diin(*shlex.split(line.split(" > ")[0], comments=True)[1:]) for line in commands]
-    assert [result.status for result in results] == [0, 0, 3, 0]
-    table, page, failure, _ = results
-    assert re.search(r"contradicted +0\.\d\d  Parking there is free.\n.*costs €6 a day", table.out)
-    assert page.out.count("<section") == 3
-    assert failure.err.endswith("1 of 3: parking\n")
-    exec(blocks("checking_in_ci.md", "python")[-1], {})
 
 
 def test_a_markdown_answer_against_twelve_sources(large):

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import re
 import runpy
 import subprocess
 import sys
@@ -225,14 +224,3 @@ def test_registering_keeps_our_names(registry):
         diin_tf.register("diin")(own)
     with pytest.raises(diin_tf.UserError, match="no subclass"):
         diin_tf.register("mine")(dict)
-
-
-def test_the_tutorial(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S):
-        exec(block, names)
-    assert names["scores"]["accuracy"] > 0.95 > names["scores"]["majority"]
-    assert names["answer"]["evidence"] == "The tired baker is in the park."
-    assert names["answer"]["label"] == names["why"].label == "conflict"
-    assert names["reply"]["label"].numpy().tolist() == [b"conflict"]

@@ -1,0 +1,288 @@
+"""Runs each page's commands and code in order, in a folder with the files that the pages name.
+
+Trainings stop after two steps. A command that cannot run here must stand in `NOT_RUN`.
+"""
+
+import argparse
+import csv
+import http.client
+import json
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, chdir
+from importlib.util import find_spec
+from pathlib import Path
+from unittest.mock import patch
+
+import openpyxl
+import pytest
+
+from benchmarks.paths import ROOT
+from benchmarks.tiny_encoders import write_encoder
+from diin_tf.cli.arguments import parse
+from diin_tf.cli.training import job_of
+from tests.conftest import _need
+from tests.helpers import diin, read_jsonl, start, write_jsonl
+from tests.manual import MANUAL, blocks, commands
+
+# The start of each such command, in the page's order. They install, need a scheduler, a GPU or
+# Docker, or train on downloaded corpora and vectors. Ours are still parsed and planned.
+NOT_RUN = {
+    "README.md": [
+        "python3 -m venv",
+        "pip install .",
+        "diin train diin-quick",
+        "diin study uray-quick",
+        "diin study uray",
+    ],
+    "contextual.md": [
+        "diin train diin-contextual-snli",
+        "diin train diin-contextual",
+        "diin train esim",
+    ],
+    "data.md": ["diin train diin-quick"],
+    "experiments.md": ["diin train diin", "diin train --config"],
+    "fidelity.md": ["diin study diin-quick"],
+    "hub.md": ["pip install"],
+    "pretrained.md": ["diin train ready", "python -m diin_tf.runs.packing"],
+    "pretrained-large.md": [
+        "python -m preprocessing.claims",
+        "diin train ready-large",
+        "python -m diin_tf.runs.packing",
+    ],
+    "python.md": ["diin train diin-quick"],
+    "serving.md": ["pip install", "export DIIN_API_KEY", "docker build"],
+    "studies.md": ["diin study uray", "diin study diin", "diin study mitura"],
+    "teaching.md": ["diin train esim-snli"],
+}
+TUNING = "train --init-from pretrained --train pairs.csv --run-dir runs/mine".split()
+SHORT = ["--steps", 2, "--set", "devices=CPU:0"]
+COLUMNS = ["premise", "hypothesis", "label"]
+
+
+def write_table(name, rows, **dialect):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, **dialect).writerows(rows)
+
+
+def write_files(toy):
+    rows = [[row[name] for name in COLUMNS] for row in read_jsonl(toy.train_file)]
+    few = rows[:6]
+    write_table("pairs.csv", [COLUMNS, *rows[6:46]])
+    write_table("test.csv", [COLUMNS, *few])
+    write_table("new.csv", [row[:2] for row in (COLUMNS, *few)])
+    write_table("tickets.csv", [["body"], ["I was charged twice."], ["My parcel is late."]])
+    write_table("scitail.tsv", few, delimiter="\t")
+    two_way = [[p, h, int(label == "entailment")] for p, h, label in few]
+    for name in ("wnli.tsv", "quora.tsv"):
+        write_table(name, [COLUMNS, *two_way], delimiter="\t")
+    write_jsonl(Path("nested.jsonl"), [{"pair": {"left": p, "right": h}} for p, h, _ in few])
+    words = {"entailment": "yes", "neutral": "maybe", "contradiction": "no"}
+    book = openpyxl.Workbook()
+    for row in (COLUMNS, *([p, h, words[label]] for p, h, label in few)):
+        book.active.append(row)
+    book.save("mine.xlsx")
+    Path("examples").symlink_to(ROOT / "examples")
+    Path("runs").mkdir()
+
+
+@pytest.fixture
+def reader(request, toy, registry, tmp_path, monkeypatch):
+    def refuse(archive, _):
+        pytest.fail(f"this would download {archive.name}; add the command to NOT_RUN")
+
+    monkeypatch.setattr("preprocessing.downloads.download", refuse)
+    monkeypatch.chdir(tmp_path)
+    write_files(toy)
+    with ExitStack() as cleanup:
+        yield Reader(request.getfixturevalue, cleanup)
+
+
+class Reader:
+    """Follows a page, as its reader would."""
+
+    def __init__(self, fixture, cleanup):
+        self.fixture, self.cleanup = fixture, cleanup
+        self.names, self.results = {}, []  # what its Python defined, and its commands printed
+        self.addresses = {}  # of the servers that it started, by those that it names
+
+    def follow(self, page):
+        not_run = list(NOT_RUN.get(page.name, ()))
+        for language, block in blocks(page):
+            if language == "python":
+                self.provide(block)
+                exec(compile(block, page.name, "exec"), self.names)
+            elif language in ("sh", "console"):
+                for command in commands(block):
+                    if not_run and command.text.startswith(not_run[0]):
+                        not_run.pop(0)
+                        plan(command)
+                    else:
+                        self.run(command)
+            elif language == "yaml":
+                for command in commands("\n".join(re.findall(r"run: (diin .*)", block))):
+                    plan(command)
+            else:
+                assert language == "json", f"no test reads a block of {language!r}"
+                json.loads(block)
+        assert not not_run, "these stand in NOT_RUN, and not on the page"
+
+    def provide(self, text):
+        """The models that another page made, or that would be downloaded."""
+        if "runs/demo" in text and not Path("runs/demo").exists():
+            shutil.copytree(self.fixture("demo_run"), "runs/demo/seed-0")
+        if "runs/mine" in text and not Path("runs/mine").exists():
+            Path("runs/mine").symlink_to(self.fixture("made_once")("manual-tuned", self.tune))
+        if "pretrained-large" in text:
+            self.fixture("pretrained_large")
+        for name in re.findall(r"hub:(\S+)", text):  # a folder of that name comes first
+            _need(find_spec("transformers"), "needs the extra hub")
+            write_encoder(Path(name), "deberta", max_position_embeddings=128)
+
+    def tune(self, folder):
+        result = diin(*TUNING, *SHORT, "--run-dir", folder)
+        assert result.status == 0, result.err
+
+    def run(self, command):
+        program, *words = command.words
+        if program == "diin":
+            self.run_diin(command, words)
+        elif program == "curl":
+            self.send(words)
+        else:
+            assert program == "echo", f"add this to NOT_RUN: {command.text}"
+            subprocess.run(["bash", "-c", command.text], check=True)
+
+    def run_diin(self, command, words):
+        if words in (["demo"], TUNING):  # a fixture runs these, once for all tests
+            return self.provide("runs/demo" if words == ["demo"] else "runs/mine")
+        if words[0] == "train" or (words[0] == "export" and "onnx" not in words):
+            words = [self.narrow(word) for word in words]
+        arguments = parse(words)
+        if words[0] == "train":
+            vectors = [] if arguments.init_from else ["--vectors", self.fixture("toy").vectors]
+            words += [*SHORT, *vectors]
+        else:
+            self.provide("runs/demo" if words[:2] == ["report", "runs"] else command.text)
+        if words[0] == "serve":
+            return self.serve(words, arguments.port)
+        result = diin(*words)
+        assert result.status == command.status, f"{command.text}\n{result.err}"
+        assert result.out, command.text
+        self.results.append(result)
+        if command.output:
+            Path(command.output).write_text(result.out, "utf-8")
+
+    def narrow(self, word):
+        """TensorFlow would take a minute over the whole encoder."""
+        return str(self.fixture("trained")("ready-large")) if word == "pretrained-large" else word
+
+    def serve(self, words, port):
+        """On a free port, to which the page's requests then go."""
+        server = self.cleanup.enter_context(start(*words, "--port", 0))
+        self.cleanup.callback(server.terminate)
+        line = next((line for line in server.stderr if "http://" in line), None)
+        assert line, "the server did not start"
+        self.addresses[f"localhost:{port}"] = re.search(r"http://([^/\s]+)", line)[1]
+
+    def send(self, words):
+        """What curl would, which a bare machine lacks."""
+        parser = argparse.ArgumentParser("curl")
+        parser.add_argument("url")
+        parser.add_argument("-H", action="append", default=[])
+        parser.add_argument("-d")
+        request = parser.parse_args(words)
+        host, _, path = request.url.partition("/")
+        connection = http.client.HTTPConnection(self.addresses[host], timeout=60)
+        self.cleanup.callback(connection.close)
+        headers = dict(header.split(": ") for header in request.H)
+        connection.request("POST" if request.d else "GET", f"/{path}", request.d, headers)
+        response = connection.getresponse()
+        assert response.status == 200, response.read()
+        self.results.append(json.load(response))
+
+
+def plan(command):
+    """Checks all that can be checked without running it."""
+    subprocess.run(["bash", "-n", "-c", command.text], check=True)
+    for path in re.findall(r"examples/[\w./-]+", command.text):
+        assert Path(path).exists(), path
+    program, *words = command.words
+    if program == "diin":
+        plan_diin(words)
+    elif [program, *words[:1]] == ["python", "-m"]:
+        parse_module(*words[1:])
+
+
+def plan_diin(words):
+    arguments = parse(words)
+    files = [f for role in ("train", "dev", "test") for f in getattr(arguments, role, None) or ()]
+    for path in map(Path, [*files, getattr(arguments, "vectors", None) or "pairs.csv"]):
+        if not path.exists() and not path.is_absolute():  # a placeholder
+            path.parent.mkdir(exist_ok=True)
+            shutil.copy("pairs.csv", path)
+    if words[0] == "study":
+        result = diin(*words, "--print-commands")
+        assert result.status == 0 and " train " in result.out, result.err
+        plan_diin(shlex.split("train " + result.out.splitlines()[0].partition(" train ")[2]))
+    elif words[0] in ("train", "prepare"):
+        assert job_of(arguments).settings
+
+
+def parse_module(module, *words):
+    """Runs it up to the end of its own parser."""
+    parse_args = argparse.ArgumentParser.parse_args
+
+    def stop(parser):
+        parse_args(parser, words)
+        sys.exit("parsed")
+
+    with (
+        patch.object(argparse.ArgumentParser, "parse_args", stop),
+        chdir(ROOT),
+        pytest.raises(SystemExit, match="parsed"),
+    ):
+        runpy.run_module(module, run_name="__main__")
+
+
+def outcome_of_the_readme(reader):
+    assert "2 supported, 1 contradicted, 1 unsupported" in reader.results[0].out
+    assert reader.results[2].lines()[0]["label"] == "contradiction"
+
+
+def outcome_of_checking_in_ci(reader):
+    table, failure, _ = reader.results
+    assert re.search(r"contradicted +0\.\d\d  Parking there is free.\n.*costs €6 a day", table.out)
+    assert Path("report.html").read_text("utf-8").count("<section") == 3
+    assert failure.err.endswith("1 of 3: parking\n")
+
+
+def outcome_of_the_tutorial(reader):
+    names = reader.names
+    assert names["scores"]["accuracy"] > 0.95 > names["scores"]["majority"]
+    assert names["answer"]["evidence"] == "The tired baker is in the park."
+    assert names["answer"]["label"] == names["why"].label == "conflict"
+    assert names["reply"]["label"].numpy().tolist() == [b"conflict"]
+
+
+OUTCOMES = {
+    "README.md": outcome_of_the_readme,
+    "checking_in_ci.md": outcome_of_checking_in_ci,
+    "tutorial.md": outcome_of_the_tutorial,
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+@pytest.mark.parametrize("page", [p for p in MANUAL if blocks(p)], ids=lambda page: page.name)
+def test_a_page(page, reader):
+    reader.follow(page)
+    if page.name in OUTCOMES:
+        OUTCOMES[page.name](reader)
+
+
+def test_the_listed_pages_exist():
+    assert {*NOT_RUN, *OUTCOMES} <= {page.name for page in MANUAL if blocks(page)}
