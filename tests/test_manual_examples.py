@@ -48,7 +48,11 @@ NOT_RUN = {
     "experiments.md": ["diin train diin", "diin train --config"],
     "fidelity.md": ["diin study diin-quick"],
     "hub.md": ["pip install"],
-    "pretrained.md": ["diin train ready", "python -m diin_tf.runs.packing"],
+    "pretrained.md": [
+        "diin train ready",
+        "python -m diin_tf.runs.packing",
+        "python -m diin_tf.export.onnx",
+    ],
     "pretrained-large.md": [
         "python -m preprocessing.claims",
         "diin train ready-large",
