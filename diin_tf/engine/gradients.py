@@ -1,6 +1,6 @@
 """The cross-entropy and its gradient, summed over the micro-batches of a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
@@ -66,22 +66,31 @@ def batch_sums(
         return [loss, tf.reduce_sum(tf.cast(is_correct, dtype)), *gradients]
 
     def sums(batch: Batch, step: tf.Tensor, seed: tf.Tensor) -> Sums:
+        order, count = batching.order(batch), batching.count(batch)
+
+        def arguments(index: tf.Tensor) -> tuple[Batch, tf.Tensor, tf.Tensor]:
+            own_seed = tf.random.experimental.stateless_fold_in(seed, index, alg="philox")
+            return batching.take(batch, order, index), step, own_seed
+
+        if tf.config.functions_run_eagerly() and tf.executing_eagerly() and count > 0:
+            each = [micro_batch_sums(*arguments(index)) for index in tf.range(count)]
+            loss, correct, *gradients = map(_total, zip(*each, strict=True))
+            return Sums(loss, correct, gradients)
+
         # Traced here, so that each replica's function reads that replica's weights.
         traced = tf.function(micro_batch_sums, jit_compile=batching.xla, autograph=False)
         function = traced.get_concrete_function(
             batching.signature(labelled=True),
-            tf.TensorSpec([], step.dtype),
+            tf.TensorSpec([], tf.int32),
             tf.TensorSpec([2], seed.dtype),
         )
-        order, count = batching.order(batch), batching.count(batch)
         shapes = [(), (), *(weight.shape for weight in weights)]
         sparse = [i for i, output in enumerate(function.structured_outputs) if is_sparse(output)]
         dense = [i for i in range(len(shapes)) if i not in sparse]
         add_dense = compiled_if(batching.xla, _add)
 
         def add_next(index: tf.Tensor, totals: list[tf.Tensor], rows: list[_Rows]) -> Any:
-            own_seed = tf.random.experimental.stateless_fold_in(seed, index, alg="philox")
-            parts = function(batching.take(batch, order, index), step, own_seed)
+            parts = function(*arguments(index))
             rows = [r.written(index + 1, parts[i]) for r, i in zip(rows, sparse, strict=True)]
             return index + 1, add_dense(totals, [parts[i] for i in dense]), rows
 
@@ -105,6 +114,13 @@ def batch_sums(
 def compiled_if(xla: bool, function: Callable[..., Any]) -> Callable[..., Any]:
     """Under XLA, work on a hundred weights is one launch instead of hundreds."""
     return tf.function(function, jit_compile=True, autograph=False) if xla else function
+
+
+def _total(parts: Sequence[Gradient]) -> Gradient:
+    if not is_sparse(parts[0]):
+        return sum(parts[1:], parts[0])
+    values, indices = zip(*((part.values, part.indices) for part in parts), strict=True)
+    return tf.IndexedSlices(tf.concat(values, 0), tf.concat(indices, 0))
 
 
 def _add(totals: list[tf.Tensor], parts: list[tf.Tensor]) -> list[tf.Tensor]:
