@@ -8,6 +8,7 @@ drawn first, and the label independently of it.
 
 import json
 import random
+from functools import cache
 from pathlib import Path
 
 from preprocessing.files import cached
@@ -43,6 +44,7 @@ def _sentence(person: str, details: dict[str, str]) -> str:
     return " ".join(f"The {mood} {person} is {said}.".split())
 
 
+@cache
 def _corpus() -> dict[str, list[dict[str, str]]]:
     draw = random.Random(0)
     corpus: dict[str, list[dict[str, str]]] = {split: [] for split in _SPLITS}
