@@ -1,7 +1,7 @@
 import gc
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -20,12 +20,16 @@ settings.load_profile("seeded")
 os.environ.pop("TF_CONFIG", None)
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # tolerances and determinism are those of a CPU
 os.environ["NLTK_DATA"] = str(DATA / "nltk_data")
+# What XLA compiles here runs a few times, so its machine code need not be fast.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 start_tensorflow()
 
 import tensorflow as tf  # noqa: E402
+from tensorflow.python.util import tf_stack  # noqa: E402
 
-# This wraps every operation, and so slows tracing.
+# Both slow tracing: a wrapper around every operation, and a record of the stack that made it.
 tf.debugging.disable_traceback_filtering()
+tf_stack.extract_stack = lambda stacklevel=1, stack=tf_stack.extract_stack(): stack  # noqa: B008
 
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
@@ -53,6 +57,23 @@ def optimised():
     optimise_graphs(True)
     yield
     optimise_graphs(False)
+
+
+@contextmanager
+def running_eagerly(enabled):
+    before = tf.config.functions_run_eagerly()
+    tf.config.run_functions_eagerly(enabled)
+    try:
+        yield
+    finally:
+        tf.config.run_functions_eagerly(before)
+
+
+@pytest.fixture
+def eager():
+    """See `helpers.eagerly`."""
+    with running_eagerly(True):
+        yield
 
 
 def _need(is_present, reason):
@@ -108,7 +129,8 @@ def made_once(tmp_path_factory):
         root.mkdir(exist_ok=True)
         with FileLock(root / f"{name}.lock"):
             if not (done := root / f"{name}.done").exists():
-                make(root / name)
+                with running_eagerly(False):  # whichever test asks first
+                    make(root / name)
                 done.touch()
         return root / name
 

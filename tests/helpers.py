@@ -9,6 +9,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 import numpy as np
+import pytest
+import tensorflow as tf
 
 from benchmarks.paths import ROOT
 from benchmarks.samples import inputs_of, narrow
@@ -20,6 +22,10 @@ from preprocessing.synthetic import synthetic_file
 STORED = ROOT / "tests" / "stored"
 
 ONE_OF_EACH_MODEL = [name for name, e in EXPERIMENTS.items() if e.base_name is None]
+
+# Tracing a network costs more than a few steps without a graph. This is for tests of what surrounds
+# the graphs. Every model, and every option that changes a graph, also has a test that traces it.
+eagerly = pytest.mark.usefixtures("eager")
 
 ODD_PAIRS = [
     ("", "A dog barks."),
@@ -145,6 +151,12 @@ class Toy:
 
 def batching_for(model, settings, on_gpu=False):
     return MicroBatching.choose(inputs_of(model), settings, on_gpu)
+
+
+def dense(gradient, weight):
+    if isinstance(gradient, tf.IndexedSlices):
+        return tf.math.unsorted_segment_sum(gradient.values, gradient.indices, weight.shape[0])
+    return gradient
 
 
 def randomise(model, random):

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.helpers import assert_same_weights, diin, finish, start, wait_for
+from tests.forking import fork
+from tests.helpers import assert_same_weights, diin, finish, wait_for
 
 ADDRESSES = ["192.0.2.1", "192.0.2.2"]  # reserved for examples
 
@@ -50,14 +51,14 @@ def hosts():
 
 def test_two_hosts_stop_when_their_link_is_cut_and_resume_when_it_is_back(hosts, toy, tmp_path):
     def command(name):
-        changes = {"train_words": True, "log_every": 1, "patience_epochs": 1000}
-        return toy.command("gru-single", tmp_path / name, 100, **changes)
+        changes = {"train_words": True, "log_every": 1, "patience_epochs": 1000, "keep_rate": 1}
+        return toy.command("sum-snli", tmp_path / name, 100, **changes)
 
     def worker(index):
         cluster = {"worker": [f"{address}:23456" for address in ADDRESSES]}
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
         env = os.environ | {"TF_CONFIG": config, "no_proxy": ",".join(ADDRESSES)}
-        return start(*command("hosts"), env=env, prefix=["ip", "netns", "exec", hosts[index]])
+        return fork(*command("hosts"), env=env, network=hosts[index])
 
     workers = [worker(0), worker(1)]
     try:

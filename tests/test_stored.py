@@ -16,6 +16,7 @@ from tests.helpers import (
     assert_same_weights,
     checkpoint_arrays,
     diin,
+    eagerly,
     probabilities,
     read_jsonl,
 )
@@ -55,6 +56,7 @@ def assert_recorded_predictions(folder, run):
 
 
 @stored("v?/*/results.json")
+@eagerly
 def test_a_stored_run_predicts_and_resumes(record, tmp_path, request):
     settings_of(record.with_name("run.json"), request)
     run = shutil.copytree(record.parent, tmp_path / "run")
@@ -73,6 +75,7 @@ def test_a_stored_export_predicts(record, request):
 
 
 @stored("v?/*/expected-checkpoint.npz")
+@eagerly
 def test_a_stopped_run_resumes_to_the_weights_of_an_undisturbed_one(record, tmp_path):
     run = shutil.copytree(record.parent, tmp_path / "run")
     assert_recorded_predictions(run, run)
@@ -102,6 +105,7 @@ def test_a_stored_run_exports(tmp_path):
     assert_recorded_predictions(tmp_path / "export", STORED / "v1/gru-double")
 
 
+@eagerly
 def test_a_packed_model_and_a_run_fine_tuned_from_pretrained(tmp_path):
     family = shutil.copytree(STORED / "v2-family", tmp_path / "family")
     for name in ("packed", "tuned"):
@@ -112,6 +116,7 @@ def test_a_packed_model_and_a_run_fine_tuned_from_pretrained(tmp_path):
     assert_same_weights(family / "tuned", family / "extended", tolerance=1e-6)
 
 
+@eagerly
 def test_a_taught_run_of_a_users_model_that_left_out_the_characters(
     registry, tmp_path, monkeypatch
 ):
