@@ -109,7 +109,7 @@ async def measure(pid, port, pairs, in_process, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="pretrained-large")
-    parser.add_argument("--seconds", type=float, default=5, help="of each row")
+    parser.add_argument("--seconds", type=float, default=4, help="of each row")
     arguments = parser.parse_args()
     use_shared_data()
     pairs = snli_pairs()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _START, _END, _UNKNOWN = "[CLS]", "[SEP]", "[UNK]"
+_LONG_TEXT = 10_000  # characters
 _MARKER = re.compile(r"\[((?:CLS|SEP|PAD|MASK)\])")
 HUB_INPUTS = ("input_ids", "token_type_ids", "attention_mask")
 
@@ -99,6 +100,8 @@ class PieceFeaturiser(Featuriser):
     def tokens(self, sentence: Sentence) -> Sequence[str]:
         # SentencePiece finds a typed "[SEP]" even when told not to, so it is broken up.
         text = _MARKER.sub(r"[ \1", sentence.text)
+        if len(text) > _LONG_TEXT:  # `encode` holds up every other thread while it works
+            return self.tokenizer.encode_batch([text], add_special_tokens=False)[0].tokens
         return self.tokenizer.encode(text, add_special_tokens=False).tokens
 
     def tokenize(self, pairs: Sequence[Pair]) -> Tokens:
