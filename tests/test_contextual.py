@@ -67,12 +67,17 @@ def test_an_export_takes_ids_and_needs_no_checkpoint(trained, toy, tmp_path):
     tokenizer.enable_padding()
     rows = [0, 1, 2, 5, 8]  # one has no word, and one is longer than the model reads
     encoded = tokenizer.encode_batch([pairs[row] for row in rows])
-    answer = tf.saved_model.load(export).signatures["serving_default"](
-        input_ids=tf.constant([e.ids for e in encoded]),
-        token_type_ids=tf.constant([e.type_ids for e in encoded]),
-        attention_mask=tf.constant([e.attention_mask for e in encoded]),
-    )
-    np.testing.assert_allclose(answer["probabilities"], expected[rows], atol=1e-5)
+    serve = tf.saved_model.load(export).signatures["serving_default"]
+    inputs = {
+        "input_ids": tf.constant([e.ids for e in encoded]),
+        "token_type_ids": tf.constant([e.type_ids for e in encoded]),
+        "attention_mask": tf.constant([e.attention_mask for e in encoded]),
+    }
+    for extra in (0, 600):  # as TensorFlow Serving pads
+        padded = {
+            k: tf.pad(x, [(0, 0), (0, extra)], "CONSTANT", x[0, 0]) for k, x in inputs.items()
+        }
+        np.testing.assert_allclose(serve(**padded)["probabilities"], expected[rows], atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["diin-contextual", "ready-large"])

@@ -35,7 +35,11 @@ class GraphPieceFeaturiser(GraphFeaturiser):
 
     def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
         inputs = of_same_size(inputs)
-        batch = sides_of(*(inputs[name] for name in HUB_INPUTS))
+        ids, segments, mask = (inputs[name] for name in HUB_INPUTS)
+        # TensorFlow Serving pads each input with its first value: [CLS], segment 0, and a mask of
+        # 1. So a pair ends with the last piece of segment 1.
+        mask *= tf.minimum(tf.cumsum(segments * mask, axis=1, reverse=True), 1)
+        batch = sides_of(ids, segments, mask)
         for side in SENTENCES:
             is_hidden = self.featuriser.hypothesis_only and side == "premise"
             limit = 2 if is_hidden else self.featuriser.length

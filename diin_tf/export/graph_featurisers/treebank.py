@@ -34,19 +34,20 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
         return {"tokens": tf.string} | {name: dtype for name, dtype in dtypes.items() if dtype}
 
     def from_request(self, inputs: Mapping[str, tf.Tensor]) -> Batch:
-        def fitted(rows: tf.Tensor) -> tf.Tensor:
-            return self.padded(tf.RaggedTensor.from_tensor(rows[:, : self.featuriser.length]))
-
         inputs = of_same_size(inputs)
         inputs = self.visible(inputs)
         parts = {
-            part: tf.concat([fitted(inputs[f"{side}_{part}"]) for side in SENTENCES], 0)
+            part: tf.concat([self._fitted(inputs[f"{side}_{part}"]) for side in SENTENCES], 0)
             for part in self._request_parts
         }
-        return self.arrays(parts["tokens"], parts)
+        return self.arrays(_until_empty(parts["tokens"]), parts)
+
+    def _fitted(self, rows: tf.Tensor) -> tf.Tensor:
+        return self.padded(tf.RaggedTensor.from_tensor(rows[:, : self.featuriser.length]))
 
     def requested_hypotheses(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        texts = tf.strings.reduce_join(inputs["hypothesis_tokens"], axis=1, separator=" ")
+        tokens = _until_empty(self._fitted(inputs["hypothesis_tokens"]))
+        texts = tf.strings.reduce_join(tokens, axis=1, separator=" ")
         return tf.strings.regex_replace(texts, "|".join(BRACKETS.values()), "")
 
     @staticmethod
@@ -54,8 +55,8 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
         def padded(rows: Sequence[Sequence[Any]], dtype: tf.DType) -> list[list[Any]]:
             padding = "" if dtype == tf.string else 0
             kept = [list(map(type(padding), row[: featuriser.length])) for row in rows]
-            width = max([1, *map(len, kept)])  # an empty row would leave JSON without a type
-            return [row + [padding] * (width - len(row)) for row in kept]
+            # What a batcher adds to a full row is cropped, by older exports too.
+            return [row + [padding] * (featuriser.length - len(row)) for row in kept]
 
         pairs = list(map(featuriser.cleaned, pairs))
         inputs = {
@@ -66,3 +67,9 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
                 for side, rows in kind.request(feature, featuriser, pairs).items():
                     inputs[f"{side}_{feature.name}"] = padded(rows, dtype)
         return inputs
+
+
+def _until_empty(tokens: tf.Tensor) -> tf.Tensor:
+    """A sentence ends at its first "". TensorFlow Serving pads with a request's first token."""
+    has_ended = tf.cumsum(tf.cast(tokens == "", tf.int32), axis=1) > 0
+    return tf.where(has_ended, "", tokens)
