@@ -32,7 +32,7 @@ def synthetic_file(split: str, data_dir: Path) -> Source:
 
     def write(partial: Path) -> None:
         lines = _vectors() if split == "vectors" else map(json.dumps, _corpus()[split])
-        partial.write_text("\n".join(lines) + "\n")
+        partial.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
 
     cached(path, write, Path.stat)
     return Source(path)

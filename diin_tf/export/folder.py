@@ -44,4 +44,6 @@ def new_export(
         export.write_record(record)
         export.write_vocabulary(featuriser.vocabulary)
         featuriser.save_files(export.path)
+        if folder.exists():
+            folder.rmdir()  # Windows does not replace even an empty folder
         export.path.replace(folder)
