@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib.metadata import distributions
 
 from preprocessing.progress import log
 
@@ -126,3 +127,13 @@ def warn_of_unused_gpu() -> None:
                 ' Install the CUDA libraries with: pip install "tensorflow[and-cuda]".'
                 " TF_CPP_MIN_LOG_LEVEL=0 shows TensorFlow's own reason"
             )
+
+
+def warn_of_mixed_cuda() -> None:
+    """`pip install ".[gpu,hub]"` refuses this, but one install after the other does not."""
+    builds = (f"nvidia-cudnn-cu{major}" for major in (12, 13))
+    if all(any(distributions(name=name)) for name in builds):
+        log.warning(
+            "cuDNN and NCCL are installed for both CUDA 12 and 13, and one has overwritten the"
+            " other's files, so the GPU may fail. Make a new environment, with PyTorch's CPU build"
+        )
