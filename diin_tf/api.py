@@ -8,6 +8,7 @@ from typing import Any
 
 from diin_tf.backends.opening import open_predictor
 from diin_tf.engine.process import borrowed_process
+from diin_tf.engine.rendezvous import meeting_workers
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
 from diin_tf.inference.predictor import Predictor
@@ -85,23 +86,24 @@ def train(
 
     show_progress()
     filters = {"train": where, "dev": dev_where, "test": test_where}
-    job = plan_job(
-        None if name is None else find(name),
-        changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),
-        files={"train": train, "dev": dev, "test": test, "mix": mix, "vectors": vectors},
-        run_dir=run_dir,
-        init_from=init_from,
-        teacher=teacher,
-        data_dir=data_dir,
-        columns=columns or {},
-        label_map=label_map or {},
-        where={role: conditions or {} for role, conditions in filters.items()},
-    )
     try:
-        with needing_full_install("training"), borrowed_process(job.settings.onednn):
-            from diin_tf.training import start
+        with meeting_workers() as rendezvous:
+            job = plan_job(
+                None if name is None else find(name),
+                changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),
+                files={"train": train, "dev": dev, "test": test, "mix": mix, "vectors": vectors},
+                run_dir=run_dir,
+                init_from=init_from,
+                teacher=teacher,
+                data_dir=data_dir,
+                columns=columns or {},
+                label_map=label_map or {},
+                where={role: conditions or {} for role, conditions in filters.items()},
+            )
+            with needing_full_install("training"), borrowed_process(job.settings.onednn):
+                from diin_tf.training import start
 
-            start.train(job)
+                start.train(job, rendezvous)
     except Interrupted as interruption:
         log.warning(str(interruption))
         if interruption.signal_number == signal.SIGINT:

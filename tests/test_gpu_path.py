@@ -1,25 +1,23 @@
 """What can be checked of GPUs and clusters on a CPU."""
 
-import json
 import os
-import re
 import subprocess
 import sys
 from types import SimpleNamespace
-from unittest.mock import PropertyMock, patch
+from unittest.mock import MagicMock, PropertyMock, patch
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.eager import context
 
 import diin_tf
 from benchmarks import gpu_step
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow, random_batch
-from diin_tf.cli.arguments import parse
 from diin_tf.engine import process
-from diin_tf.engine.devices import Cluster
+from diin_tf.engine.devices import Cluster, choose_gpus
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import UserError
 from diin_tf.experiments import find
@@ -78,19 +76,44 @@ def test_workers_with_gpus_ask_for_nccl_and_heed_devices(
     def strategy(communication_options):
         seen["communication"] = communication_options.implementation.name
 
-    monkeypatch.setenv("TF_CONFIG", json.dumps({"cluster": {}, "task": {}}))
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: gpus)
     monkeypatch.setattr(
         tf.config,
         "set_visible_devices",
         lambda chosen, _: seen.update(visible=[g.number for g in chosen]),
     )
+    monkeypatch.setattr(
+        tf.config, "get_visible_devices", lambda _: seen["visible"] if devices else gpus
+    )
     monkeypatch.setattr(tf.distribute, "MultiWorkerMirroredStrategy", strategy)
-    Cluster.find(devices)
+    choose_gpus(devices)
+    Cluster.join(MagicMock(), {})
     assert seen == {"visible": visible, "communication": communication}
     for wrong in (["GPU:2"], ["CPU:0", "GPU:0"], ["CPU:1"]):
         with pytest.raises(UserError):
-            Cluster.find(wrong)
+            choose_gpus(wrong)
+
+
+def test_a_gpu_memory_limit_is_kept():
+    fresh, gpu = context.Context(), tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")
+    fresh._physical_devices, fresh._visible_device_list = [gpu], [gpu]
+    fresh._memory_growth_map, fresh._pluggable_devices = {gpu: None}, []
+    with patch.object(context, "context", lambda: fresh):
+        limit = tf.config.LogicalDeviceConfiguration(memory_limit=1024)
+        tf.config.set_logical_device_configuration(gpu, [limit])
+        process.start_tensorflow()
+    (device,) = fresh.config.gpu_options.experimental.virtual_devices
+    assert device.memory_limit_mb == [1024]
+
+
+@pytest.mark.parametrize(("majors", "warns"), [([12], False), ([12, 13], True)])
+def test_two_builds_of_cudnn_in_one_folder_are_pointed_out(majors, warns, tmp_path):
+    for major in majors:
+        (folder := tmp_path / f"nvidia_cudnn_cu{major}-9.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Name: nvidia-cudnn-cu{major}\nVersion: 9\n")
+    with patch.object(sys, "path", [str(tmp_path)]), patch.object(process, "log") as log:
+        process.warn_of_mixed_cuda()
+    assert log.warning.called == warns
 
 
 def test_a_gpus_step_is_a_few_compiled_calls():
@@ -127,23 +150,21 @@ def test_models_do_not_depend_on_kerass_image_data_format(name):
     np.testing.assert_array_equal(*logits)
 
 
-def test_the_slurm_job_starts_one_worker_of_a_cluster_on_each_node(tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/scaling.md").read_text(), re.S)
-    (job,) = (block for block in blocks if "#SBATCH" in block)
-    for name, script in {
-        "scontrol": "printf 'a\\nb\\n'",
-        "srun": 'shift; for task in 0 1; do SLURM_PROCID=$task "$@"; done',
-        "diin": 'echo $TF_CONFIG; echo "$@"',
-    }.items():
+def test_the_slurm_examples_start_the_right_commands(tmp_path):
+    """`scripts/check_slurm.sh` runs them on a real Slurm."""
+    tools = {"srun": 'shift; exec "$@"', "diin": 'printf "%s\\n" "$DIIN_WORKERS" "$@"'}
+    for name, script in tools.items():
         (tool := tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         tool.chmod(0o755)
-    path = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    lines = subprocess.check_output(["bash", "-c", job], env=path, text=True).splitlines()
-    cluster = {"worker": ["a:23456", "b:23456"]}
-    assert list(map(json.loads, lines[::2])) == [
-        {"cluster": cluster, "task": {"type": "worker", "index": index}} for index in (0, 1)
-    ]
-    assert [parse(line.split()).handler for line in lines[1::2]] == ["training.train"] * 2
+    (commands := tmp_path / "commands.txt").write_text("false\ndiin train 'two  spaces *'\n")
+    env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", "SLURM_ARRAY_TASK_ID": "2"}
+
+    def job(name, *words):
+        command = ["bash", ROOT / "examples/slurm" / name, *words]
+        return subprocess.check_output(command, env=env, text=True).splitlines()
+
+    assert job("workers.sbatch", "diin", "a b") == ["slurm", "train", "diin", "a b"]
+    assert job("array.sbatch", commands) == ["", "train", "two  spaces *"]
 
 
 def test_the_gpu_check_runs_on_two_logical_devices():

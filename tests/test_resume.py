@@ -118,15 +118,15 @@ def free_address():
 
 @pytest.fixture
 def workers():
-    started = []
+    """Behind a proxy that is down, which they must not need."""
+    started, closed = [], f"http://{free_address()}"
+    proxies = dict.fromkeys(("http_proxy", "https_proxy", "grpc_proxy"), closed) | {"no_proxy": ""}
 
     def start_two(command):
         cluster = {"worker": [free_address(), free_address()]}
         for index in range(2):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-            started.append(
-                start(*command, env=os.environ | {"TF_CONFIG": config, "no_proxy": "127.0.0.1"})
-            )
+            started.append(start(*command, env=os.environ | proxies | {"TF_CONFIG": config}))
         return started[-2:]
 
     yield start_two

@@ -57,7 +57,7 @@ def test_two_hosts_stop_when_their_link_is_cut_and_resume_when_it_is_back(hosts,
     def worker(index):
         cluster = {"worker": [f"{address}:23456" for address in ADDRESSES]}
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-        env = os.environ | {"TF_CONFIG": config, "no_proxy": ",".join(ADDRESSES)}
+        env = os.environ | {"TF_CONFIG": config}
         return fork(*command("hosts"), env=env, network=hosts[index])
 
     workers = [worker(0), worker(1)]

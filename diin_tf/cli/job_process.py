@@ -12,6 +12,7 @@ from dataclasses import replace
 from diin_tf.cli import exit_status
 from diin_tf.cli.importing import import_user_code
 from diin_tf.cli.training import train_job
+from diin_tf.engine.rendezvous import meeting_workers
 from diin_tf.errors import Interrupted
 from diin_tf.training.job import Job
 
@@ -39,9 +40,10 @@ def train_in_child(job: Job, imports: Sequence[str]) -> int:
 
 def _train(job: bytes, imports: Sequence[str]) -> None:
     def command() -> None:
-        for name in imports:
-            import_user_code(name)
-        train_job(pickle.loads(job))
+        with meeting_workers() as rendezvous:
+            for name in imports:
+                import_user_code(name)
+            train_job(pickle.loads(job), rendezvous)
 
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the study's result is its report
     threading.Thread(target=_end_with_parent, daemon=True).start()

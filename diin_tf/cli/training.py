@@ -10,6 +10,7 @@ from diin_tf.backends.opening import needs_tensorflow
 from diin_tf.cli.commands import program
 from diin_tf.cli.reading_options import reading_choices, row_filter
 from diin_tf.engine.process import start_tensorflow
+from diin_tf.engine.rendezvous import Rendezvous, meeting_workers
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment, find, from_config
 from diin_tf.runs.record import ROLES
@@ -67,17 +68,18 @@ def prepare(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    train_job(job_of(arguments))
+    with meeting_workers() as rendezvous:
+        train_job(job_of(arguments), rendezvous)
 
 
-def train_job(job: Job) -> None:
+def train_job(job: Job, rendezvous: Rendezvous | None) -> None:
     is_demo = job.settings.corpus == "synthetic" and "train" not in job.given
     if is_demo:
         log.info("This corpus is synthetic: its scores say nothing about real language.")
     start_tensorflow(job.settings.onednn)
     from diin_tf.training import start
 
-    if (results := start.train(job)) is None:
+    if (results := start.train(job, rendezvous)) is None:
         return
     print(
         printable(f"Best model: step {results.best_step:,} of {results.step:,}, in {job.run_dir}")

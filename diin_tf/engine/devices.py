@@ -1,16 +1,17 @@
 """The devices and workers that a run uses."""
 
-import json
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.eager import context as eager
 
 from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.engine.process import warn_of_unused_gpu
+from diin_tf.engine.rendezvous import Rendezvous
+from diin_tf.engine.workers import Workers
 from diin_tf.errors import UserError
 from keras_models import PairClassifier
 
@@ -35,16 +36,24 @@ class Cluster:
 
     @classmethod
     def find(cls, devices: Sequence[str] | None = None) -> "Cluster":
-        """The given devices, else all GPUs, else the CPU; on each worker of `TF_CONFIG`."""
-        names = None if devices is None else [_short_name(device) for device in devices]
-        if os.environ.get("TF_CONFIG"):
-            return cls(_multi_worker_strategy(names))
-        if names is None:
-            names = _default_devices()
+        """The given devices, else all GPUs, else the CPU, of this process alone."""
+        names = _default_devices() if devices is None else list(map(_short_name, devices))
         _check_present(names, [_short_name(d.name) for d in tf.config.list_logical_devices()])
         if names == _default_devices()[:1]:
             return cls()
         return cls(_mirrored_strategy(*names))
+
+    @classmethod
+    def join(cls, rendezvous: Rendezvous, facts: Mapping[str, Any]) -> "Cluster":
+        """Once all workers are ready, and agree on the `facts`. Call `choose_gpus` first."""
+        gpus = len(tf.config.get_visible_devices("GPU"))
+        with rendezvous.joining({**facts, "the number of GPUs": gpus}):
+            strategy = _multi_worker_strategy(rendezvous.workers, on_gpu=gpus > 0)
+        # TensorFlow notices a worker that dies, but waits for one that has left in good order.
+        rendezvous.on_failure = lambda: eager.context().abort_collective_ops(
+            tf.errors.UNAVAILABLE, "another worker has failed"
+        )
+        return cls(strategy)
 
     def describe(self) -> str:
         names = ", ".join(map(_short_name, self.devices))
@@ -117,24 +126,30 @@ def _default_devices() -> list[str]:
     return [_short_name(device.name) for device in found]
 
 
-def _multi_worker_strategy(names: list[str] | None) -> tf.distribute.Strategy:
-    """A worker uses all GPUs that TensorFlow sees, or else one CPU device."""
+def choose_gpus(devices: Sequence[str] | None) -> None:
+    """For a worker, which uses all GPUs that TensorFlow sees, or else one CPU device."""
     gpus = {_short_name(gpu.name): gpu for gpu in tf.config.list_physical_devices("GPU")}
     if not gpus:
         warn_of_unused_gpu()
-    if names is not None:
+    if devices is not None:
+        names = list(map(_short_name, devices))
         _check_present(names, ["CPU:0", *gpus])
         if "CPU:0" in names and len(names) > 1:
-            raise UserError("under TF_CONFIG, devices must be either GPUs or CPU:0")
-        gpus = {name: gpu for name, gpu in gpus.items() if name in names}
-        tf.config.set_visible_devices(list(gpus.values()), "GPU")
+            raise UserError("for a worker, devices must be either GPUs or CPU:0")
+        tf.config.set_visible_devices([gpus[name] for name in gpus if name in names], "GPU")
+
+
+@cache
+def _multi_worker_strategy(workers: Workers, on_gpu: bool) -> tf.distribute.Strategy:
+    """Kept, since a process joins once. The rendezvous has put the workers in `TF_CONFIG`."""
     kinds = tf.distribute.experimental.CommunicationImplementation
     options = tf.distribute.experimental.CommunicationOptions(
-        implementation=kinds.NCCL if gpus else kinds.AUTO
+        implementation=kinds.NCCL if on_gpu else kinds.AUTO
     )
     try:
-        if not {"cluster", "task"} <= set(json.loads(os.environ["TF_CONFIG"])):
-            raise ValueError('it needs "cluster" and "task"')
         return tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"TF_CONFIG does not describe a cluster: {error}") from error
+    except RuntimeError as error:
+        raise UserError(
+            f"a worker must join before TensorFlow runs anything ({error}); give init_from and"
+            " teacher by name, and load models afterwards"
+        ) from error

@@ -2,16 +2,18 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from diin_tf.engine.devices import Cluster
+from diin_tf.engine.devices import Cluster, choose_gpus
 from diin_tf.engine.fusing import fused
 from diin_tf.engine.micro_batches import MicroBatching
-from diin_tf.engine.process import using_tf32
+from diin_tf.engine.process import using_tf32, warn_of_mixed_cuda
+from diin_tf.engine.rendezvous import Rendezvous
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
@@ -21,7 +23,8 @@ from diin_tf.runs.origins import official_data
 from diin_tf.runs.protection import check_run_folder, check_writable
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.training import weights
-from diin_tf.training.data import Data, prepare
+from diin_tf.training.data import Data
+from diin_tf.training.inputs import Inputs, check_files, read_inputs, shared_facts
 from diin_tf.training.job import Described, Job
 from diin_tf.training.loop import Training, run_loop
 from diin_tf.training.monitor import Monitor, Silent
@@ -32,37 +35,45 @@ from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
 from keras_models.structure import sublayers
 from preprocessing.progress import log
-from preprocessing.vocabulary import Vocabulary
 
 
-def train(job: Job) -> Results | None:
+def train(job: Job, rendezvous: Rendezvous | None = None) -> Results | None:
     """Returns the final results; on a worker other than the chief, None."""
-    cluster, run = Cluster.find(job.settings.devices), RunFolder(job.run_dir)
-    if cluster.is_chief:
+    run, is_chief = RunFolder(job.run_dir), not rendezvous or rendezvous.workers.index == 0
+    if rendezvous:
+        choose_gpus(job.settings.devices)
+    else:
+        Cluster.find(job.settings.devices)  # refuses wrong ones before anything slow
+    if is_chief:
         check_writable(run.path)
     try:
-        with run.locked() if cluster.is_chief else nullcontext(), using_tf32(job.settings.tf32):
-            results = _train(job, run, cluster)
+        with run.locked() if is_chief else nullcontext(), using_tf32(job.settings.tf32):
+            if is_chief:
+                check_run_folder(run, chain.from_iterable(job.given.values()))
+            cluster, results = _train(job, run, rendezvous)
         cluster.sum_over_workers(np.zeros(1))  # no worker leaves while another is still busy
     except tf.errors.OpError as error:
         cause = " ".join(error.message.split())[-200:]
         if isinstance(error, tf.errors.ResourceExhaustedError):
             advice = "if memory ran out, a smaller --set group_size changes no result"
             raise RunError(f"a resource ran out ({cause}); {advice}") from error
-        if cluster.workers == 1 or isinstance(error, tf.errors.InvalidArgumentError):
+        if not rendezvous or isinstance(error, tf.errors.InvalidArgumentError):
             raise
         advice = "start all workers again to resume from the last checkpoint"
         raise RunError(
-            f"another worker has stopped or cannot be reached ({cause}); {advice}"
+            f"another worker has stopped or cannot be reached ({rendezvous.cause() or cause});"
+            f" {advice}"
         ) from error
     return results
 
 
-def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
+def _train(
+    job: Job, run: RunFolder, rendezvous: Rendezvous | None
+) -> tuple[Cluster, Results | None]:
     settings, resumes = job.settings, run.checkpoint_path.is_file()
-    if cluster.is_chief:
-        check_run_folder(run, (source for sources in job.given.values() for source in sources))
-    data, model, record, described = (_reopen if resumes else _start)(job, run, cluster)
+    cluster, data, model, record, described = _prepare(job, run, resumes, rendezvous)
+    if cluster.on_gpu:
+        warn_of_mixed_cuda()
 
     batching = MicroBatching.choose(data.featuriser.inputs, settings, cluster.on_gpu)
     batching = replace(batching, soft_targets=bool(job.teacher or settings.rehearse))
@@ -93,9 +104,11 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
     try:
         if cluster.is_chief:
             _open_run_folder(training, record, progress)
+        if rendezvous:
+            rendezvous.training_begins()
         with monitor, stop_requests:
             run_loop(training, progress)
-            return _finish(training, progress, described)
+            return cluster, _finish(training, progress, described)
     except (OSError, RunError) as error:
         cause = getattr(error, "strerror", None) or error
         place = f"cannot write to {run.path}: " if isinstance(error, OSError) else ""
@@ -103,17 +116,28 @@ def _train(job: Job, run: RunFolder, cluster: Cluster) -> Results | None:
 
 
 class _Prepared(NamedTuple):
+    cluster: Cluster
     data: Data
     model: PairClassifier
     record: RunRecord
     files: Described
 
 
-def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
-    settings, parent = job.settings, weights.parent_run(job)
-    files = job.files()
-    described = job.describe(files)
-    data = prepare(job, files, parent.vocabulary() if parent else Vocabulary())
+def _prepare(job: Job, run: RunFolder, resumes: bool, rendezvous: Rendezvous | None) -> _Prepared:
+    """A worker finds bad input before it joins the others."""
+    if not rendezvous:
+        cluster, inputs = Cluster.find(job.settings.devices), read_inputs(job, run, resumes)
+    elif job.init_from or job.teacher:  # TensorFlow cannot join once it has run a model
+        cluster = Cluster.join(rendezvous, shared_facts(job, check_files(job, resumes), resumes))
+        inputs = read_inputs(job, run, resumes)
+    else:
+        inputs = read_inputs(job, run, resumes)
+        cluster = Cluster.join(rendezvous, shared_facts(job, inputs.files, resumes))
+    return _reopen(job, run, inputs, cluster) if resumes else _start(job, inputs, cluster)
+
+
+def _start(job: Job, inputs: Inputs, cluster: Cluster) -> _Prepared:
+    settings, (data, described, parent) = job.settings, inputs
     word_width = parent.record.word_width if parent else settings.word_width
     if data.vectors:
         word_width = data.vectors.matrix.shape[1]
@@ -149,33 +173,19 @@ def _start(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
         **job.reading_choices(),
     )
     # The model has its own copy of the vectors now.
-    return _Prepared(replace(data, vectors=None), model, record, described)
+    return _Prepared(cluster, replace(data, vectors=None), model, record, described)
 
 
-def _reopen(job: Job, run: RunFolder, cluster: Cluster) -> _Prepared:
-    files = job.files(with_vectors=False)
-    described = job.describe(files)
-    if differences := job.differences(run, described):
-        raise UserError(
-            f"{run.path} holds another run: {'; '.join(differences)}. To start afresh, choose"
-            " another --run-dir"
-        )
-    data = prepare(job, files, run.vocabulary(), extend=False)
-    record, digest = run.record, run.record.teacher_digest
-    if data.teacher_digest != digest if digest else job.teacher != record.teacher:
-        raise UserError(
-            f"the teacher {job.teacher} has changed since {run.path} began. To start afresh, choose"
-            " another --run-dir"
-        )
+def _reopen(job: Job, run: RunFolder, inputs: Inputs, cluster: Cluster) -> _Prepared:
+    data, record = inputs.data, run.record
     with cluster.strategy.scope():
         model = build_model(
             job.settings, data.featuriser, record.word_width, **record.model_arguments
         )
     if run.best_model_path.is_file():
         check_best_model(run, model)
-    return _Prepared(
-        data, model, record.model_copy(update={"teacher_digest": data.teacher_digest}), described
-    )
+    record = record.model_copy(update={"teacher_digest": data.teacher_digest})
+    return _Prepared(cluster, data, model, record, inputs.files)
 
 
 def _check_workers_agree(run: RunFolder, progress: Progress, cluster: Cluster) -> None:
