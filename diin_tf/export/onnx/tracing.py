@@ -31,7 +31,12 @@ def traced_graph(model: PairClassifier, featuriser: Featuriser) -> onnx.ModelPro
     paths = {id(weight): path for path, weight in weights.items()}
     native = NativeLayers(model, lambda weight: paths[id(weight)])
 
-    with tf.Graph().as_default() as graph:
+    # A function's graph, since in a plain one `==` compares tensors by identity.
+    with (
+        tf.function(lambda: None, autograph=False)
+        .get_concrete_function()
+        .graph.as_default() as graph
+    ):
         inputs, batch = _inputs(featuriser)
         values = {p: tf.compat.v1.placeholder(w.dtype, w.shape) for p, w in weights.items()}
         scope = keras.StatelessScope([(weights[path], value) for path, value in values.items()])
