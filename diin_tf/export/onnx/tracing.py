@@ -15,7 +15,7 @@ from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.onnx.native_layers import NativeLayers
 from diin_tf.export.onnx.nodes import OPSET
-from diin_tf.export.onnx.sessions import LOGITS, TEMPERATURE, WORD_IDS, WORD_VECTORS
+from diin_tf.export.onnx.sessions import FOLDS_PADDING, LOGITS, TEMPERATURE, WORD_IDS, WORD_VECTORS
 from diin_tf.runs.models import seeded
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
@@ -57,7 +57,10 @@ def traced_graph(model: PairClassifier, featuriser: Featuriser) -> onnx.ModelPro
             tensors_to_rename=names,
             opset=OPSET,
         ).make_model("")
-    return _assembled(converted, native, inputs, outputs, values)
+    whole = _assembled(converted, native, inputs, outputs, values)
+    if model.folds_padding:
+        helper.set_model_props(whole, {FOLDS_PADDING: "true"})
+    return whole
 
 
 def _inputs(featuriser: Featuriser) -> tuple[Batch, Batch]:
