@@ -46,6 +46,7 @@ NOT_RUN = {
     ],
     "data.md": ["diin train diin-quick"],
     "experiments.md": ["diin train diin", "diin train --config"],
+    "export.md": ["docker run", "curl"],
     "fidelity.md": ["diin study diin-quick"],
     "hub.md": ["pip install"],
     "pretrained.md": [
@@ -57,6 +58,7 @@ NOT_RUN = {
         "python -m preprocessing.claims",
         "diin train ready-large",
         "python -m diin_tf.runs.packing",
+        "python -m diin_tf.export.onnx",
     ],
     "python.md": ["diin train diin-quick"],
     "scaling.md": [

@@ -45,7 +45,8 @@ def snli(shared):
 @pytest.mark.parametrize("name", ["diin", "gru-single", "kim-snli", "cafe", "diin-contextual"])
 def test_a_float_export_agrees_with_its_run(name, trained, toy, tmp_path):
     model, pairs = diin_tf.load(trained(name)), toy.pairs + ODD_PAIRS
-    randomise(model.network, np.random.default_rng(0))
+    for seed in range(12 if name == "kim-snli" else 1):  # its first weights are very small
+        randomise(model.network, np.random.default_rng(seed))
     expected, export = model.predict(pairs), exported(model, tmp_path / "export")
     assert np.ptp(probabilities(expected[: len(toy.pairs)]), axis=0).max() > 1e-3
     found = export.predict(pairs)
@@ -104,7 +105,7 @@ def test_a_contextual_export_works_without_this_project(trained, toy, tmp_path):
     expected = probabilities(model.predict(pairs))
     np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), expected, atol=1e-5)
     for path in filter(lambda path: path.is_file(), folder.rglob("*")):
-        assert str(tmp_path.parents[2]).encode() + b"/" not in path.read_bytes()
+        assert model.featuriser.encoder_name.encode() not in path.read_bytes()
 
 
 @pytest.fixture(scope="module")

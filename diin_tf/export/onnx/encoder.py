@@ -47,7 +47,7 @@ class EncoderNodes:
         self.head_cells = n.Add(
             n.Unsqueeze(self.cells, [1]), n.Mul(each_head, n.Mul(self.batch, self.length))
         )
-        if encoder.position_buckets:
+        if encoder.position_norm is not None:
             longest, last = encoder.max_positions, n.Squeeze(n.Sub(self.length, 1))
             distances = n.Range(last, n.Sub(-2, last), -1)
             rows = distance_rows(encoder.position_buckets, longest).astype(np.int64)

@@ -26,6 +26,7 @@ class NativeLayers:
         self.nodes, self._weight = Nodes("native"), weight
         self.leaving: list[Value] = []
         self.entering: list[Value] = []
+        layer: Any
         for _, layer in sublayers(model):
             if type(layer) is TransformerEncoder:
                 vars(layer)["call"] = partial(self._encoder, layer)
