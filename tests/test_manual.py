@@ -15,6 +15,7 @@ from diin_tf.inference.checking.result import CheckResult
 from diin_tf.inference.predictor import Predictor
 from keras_models import layers
 from tests import doc_tables
+from tests.helpers import eagerly
 from tests.manual import ALL_PAGES, MANUAL, anchors, links
 
 PYTHON_PAGE = (ROOT / "docs" / "python.md").read_text("utf-8")
@@ -103,8 +104,8 @@ def test_the_examples_of_the_keras_classes_run():
         assert own["logits"].shape == (1, 3)
 
 
+@eagerly
 def test_the_examples_of_the_python_interface_run(toy, gru_run, registry, tmp_path, monkeypatch):
-    """A narrow GRU stands in where an example needs a run, or would trace a whole network."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()
     (tmp_path / "runs" / "gru").symlink_to(gru_run)

@@ -25,7 +25,7 @@ from benchmarks.paths import ROOT
 from benchmarks.tiny_encoders import write_encoder
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
-from tests.conftest import _need
+from tests.conftest import _need, running_eagerly
 from tests.helpers import diin, read_jsonl, start, write_jsonl
 from tests.manual import MANUAL, blocks, commands
 
@@ -130,7 +130,8 @@ class Reader:
         for language, block in blocks(page):
             if language == "python":
                 self.provide(block)
-                exec(compile(block, page.name, "exec"), self.names)
+                with running_eagerly(".fit(" in block):  # for a few steps, tracing costs more
+                    exec(compile(block, page.name, "exec"), self.names)
             elif language in ("sh", "console"):
                 for command in commands(block):
                     if not_run and command.text.startswith(not_run[0]):
@@ -159,7 +160,8 @@ class Reader:
             write_encoder(Path(name), "deberta", max_position_embeddings=128)
 
     def tune(self, folder):
-        result = diin(*TUNING, *SHORT, "--run-dir", folder)
+        with running_eagerly(True):
+            result = diin(*TUNING, *SHORT, "--run-dir", folder)
         assert result.status == 0, result.err
 
     def run(self, command):
@@ -185,7 +187,8 @@ class Reader:
             self.provide("runs/demo" if words[:2] == ["report", "runs"] else command.text)
         if words[0] == "serve":
             return self.serve(words, arguments.port)
-        result = diin(*words)
+        with running_eagerly(words[0] != "export"):
+            result = diin(*words)
         assert result.status == command.status, f"{command.text}\n{result.err}"
         assert result.out, command.text
         self.results.append(result)

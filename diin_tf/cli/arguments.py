@@ -1,7 +1,7 @@
 """The command line's grammar."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -143,7 +143,7 @@ def _imports(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
     parser = _Parser(
         prog="diin",
         description="Trains and studies models of natural language inference.",
@@ -240,7 +240,7 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     return parser, commands.choices
 
 
-def command_parsers() -> dict[str, argparse.ArgumentParser]:
+def command_parsers() -> Mapping[str, argparse.ArgumentParser]:
     """By name. `docs/commands.md` is generated from them."""
     return _parser()[1]
 
