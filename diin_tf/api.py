@@ -79,7 +79,7 @@ def train(
         data_dir: For downloads and caches.
 
     Example:
-        tuned = diin_tf.train(init_from="runs/gru", train="pairs.jsonl", settings={"steps": 5})
+        tuned = diin_tf.train(init_from="runs/gru", train="pairs.jsonl", settings={"steps": 3})
     """
     with needing_full_install("training"):
         from diin_tf.training.planning import plan_job

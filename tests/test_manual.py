@@ -105,13 +105,15 @@ def test_the_examples_of_the_keras_classes_run():
 
 
 @eagerly
-def test_the_examples_of_the_python_interface_run(toy, gru_run, registry, tmp_path, monkeypatch):
+def test_the_other_examples_run(toy, gru_run, trained, registry, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()
     (tmp_path / "runs" / "gru").symlink_to(gru_run)
     for name in ("pairs.jsonl", "test.jsonl"):
         (tmp_path / name).symlink_to(toy.dev_file)
-    ready = diin_tf.load("pretrained")
-    names = {"diin_tf": diin_tf, "keras": keras, "model": ready, **KERAS_CLASSES}
+    ready, narrow = diin_tf.load("pretrained"), diin_tf.load(trained("esim-snli"))
+    names = {"diin_tf": diin_tf, "keras": keras, **KERAS_CLASSES}
     for name in sorted(PUBLIC.keys() - KERAS_CLASSES.keys()):
-        exec(section(PUBLIC[name], "Example"), dict(names))
+        model = narrow if name in ("Predictor.explain", "Predictor.network") else ready
+        exec(section(PUBLIC[name], "Example"), names | {"model": model})
+    assert all((tmp_path / name).exists() for name in ("why.png", "served/model.onnx"))

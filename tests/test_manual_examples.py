@@ -75,6 +75,8 @@ NOT_RUN = {
     "teaching.md": ["diin train esim-snli"],
 }
 TUNING = "train --init-from pretrained --train pairs.csv --run-dir runs/mine".split()
+# These stand in for the ready models where a command trains one or writes its SavedModel.
+NARROW = {"pretrained": "esim-snli", "pretrained-large": "ready-large"}
 SHORT = ["--steps", 2, "--set", "devices=CPU:0"]
 COLUMNS = ["premise", "hypothesis", "label"]
 
@@ -157,11 +159,12 @@ class Reader:
             self.fixture("pretrained_large")
         for name in re.findall(r"hub:(\S+)", text):  # a folder of that name comes first
             _need(find_spec("transformers"), "needs the extra hub")
-            write_encoder(Path(name), "deberta", max_position_embeddings=128)
+            write_encoder(Path(name), "bert")
 
     def tune(self, folder):
+        words = list(map(self.narrow, TUNING))
         with running_eagerly(True):
-            result = diin(*TUNING, *SHORT, "--run-dir", folder)
+            result = diin(*words, *SHORT, "--run-dir", folder)
         assert result.status == 0, result.err
 
     def run(self, command):
@@ -196,8 +199,7 @@ class Reader:
             Path(command.output).write_text(result.out, "utf-8")
 
     def narrow(self, word):
-        """TensorFlow would take a minute over the whole encoder."""
-        return str(self.fixture("trained")("ready-large")) if word == "pretrained-large" else word
+        return str(self.fixture("trained")(NARROW[word])) if word in NARROW else word
 
     def serve(self, words, port):
         """On a free port, to which the page's requests then go."""
