@@ -26,19 +26,19 @@ class NativeLayers:
         self.nodes, self._weight = Nodes("native"), weight
         self.leaving: list[Value] = []
         self.entering: list[Value] = []
-        layer: Any
         for _, layer in sublayers(model):
+            own: Any = vars(layer)
             if type(layer) is TransformerEncoder:
-                vars(layer)["call"] = partial(self._encoder, layer)
+                own["call"] = partial(self._encoder, layer)
             elif type(layer) is FastGRU:
-                vars(layer)["states_from"] = partial(self._gru, layer)
+                own["states_from"] = partial(self._gru, layer)
             elif type(layer) is SentenceLSTM:
-                vars(layer)["call"] = partial(self._lstm, layer.directions)
+                own["call"] = partial(self._lstm, layer.directions)
             elif type(layer) is keras.layers.Bidirectional and _is_plain_lstm(layer.forward_layer):
                 directions = [layer.forward_layer, layer.backward_layer]
-                vars(layer)["call"] = partial(self._keras_lstm, directions)
+                own["call"] = partial(self._keras_lstm, directions)
             elif _is_plain_lstm(layer):
-                vars(layer)["call"] = partial(self._keras_lstm, [layer])
+                own["call"] = partial(self._keras_lstm, [layer])
 
     def _leave(self, tensor: tf.Tensor) -> Value:
         self.leaving.append(tf.identity(tensor, "leaving").name)
