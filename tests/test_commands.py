@@ -9,7 +9,18 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tests.helpers import STORED, diin, finish, probabilities, read_jsonl, start, write_jsonl
+from tests.helpers import (
+    STORED,
+    diin,
+    eagerly,
+    finish,
+    probabilities,
+    read_jsonl,
+    start,
+    write_jsonl,
+)
+
+pytestmark = eagerly
 
 
 def test_evaluate_agrees_with_predict(toy, gru_run, tmp_path):
@@ -61,7 +72,9 @@ def test_standard_input_in_a_quiet_process(gru_run):
 
 
 def test_an_ensemble_averages(toy, gru_run, tmp_path):
-    other = toy.train("gru-double", tmp_path / "other", labels="neutral,entailment,contradiction")
+    other = toy.train(
+        "gru-double", tmp_path / "other", 1, labels="neutral,entailment,contradiction"
+    )
     first, second, both = (
         probabilities(diin("predict", run, toy.dev_file).lines())
         for run in (gru_run, other, f"{gru_run},{other}")

@@ -17,11 +17,12 @@ from diin_tf.training.planning import plan_job
 from diin_tf.training.rehearsal import general_pairs
 from preprocessing.reading.labels import NLI_LABELS, label_order
 from preprocessing.reading.pairs import Pair
-from tests.helpers import diin, probabilities, randomise
+from tests.helpers import diin, eagerly, probabilities, randomise
 
 STILL = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}
 
 
+@eagerly
 def test_it_starts_from_a_loaded_model_as_it_is_and_is_then_calibrated(toy, trained, tmp_path):
     parent = diin_tf.load(trained("sum-snli"))
     kernel = randomise(parent.network, np.random.default_rng(0)).classifier.kernel
@@ -38,6 +39,7 @@ def test_it_starts_from_a_loaded_model_as_it_is_and_is_then_calibrated(toy, trai
         diin_tf.train(init_from=trained("sum-snli"), **options)
 
 
+@eagerly
 def test_a_parent_is_known_by_its_weights_and_not_by_its_folder(toy, trained, tmp_path):
     parent = shutil.copytree(trained("sum-snli"), tmp_path / "parent")
     words = [*toy.command("sum-snli", tmp_path / "sum-snli/seed-0", 1), "missing_vectors=random"]

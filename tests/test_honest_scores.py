@@ -13,7 +13,7 @@ from diin_tf.training import data
 from preprocessing.reading.label_order import better_order
 from preprocessing.reading.labels import NLI_LABELS
 from preprocessing.vocabulary import Vocabulary
-from tests.helpers import STORED, diin, read_jsonl, write_jsonl
+from tests.helpers import STORED, diin, eagerly, read_jsonl, write_jsonl
 
 SPLITS = ["train"] * 6 + ["Validation"] * 2 + ["test"] * 3 + ["spare"]
 
@@ -71,8 +71,8 @@ def run(tmp_path_factory):
     rows = [{"premise": "p 0", "hypothesis": "new", "label": label} for label in "enc"]
     tests = [write_jsonl(folder / f"{name}.jsonl", rows[i:]) for i, name in enumerate("甲乙")]
     files = ["--train", file, "--test", *tests, "--vectors", "none", "--run-dir", folder / "run"]
-    sets = [*narrow("gru-single"), "drop_unknown=false"]
-    result = diin("gru-single", *files, "--steps", 1, "--set", *sets)
+    sets = [*narrow("sum-snli"), "drop_unknown=false"]
+    result = diin("sum-snli", *files, "--steps", 1, "--set", *sets)
     assert result.status == 0, result.err
     (folder / "printed.txt").write_text(result.out)
     return folder / "run"
@@ -91,6 +91,7 @@ def test_a_report_keeps_each_sets_figure_and_names_repeated_pairs(run, tmp_path)
     assert "2 of the 2 pairs of all-dev are also training" in (tmp_path / "report.md").read_text()
 
 
+@eagerly
 def test_training_rows_are_not_scored_by_mistake(run):
     file = run.with_name("all.jsonl")
     assert "--where split=test" in diin("evaluate", run, file).refusal()
@@ -169,6 +170,7 @@ def test_the_collected_cases(shared, tmp_path):
 
 
 @pytest.mark.parametrize("flag", ["--init-from", "--teacher"])
+@eagerly
 def test_training_refuses_an_order_that_its_model_contradicts(flag, demo_run, toy, tmp_path):
     rows = sorted(read_jsonl(toy.train_file), key=lambda row: row["label"])
     numbers = {label: (index + 1) % 3 for index, label in enumerate(NLI_LABELS)}
@@ -178,6 +180,7 @@ def test_training_refuses_an_order_that_its_model_contradicts(flag, demo_run, to
     assert diin(*words, "--labels", "contradiction,entailment,neutral").status == 0
 
 
+@eagerly
 def test_a_submission_keeps_its_ids(run, tmp_path):
     ids = ["-12", "+3a", "@b", "007", "1e5"]
     rows = [{"id": name, "premise": "A dog.", "hypothesis": "It is."} for name in ids]

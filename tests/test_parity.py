@@ -1,21 +1,14 @@
 """Against numbers recorded from the authors' code, within the tolerances stated with them."""
 
-import subprocess
-import sys
-
 import h5py
 import numpy as np
 import pytest
-import tensorflow as tf
 
 from benchmarks import literal
 from benchmarks.paths import ROOT
-from diin_tf.engine.devices import Cluster
-from diin_tf.engine.step import TrainingStep
 from tests.classic_reference import open_reference
-from tests.helpers import batching_for
 from tests.reference import arrays_under
-from tests.replay import replay
+from tests.replay import main, replay
 
 NUMBERS = ROOT / "tests/reference_numbers"
 DIIN = {"logits": 2e-4, "loss": 5e-5, "gradient": 2e-2, "norm": 1e-3, "change": 5e-2, "after": 5e-3}
@@ -37,12 +30,21 @@ def change_error(reference, found, recorded, group="after_steps"):
     return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
 
 
+def assert_gradients(found, recorded, relative, absolute):
+    names = {name for name in recorded if name.startswith("gradients/")}
+    assert names and names == {name for name in found if name.startswith("gradients/")}
+    for name in names:
+        error = np.linalg.norm(found[name] - recorded[name])
+        assert error <= relative * np.linalg.norm(recorded[name]) + absolute, name
+
+
 def assert_replayed(reference, found, recorded):
     allowed = GRU if reference.is_gru else DIIN
     logits = "activations/logits"
     assert np.abs(found[logits] - recorded[logits]).max() < allowed["logits"]
     for name in ("loss/cross_entropy", "loss/l2", "loss/difference", "loss/total"):
         assert found[name] == pytest.approx(recorded[name], abs=allowed["loss"]), name
+    assert_gradients(found, recorded, allowed["gradient"], 1e-5)
     norm, after = "gradient_norm/merged", "loss/total_after_steps"
     assert found[norm] == pytest.approx(recorded[norm], rel=allowed["norm"])
     assert found[after] == pytest.approx(recorded[after], abs=allowed["after"])
@@ -51,60 +53,29 @@ def assert_replayed(reference, found, recorded):
 
 @pytest.mark.parametrize(
     ("name", "changes"),
-    [("diin_word", {}), ("diin_char", {}), ("gru_double", {"group_size": 3})],
+    [("diin_word", {}), ("diin_char", {"group_size": 2}), ("gru_double", {"group_size": 3})],
 )
-def test_logits_losses_and_weight_changes(name, changes, optimised):
+def test_logits_losses_gradients_and_weight_changes(name, changes, optimised):
     reference, recorded = load(name)
     assert_replayed(reference, replay(reference, **changes), recorded)
 
 
-def test_the_replay_command_needs_only_inputs_and_weights(tmp_path):
+def test_the_replay_command_needs_only_inputs_and_weights(tmp_path, optimised):
     reference, recorded = load("gru_single")
     stripped, out = tmp_path / "in.h5", tmp_path / "out.h5"
     with h5py.File(NUMBERS / "gru_single.h5") as whole, h5py.File(stripped, "w") as file:
         file.attrs.update(whole.attrs)
         for name in ("inputs", "labels", "weights"):
             whole.copy(name, file)
-    subprocess.run([sys.executable, "-m", "tests.replay", stripped, out], cwd=ROOT, check=True)
+    main([str(stripped), str(out)])
     with h5py.File(out) as file:
         assert_replayed(reference, arrays_under(file), recorded)
 
 
-@pytest.mark.parametrize(
-    ("name", "fold"),
-    [("diin_word", True), ("diin_word", False), ("diin_char", True)]
-    + [("gru_single", True), ("gru_double", True)],
-)
-def test_gradients(name, fold):
-    reference, recorded = load(name)
-    model, settings = reference.model(), reference.settings(fold=fold, group_size=2)
-    step = TrainingStep(model, settings, Cluster(), batching_for(model, settings))
-    batch = step.batching.convert(reference.batch(), labelled=True)
-    l2_coefficient = tf.constant(recorded.get("loss/l2_coefficient", 0), tf.float32)
-    _, gradients = tf.function(step.gradients, autograph=False)(
-        batch, tf.constant(0), l2_coefficient
-    )
-
-    dense = {}
-    for index, gradient in gradients.items():
-        weight = model.trainable_weights[index]
-        if isinstance(gradient, tf.IndexedSlices):
-            gradient = tf.math.unsorted_segment_sum(
-                gradient.values, gradient.indices, weight.shape[0]
-            )
-        dense[id(weight)] = gradient.numpy()
-    found = reference.in_file_layout(model, lambda weight: dense.get(id(weight)))
-    expected = {n.removeprefix("gradients/"): g for n, g in recorded.items() if "gradients/" in n}
-    assert found.keys() == expected.keys()
-    allowed = (GRU if reference.is_gru else DIIN)["gradient"]
-    for weight, gradient in expected.items():
-        error = np.linalg.norm(found[weight] - gradient)
-        assert error <= allowed * np.linalg.norm(gradient) + 1e-5, weight
-
-
-def test_tensorflow_1s_adadelta():
+def test_unfolded_gradients_and_tensorflow_1s_adadelta():
     reference, recorded = load("diin_word")
     found = replay(reference, optimizer="adadelta-tf1", fold=False, group_size=6)
+    assert_gradients(found, recorded, DIIN["gradient"], 1e-5)
     assert change_error(reference, found, recorded, "after_steps_tf1") < DIIN["change"]
     assert change_error(reference, found, recorded) > 0.2
     original = recorded["gradient_norm/original"]
@@ -135,8 +106,4 @@ def test_the_classic_models_logits_losses_and_gradients(name, group_size):
     assert found["loss/total"] == pytest.approx(recorded["loss/total"], abs=2e-5)
     norm = "gradient_norm/merged"
     assert found[norm] == pytest.approx(recorded[norm], rel=1e-4)
-    names = {name for name in recorded if name.startswith("gradients/")}
-    assert names == {name for name in found if name.startswith("gradients/")}
-    for name in names:
-        error = np.linalg.norm(found[name] - recorded[name])
-        assert error <= 1e-4 * np.linalg.norm(recorded[name]) + 1e-6, name
+    assert_gradients(found, recorded, 1e-4, 1e-6)

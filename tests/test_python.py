@@ -16,14 +16,17 @@ import pytest
 import diin_tf
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow
+from diin_tf.cli.arguments import parse
+from diin_tf.cli.training import job_of
+from tests.forking import fork
 from tests.helpers import (
     STORED,
     assert_same_weights,
     diin,
+    eagerly,
     finish,
     probabilities,
     read_jsonl,
-    start,
 )
 
 EXAMPLE = ROOT / "examples" / "own_model.py"
@@ -60,6 +63,7 @@ def test_training_from_frames_gives_the_commands_weights(toy, gru_run, frame, tm
         train("main")
 
 
+@eagerly
 def test_every_form_of_pairs_gives_the_commands_results(model, gru_run, toy, frame):
     (expected,) = diin("evaluate", gru_run, toy.dev_file, "--json").lines()
     assert model.evaluate(toy.dev_file) == expected
@@ -117,12 +121,13 @@ assert all(answer == answers[0] for answer in answers)
     subprocess.run(command, cwd=tmp_path, env=env | {"PYTHONPATH": str(ROOT)}, check=True)
 
 
-def test_another_keras_backend_is_refused_and_not_replaced(monkeypatch):
+def test_another_keras_backend_is_refused_and_not_replaced(gru_run, monkeypatch):
     monkeypatch.setattr(keras.backend, "backend", lambda: "jax")
     with pytest.raises(diin_tf.UserError, match="KERAS_BACKEND=tensorflow"):
-        diin_tf.load("pretrained")
+        diin_tf.load(gru_run)
 
 
+@eagerly
 def test_a_result_says_whether_its_pair_was_cropped(model):
     results = model.predict([("word " * 12, "a"), ("word " * 13, "a"), ("a", "word " * 13)])
     assert [result["cropped"] for result in results] == [False, True, True]
@@ -150,6 +155,7 @@ def test_the_network_trains_under_fit_with_stock_callbacks(gru_run, frame, tmp_p
     assert keras.models.load_model(tmp_path / "fitted.keras").compiled
 
 
+@eagerly
 def test_encode_gives_the_vectors_that_the_classifier_reads(model, toy):
     premises, hypotheses = zip(*toy.pairs, strict=True)
     x = np.hstack([model.encode(premises), model.encode(hypotheses, side="hypothesis")])
@@ -163,6 +169,7 @@ def test_encode_gives_the_vectors_that_the_classifier_reads(model, toy):
         diin_tf.load(STORED / "v1/demo").encode(["a"])
 
 
+@eagerly
 def test_an_explanation_has_tokens_and_scores_and_draws_itself():
     model, pair = diin_tf.load(STORED / "v1/demo"), ("The calm nurse is reading.", "The nurse is")
     why, (result,) = model.explain(*pair), model.predict([pair])
@@ -182,14 +189,15 @@ def test_fine_tuning_takes_the_network_and_fits_its_recipe_to_the_pairs(toy, gru
         assert result.status == 0 and "from scratch" not in result.err, result.err
         return json.loads((tmp_path / name / "run.json").read_text())["settings"]
 
-    whole, half = settings("whole"), settings("half", "--limit", 30)
+    whole = settings("whole", "--limit", 12)
+    larger = job_of(parse(["train", "--init-from", str(gru_run), "--train", str(toy.train_file)]))
     assert (whole["hidden_width"], whole["tokenizer"], whole["vectors"]) == (
         8,
         "alphanumeric",
         "none",
     )
-    assert whole["steps"] == whole["anneal_steps"] > half["steps"]
-    extended = settings("whole", "--steps", whole["steps"] + 1)
+    assert whole["steps"] == whole["anneal_steps"] < larger.settings.steps
+    extended = settings("whole", "--limit", 12, "--steps", whole["steps"] + 1)
     assert extended == whole | {"steps": whole["steps"] + 1}
     assert "--train" in diin("train", "--init-from", gru_run).refusal()
 
@@ -212,7 +220,7 @@ def test_a_model_of_ones_own_trains_resumes_exports_and_is_reported(toy, registr
     assert "toy_dev,mine,31" in (tmp_path / "scores.csv").read_text()
     assert f"--import {EXAMPLE}" in diin("study", "aligned-words", *own, "--print-commands").out
 
-    message = finish(start("report", run, "--out", tmp_path)).refusal()
+    message = finish(fork("report", run, "--out", tmp_path)).refusal()
     assert "AlignedWords" in message and "--import" in message
     for missing in ("absent.py", "absent"):
         assert missing in diin("list", "--import", missing).refusal()

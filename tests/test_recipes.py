@@ -15,14 +15,19 @@ from diin_tf.engine.step import TrainingStep
 from diin_tf.experiments import find
 from diin_tf.runs.folder import RunFolder
 from keras_models import BowmanEncoders
+from tests.forking import fork
 from tests.helpers import (
     assert_same_weights,
     batching_for,
     checkpoint_arrays,
     diin,
+    eagerly,
+    finish,
     probabilities,
     write_jsonl,
 )
+
+ONE_DEVICE = {"devices": "CPU:0"}
 
 
 def rates(run):
@@ -38,6 +43,7 @@ def test_adagrad_divides_by_the_root_of_a_tenth_plus_all_squares_so_far():
     assert weight.numpy() == pytest.approx([-0.5 * (3 / 9.1**0.5 + 4 / 25.1**0.5)])
 
 
+@eagerly
 def test_setbacks_cut_the_rate_restore_the_best_weights_and_end_the_run(toy, tmp_path):
     # One pair under all three labels is always a third right, so only the first evaluation gains.
     dev = [{"premise": "The baker", "hypothesis": "sings", "label": label} for label in range(3)]
@@ -88,10 +94,12 @@ def test_given_words_stay_frozen_at_unit_length_while_the_others_learn(toy, tmp_
     assert 1e-5 < abs(np.linalg.norm(table[ids["<s>"]]) - 1) < 0.1
 
 
+@eagerly
 def test_fine_tuning_keeps_weights_that_belong_to_no_layer(toy, trained, tmp_path):
     parent, changes = (
         trained("word-attention-snli"),
-        {"steps": 1, "learning_rate": 1e-9, "seed": 1, "calibrate": False},
+        {"steps": 1, "learning_rate": 1e-9, "seed": 1, "calibrate": False, "rehearse": 0}
+        | ONE_DEVICE,
     )
     tuned = diin_tf.train(
         init_from=parent, train=toy.train_file, run_dir=tmp_path, settings=changes
@@ -100,6 +108,7 @@ def test_fine_tuning_keeps_weights_that_belong_to_no_layer(toy, trained, tmp_pat
     np.testing.assert_allclose(after, before, atol=1e-6)
 
 
+@eagerly
 def test_training_can_shorten_or_drop_long_pairs(toy, tmp_path):
     def classifier(name, first_words, **changes):
         rows = [
@@ -116,11 +125,13 @@ def test_training_can_shorten_or_drop_long_pairs(toy, tmp_path):
     assert "drop_cropped drops 3 of 108 training pairs" in result.err
 
 
+@eagerly
 def test_fine_tuning_keeps_the_later_of_two_models_that_tie(toy, trained, tmp_path):
     dev = [("The baker", "sings", label) for label in range(3)]  # always a third right
 
     def best_step(name, **changes):
         options = {"run_dir": tmp_path / name, "settings": {"steps": 3, "eval_every": 1} | changes}
+        options["settings"] |= ONE_DEVICE
         diin_tf.train(init_from=trained("sum-snli"), train=toy.train_file, dev=dev, **options)
         return RunFolder(tmp_path / name).results().best_step
 
@@ -128,16 +139,18 @@ def test_fine_tuning_keeps_the_later_of_two_models_that_tie(toy, trained, tmp_pa
     assert best_step("earlier", later_wins_ties=False) == 1
 
 
+@eagerly
 def test_a_tiny_held_out_set_gets_a_warning(toy, trained, tmp_path):
     flags = ["--init-from", trained("sum-snli"), "--train", toy.train_file, "--steps", 1]
+    flags += ["--set", "devices=CPU:0"]
     assert "by chance" in diin("train", *flags, "--run-dir", tmp_path / "few").err
-    result = diin("train", *flags, "--run-dir", tmp_path / "more", "--set", "holdout=0.5")
+    result = diin("train", *flags, "holdout=0.5", "--run-dir", tmp_path / "more")
     assert result.status == 0 and "by chance" not in result.err
 
 
 def test_a_study_sets_each_model_beside_its_hypothesis_only_twin(toy, tmp_path):
     flags = [*toy.files, "--run-dir", tmp_path, "--steps", 30, "--set", *narrow("sum-snli")]
-    assert diin("study", "sum-snli", "--hypothesis-only", *flags).status == 0
+    assert finish(fork("study", "sum-snli", "--hypothesis-only", *flags)).status == 0
     blind = tmp_path / "sum-snli-hypothesis-only/seed-0"
     answers = diin_tf.load(blind).predict([(premise, "The baker") for premise, _ in toy.pairs])
     assert np.ptp(probabilities(answers), axis=0).max() < 1e-6

@@ -20,6 +20,7 @@ from diin_tf import figures
 from diin_tf.report import phenomena
 from preprocessing.reading.pair_file import PairFile
 from preprocessing.reading.sources import Source
+from tests.forking import fork
 from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
 
 MARKUP, FORMULA = "<b>$5 & $6</b>", "=1+1"
@@ -258,16 +259,16 @@ def test_the_page_in_a_browser(report, chromium, tmp_path):
 
 
 def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path):
-    words = ["study", "gru-single", "--seeds", "0,1", "2", *toy.files, "--run-dir", tmp_path]
-    words += ["--steps", 90, "--set", *narrow("gru-single"), "patience_epochs=99"]
+    words = ["study", "sum-snli", "--seeds", "0,1", "2", *toy.files, "--run-dir", tmp_path]
+    words += ["--steps", 90, "--set", *narrow("sum-snli"), "patience_epochs=99"]
 
     def unfinished():
         lines = diin(*words, "--print-commands").out.splitlines()
         return [shlex.split(line)[-1][-1] for line in lines]
 
     assert unfinished() == ["0", "1", "2"]
-    toy.train("gru-single", tmp_path / "gru-single/seed-0", 90, patience_epochs=99)
-    toy.train("gru-single", tmp_path / "gru-single/seed-2", 1, seed=2)  # other settings
+    toy.train("sum-snli", tmp_path / "sum-snli/seed-0", 90, patience_epochs=99)
+    toy.train("sum-snli", tmp_path / "sum-snli/seed-2", 1, seed=2)  # other settings
     assert unfinished() == ["1", "2"]
 
     process = start(*words)
@@ -277,9 +278,9 @@ def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path)
     assert "stopped and saved" in finish(process).err
     assert unfinished() == ["1", "2"]
 
-    result = finish(start(*words))
+    result = finish(fork(*words))
     assert result.status == 1
     assert "Resuming" in result.err
     assert "seed-2 failed" in result.err
-    assert table(tmp_path / "report-gru-single", "scores")[0]["Seeds"] == "2"
-    assert "seed-2 failed" in (tmp_path / "report-gru-single/report.html").read_text()
+    assert table(tmp_path / "report-sum-snli", "scores")[0]["Seeds"] == "2"
+    assert "seed-2 failed" in (tmp_path / "report-sum-snli/report.html").read_text()

@@ -12,7 +12,7 @@ from benchmarks.samples import narrow
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training import teaching
-from tests.helpers import assert_same_weights, diin, probabilities, read_jsonl, write_jsonl
+from tests.helpers import assert_same_weights, diin, eagerly, probabilities, read_jsonl, write_jsonl
 
 
 def test_the_loss_mixes_the_teachers_answer_with_any_gold_label(toy, trained, tmp_path):
@@ -34,6 +34,7 @@ def test_the_loss_mixes_the_teachers_answer_with_any_gold_label(toy, trained, tm
     assert RunFolder(tmp_path).metrics()[0]["cross_entropy"] == pytest.approx(expected, abs=1e-5)
 
 
+@eagerly
 def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, tmp_path):
     teacher = shutil.copytree(trained("sum-snli"), tmp_path / "teacher")
     texts = [
@@ -70,6 +71,7 @@ def test_answers_survive_an_interruption_and_a_taught_run_resumes(toy, trained, 
     assert "has changed" in train("a", 6).refusal()
 
 
+@eagerly
 def test_a_study_does_not_count_another_teachers_run_as_finished(toy, trained, tmp_path):
     teacher, run = trained("sum-snli"), tmp_path / "sum-snli/seed-0"
     toy.train("sum-snli", run, 1, ["--teacher", teacher])
@@ -78,6 +80,7 @@ def test_a_study_does_not_count_another_teachers_run_as_finished(toy, trained, t
     assert str(run) in diin(*words, "pretrained").out
 
 
+@eagerly
 def test_augmented_pairs_join_the_training_data(shared, toy, tmp_path):
     flags = ["--data-dir", tmp_path / "data"]
     run = toy.train("sum-snli", tmp_path / "run", 1, flags, augment=40)
@@ -97,6 +100,7 @@ def test_augmented_pairs_join_the_training_data(shared, toy, tmp_path):
         (["--teacher", "absent"], "absent is not a run folder"),
     ],
 )
+@eagerly
 def test_mistakes_are_named(words, cause, toy, trained):
     words = [trained("sum-snli") if word == "TEACHER" else word for word in words]
     flags = ["--train", toy.train_file, "--vectors", "none"]
