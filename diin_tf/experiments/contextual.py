@@ -37,9 +37,9 @@ _ON_AN_ENCODER: dict[str, Any] = {
 }
 _TUNED_WHOLE = _ON_AN_ENCODER | {
     "length": 128,
-    "batch_size": 64,
+    "batch_size": 32,
     "learning_rate": 1e-3,
-    "encoder_rate": 0.2,
+    "encoder_rate": 0.1,
     "cpu_group_size": 32,
     "round_to": 4,
 }

@@ -12,16 +12,16 @@ from preprocessing.progress import log
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 
-MINILM = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MINILM = "cross-encoder/ms-marco-MiniLM-L12-v2"
 NLI_DEBERTA = "cross-encoder/nli-deberta-v3-xsmall"
 # The encoders of our experiments: the revision, and each file's SHA-256.
 PINNED = {
     MINILM: (
-        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        "7b0235231ca2674cb8ca8f022859a6eba2b1c968",
         {
-            CONFIG: "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+            CONFIG: "69a745055b0307584d2903ea5cf4e1899254e511834f358be80d049918b144d8",
             TOKENIZER: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-            WEIGHTS: "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+            WEIGHTS: "1ed84b90cdf3518f76ec9bb93a16f97887eea7c4e7ee5dfb03cc297e394fbbc3",
         },
     ),
     NLI_DEBERTA: (
