@@ -35,3 +35,17 @@ def test_it_finds_what_the_sample_sources_support(pretrained_large, shared):
         )
         found[name] = [result["label"] == "entailment" for result in results]
     assert found == expected and len(found) > 3
+
+
+def test_another_language_is_marked_and_not_entailed_and_jargon_is_read(pretrained_large):
+    jargon = "Levetiracetam, lamotrigine and topiramate are anticonvulsants."
+    turkish, chinese, english = pretrained_large.predict(
+        [
+            ("Adam bugün okula gitmedi.", "Adam bugün okula gitti."),
+            ("他今天没有去学校。", "他今天去学校。"),
+            (jargon, "Lamotrigine is an anticonvulsant."),
+        ]
+    )
+    for result in (turkish, chinese):
+        assert result["mostly_unknown"] and result["label"] != "entailment"
+    assert (english["mostly_unknown"], english["label"]) == (False, "entailment")

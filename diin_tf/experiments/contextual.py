@@ -37,6 +37,7 @@ _ON_AN_ENCODER: dict[str, Any] = {
 }
 _TUNED_WHOLE = _ON_AN_ENCODER | {
     "length": 128,
+    "doubts_unknown": False,  # a small table of pieces breaks up ordinary words too
     "batch_size": 32,
     "learning_rate": 1e-3,
     "encoder_rate": 0.1,

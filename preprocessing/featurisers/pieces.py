@@ -17,12 +17,14 @@ from preprocessing.featurisers.arrays import Arrays, ArraySpec, Tokens
 from preprocessing.featurisers.base import Featuriser
 from preprocessing.reading.columns import SENTENCES
 from preprocessing.reading.pairs import Pair, Sentence
+from preprocessing.text.familiarity import is_mostly_in_pieces
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _START, _END, _UNKNOWN = "[CLS]", "[SEP]", "[UNK]"
 _LONG_TEXT = 10_000  # characters
+_SPACE = "▁"  # starts a word in SentencePiece
 _MARKER = re.compile(r"\[((?:CLS|SEP|PAD|MASK)\])")
 HUB_INPUTS = ("input_ids", "token_type_ids", "attention_mask")
 
@@ -38,6 +40,7 @@ class PieceFeaturiser(Featuriser):
 
     encoder_name: str
     adapter_rank: int = 0
+    doubts_unknown: bool = False
 
     @cached_property
     def tokenizer_path(self) -> Path:
@@ -93,6 +96,17 @@ class PieceFeaturiser(Featuriser):
         from preprocessing.encoders.weights import checkpoint_weights
 
         return checkpoint_weights(Checkpoint(self.encoder_name), labels)
+
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        def is_one_piece(word: str) -> bool:
+            return any(self.tokenizer.token_to_id(x) is not None for x in (_SPACE + word, word))
+
+        if not self.doubts_unknown:
+            return False
+        seen = self.visible(pair)
+        return any(
+            is_mostly_in_pieces(s.text, is_one_piece) for s in (seen.premise, seen.hypothesis)
+        )
 
     def exported_inputs(self, arrays: Arrays) -> Arrays:
         return {name: array.astype(np.int64) for name, array in hub_inputs(arrays).items()}

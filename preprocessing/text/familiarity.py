@@ -1,7 +1,7 @@
 """Whether a vocabulary knows enough of a sentence for a model to read it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 # An English vocabulary has many of these, from names and quotations, but no model learned them.
 _FUNCTION_WORDS = {
@@ -30,3 +30,12 @@ class Familiarity:
         count = sum(word == word.lower() or word.lower() in self.foreign for word in unknown)
         known = len(words) - len(unknown)
         return count >= max(known, 2) or (bool(words) and not known)
+
+
+def is_mostly_in_pieces(text: str, is_one_piece: Callable[[str], bool]) -> bool:
+    """For an encoder, which reads jargon well by its pieces, and another language badly."""
+    words = _LETTERS.findall(text)
+    broken = [word for word in words if not (is_one_piece(word) or is_one_piece(word.lower()))]
+    whole = len(words) - len(broken)
+    count = sum(word == word.lower() for word in broken)  # names do not count
+    return count >= max(2 * whole, 3) or not (whole or "".join(broken).isascii())
