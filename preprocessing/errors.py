@@ -2,9 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # What the small install, which is for prediction and serving, leaves out.
-_NOT_IN_SMALL_INSTALL = (
-    "tensorflow keras tensorboard tf2onnx h5py matplotlib pyarrow requests scipy"
-)
+_NOT_IN_SMALL_INSTALL = "tensorflow keras tensorboard tf2onnx h5py matplotlib requests scipy"
 
 
 class InputError(ValueError):
@@ -32,6 +30,6 @@ def needing_full_install(purpose: str) -> Iterator[None]:
         if package not in _NOT_IN_SMALL_INSTALL.split():
             raise
         raise InputError(
-            f"{purpose} needs the full install, with TensorFlow, and {package} is missing here; in"
-            " the project's folder, run: pip install ."
+            f"{purpose} needs the full install, with TensorFlow; in a clone of the project, run:"
+            " pip install ."
         ) from error

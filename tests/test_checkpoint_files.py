@@ -1,13 +1,14 @@
 """Finding an encoder's files in the hub's cache, and what is said when they cannot be had."""
 
 import hashlib
+from contextlib import suppress
 
 import huggingface_hub.constants
 import pytest
 
 from diin_tf import UserError
 from preprocessing.encoders import checkpoint
-from preprocessing.encoders.checkpoint import Checkpoint
+from preprocessing.encoders.checkpoint import NLI_DEBERTA, Checkpoint
 
 REVISION = "a" * 40
 
@@ -55,3 +56,11 @@ def test_a_folder_that_lacks_a_file_is_named(tmp_path):
         Checkpoint(str(tmp_path)).file("model.safetensors")
     with pytest.raises(UserError, match="neither a folder nor a name"):
         Checkpoint(str(tmp_path / "absent")).file("config.json")
+
+
+def test_a_folder_never_stands_in_for_a_pinned_encoder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / NLI_DEBERTA).mkdir(parents=True)
+    (folder / "config.json").write_text("{}")
+    with suppress(UserError):  # without the hub
+        assert Checkpoint(NLI_DEBERTA).file("config.json").read_text() != "{}"

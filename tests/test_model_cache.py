@@ -38,8 +38,11 @@ def test_a_killed_process_and_two_at_once_leave_one_sound_file(folder, tmp_path)
 def test_a_damaged_file_is_made_again_and_another_model_gets_its_own(folder, tmp_path):
     expected = diin_tf.load(folder, data_dir=tmp_path).predict([PAIR])
     (path,) = tmp_path.glob("cache/*.onnx")
-    path.write_bytes(path.read_bytes()[:5000])
-    assert diin_tf.load(folder, data_dir=tmp_path).predict([PAIR]) == expected
+    sound = path.read_bytes()
+    for damaged in (sound[:5], sound[:5_000_000] + bytes(100) + sound[5_000_100:]):
+        path.write_bytes(damaged)
+        assert diin_tf.load(folder, data_dir=tmp_path).predict([PAIR]) == expected
+        assert path.read_bytes() != damaged
 
     record = json.loads((folder / "run.json").read_text())
     (folder / "run.json").write_text(json.dumps(record | {"temperature": 9.0}))

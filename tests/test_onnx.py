@@ -1,5 +1,6 @@
 """ONNX exports, and the ready models on ONNX Runtime."""
 
+import os
 import shutil
 from itertools import islice
 
@@ -82,6 +83,12 @@ def test_a_graph_that_answers_otherwise_is_refused(gru_run, tmp_path, monkeypatc
         model.export(tmp_path / "export", format="onnx")
 
 
+def test_an_existing_folder_is_filled_and_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert diin("export", "pretrained", ".", "--format", "onnx").status == 0
+    assert sorted(os.listdir()) == ["assets.extra", "model.onnx"]
+
+
 def test_bad_options_are_refused(tmp_path):
     assert "int8 needs" in diin("export", "pretrained", tmp_path / "out", "--int8").refusal()
     with pytest.raises(diin_tf.UserError, match="saved_model or onnx, not 'tflite'"):
@@ -145,11 +152,13 @@ def test_an_export_is_protected_and_its_damage_is_named(small_int8, toy, tmp_pat
 
 def test_a_ready_model_follows_its_network_once_that_is_asked_for(toy, tmp_path):
     model, pairs = diin_tf.load("pretrained"), [*toy.pairs, *ODD_PAIRS, (LONG, "A cat naps.")]
-    before, network = model.predict(pairs), model.network
+    before, digest, network = model.predict(pairs), model.digest, model.network
+    assert model.digest == digest
     np.testing.assert_allclose(
         probabilities(model.predict(pairs)), probabilities(before), atol=1e-5
     )
     network.classifier.bias.assign([-50, 50, -50])
+    assert model.digest != digest
     for changed in (model, exported(model, tmp_path / "export")):
         assert {result["label"] for result in changed.predict(pairs)} == {"neutral"}
 

@@ -4,6 +4,7 @@ Its folder holds the packed weights, and an ONNX graph that only names them.
 """
 
 import threading
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ from preprocessing.files import cached, key_of
 from preprocessing.progress import log
 from preprocessing.reading.pairs import Pair
 
-_CACHE_VERSION = 1  # raise it when the same graph and weights come to give another file
+_CHUNK = 1 << 20
+_CACHE_VERSION = 2  # raise it when `write_model` changes, so that cached models are made again
 
 
 class PackedBackend(Backend):
@@ -45,6 +47,7 @@ class PackedBackend(Backend):
             )
         self._answering: Backend = OnnxBackend(self._session(), stored, featuriser)
         self._keras: Backend | None = None
+        self._first_digest: list[int] = []
         self._opening = threading.Lock()
 
     def logits(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
@@ -54,12 +57,13 @@ class PackedBackend(Backend):
         return self._answering.word_statistics(words)
 
     def weight_bytes(self) -> Iterable[bytes]:
-        if self._answering is self._keras:
+        if self._answering is self._keras and self._network_digest() != self._first_digest:
             return self._answering.weight_bytes()
         return [self._stored.packed_weights_path.read_bytes()]
 
     def network(self) -> Any:
         self._answering = self._with_keras("network")  # the caller may change the weights
+        self._first_digest = self._first_digest or self._network_digest()
         return self._answering.network()
 
     def network_tools(self, purpose: str) -> Any:
@@ -88,6 +92,9 @@ class PackedBackend(Backend):
             )
             return self._keras
 
+    def _network_digest(self) -> list[int]:
+        return list(map(zlib.crc32, self._answering.weight_bytes()))
+
     def _weights(self) -> Weights:
         stored = self._stored
         with reading(stored.packed_weights_path):
@@ -100,7 +107,7 @@ class PackedBackend(Backend):
         try:
             if not record.int8:
                 return open_session(self._graph, self._weights())
-            key = key_of(self._digest, record.model_dump(), _CACHE_VERSION, ort.__version__)
+            key = key_of(self._digest, record.model_dump(), _CACHE_VERSION)
             return cached(self._data_dir / "cache" / f"model-{key}.onnx", self._write, _read)
         except RUNTIME_ERRORS as error:
             raise UserError(f"{self._stored.path} is damaged: {error}") from error
@@ -111,13 +118,26 @@ class PackedBackend(Backend):
         weights = self._weights()
         log.info(f"Preparing {self._stored.name} for its first use")
         write_model(self._graph, weights, int8=True, path=path)
+        with path.open("ab") as file:
+            file.write(_seal(path, path.stat().st_size))
 
 
 def _read(path: Path) -> ort.InferenceSession:
-    try:
-        return open_session(path)
-    except RUNTIME_ERRORS as error:
-        raise ValueError(f"{path} is missing or damaged: {error}") from error
+    size = path.stat().st_size - len(_seal(path, 0))
+    with path.open("rb") as file:
+        file.seek(size)
+        if file.read() != _seal(path, size):
+            raise ValueError(f"{path} is damaged")
+    return open_session(path)
+
+
+def _seal(path: Path, size: int) -> bytes:
+    """The checksum of the file's first bytes, as a model's `doc_string`, which may come last."""
+    checksum = 0
+    with path.open("rb") as file:
+        for start in range(0, size, _CHUNK):
+            checksum = zlib.crc32(file.read(min(_CHUNK, size - start)), checksum)
+    return b"\x32\x08%08x" % checksum  # protobuf's field 6, with 8 bytes
 
 
 open_backend = PackedBackend

@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with needing_full_install("--import"):
             arguments = parse(sys.argv[1:] if argv is None else argv)
         module, function = arguments.handler.split(".")
-        with needing_full_install("training" if module == "training" else "this command"):
+        with needing_full_install("training" if module == "training" else f"`diin {function}`"):
             return getattr(import_module(f"diin_tf.cli.{module}"), function)(arguments)
 
     return exit_status(command)

@@ -41,7 +41,8 @@ def predict(arguments: Namespace) -> None:
     pairs = iter(_pairs(arguments))
     first = list(islice(pairs, FEW_PAIRS + 1))  # a file that cannot be read fails at once
     if arguments.explain and not is_hub_model(arguments.run):
-        start_tensorflow()
+        with needing_full_install("--explain"):
+            start_tensorflow()
     predictor = open_model(arguments, eager=len(first) <= FEW_PAIRS)
     rows = _predictions(predictor, chain(first, pairs))
     first_row = next(rows)  # no header is printed before an error
@@ -79,7 +80,8 @@ def export(arguments: Namespace) -> None:
         raise UserError("export needs a single run folder, not a hub model")
     check_export(arguments.folder, arguments.format, arguments.int8)
     if arguments.format != "onnx" or needs_tensorflow(arguments.run):
-        start_tensorflow()
+        with needing_full_install("any export but a ready model's with --format onnx"):
+            start_tensorflow()
     model = open_predictor(arguments.run, data_folder(arguments.data_dir))
     model.export(arguments.folder, arguments.format, arguments.int8)
     print(arguments.folder)

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import math
 import os
 import platform
 import shutil
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import distributions
+from pathlib import Path
 
 from preprocessing.progress import log
 
@@ -27,7 +29,17 @@ _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(count or 1, _container_cores() or count or 1)
+
+
+@cache
+def _container_cores() -> int | None:
+    """As from `docker run --cpus`, which leaves all of the host's cores visible."""
+    with suppress(OSError, ValueError):  # without a limit, the quota is "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
+        return math.ceil(quota / period)
+    return None
 
 
 def parallel_micro_batches() -> int:

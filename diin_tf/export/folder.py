@@ -23,27 +23,31 @@ def check_export(folder: Path, format: str, int8: bool) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists and is not an empty folder")
     check_output(folder)
-    check_writable(folder.absolute().parent)
+    check_writable(folder)
 
 
 @contextmanager
 def new_export(
     folder: Path, run: StoredModel, featuriser: Featuriser, runtime: str, int8: bool = False
 ) -> Iterator[StoredModel]:
-    """The caller writes the graph. A server that watches `folder` never sees half an export."""
+    """The caller writes the graph. A server that waits for a new folder never sees half of it."""
     record = ModelRecord.model_validate(
         run.record.model_dump() | {"runtime": runtime, "int8": int8}
     )
     record.settings |= featuriser.public_options
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+    # An existing folder stays, since it may be a mount point or a shell's working directory.
+    place = folder if folder.exists() else folder.parent
+    with tempfile.TemporaryDirectory(dir=place, prefix=".partial-") as scratch:
         export = StoredModel(Path(scratch, "export"), EXPORT_RECORD)
         export.path.mkdir()
         yield export
         export.write_record(record)
         export.write_vocabulary(featuriser.vocabulary)
         featuriser.save_files(export.path)
-        if folder.exists():
-            folder.rmdir()  # Windows does not replace even an empty folder
-        export.path.replace(folder)
+        if place == folder:
+            for part in sorted(export.path.iterdir(), key=export.record_path.is_relative_to):
+                part.replace(folder / part.name)  # the record comes last
+        else:
+            export.path.replace(folder)

@@ -5,6 +5,7 @@ folder in the package. What a model answers never depends on where its folder li
 """
 
 import os
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,8 @@ class StoredModel:
         if not self.record_path.is_file():
             inside = next(self.path.glob(f"*/{RUN_RECORD}"), None)
             hint = f"; did you mean {inside.parent}?" if inside else ""
+            if not self.path.exists() and (near := get_close_matches(str(self.path), READY_MODELS)):
+                hint = f"; did you mean {near[0]}?"
             if not inside and str(self.path) in READY_MODELS:
                 hint = "; rename this folder in order to use the package's model of that name"
             raise UserError(f"{self.path} is not a run folder: it has no {RUN_RECORD}{hint}")

@@ -1,6 +1,8 @@
 """The routes."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response, Security
@@ -42,6 +44,7 @@ def create_app(
     app.state.bodies = BodyReader()
     app.add_middleware(Gate, key=key, on_loopback=on_loopback)
     _add_model_routes(app, Scheduler(model), has_a_key=key is not None)
+    name = Path(model.name).name if os.path.isdir(model.name) else model.name  # no local path
     html, headers = page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
 
     @app.get("/health", response_model_exclude_none=True)
@@ -49,7 +52,7 @@ def create_app(
         """Answers once the model is ready, also while the queue is full."""
         if not has_key(request.scope, key):
             return schemas.Health(version=version)
-        return schemas.Health(version=version, model=model.name, labels=list(model.labels))
+        return schemas.Health(version=version, model=name, labels=list(model.labels))
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:

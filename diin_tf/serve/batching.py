@@ -20,7 +20,7 @@ class BatchingLane(Lane):
     """An idle model starts at once: there is no timer for a batch to fill.
 
     Clients that wait for each answer settle into two batches of equal size. A batch takes at most
-    half of the lane's work, and one that is smaller than the running batch does not join it.
+    half of the lane's work, and a second starts only when as much waits as is running.
     """
 
     def __init__(self, model: Predictor, capacity: int) -> None:

@@ -43,7 +43,7 @@ class Checkpoint:
     name: str
 
     def file(self, filename: str) -> Path:
-        if os.path.isdir(self.name):
+        if self.name not in PINNED and os.path.isdir(self.name):
             if not (path := Path(self.name, filename)).is_file():
                 raise InputError(f"the encoder {self.name} has no {filename}")
             return path
@@ -108,6 +108,7 @@ def _downloaded(repository: str, filename: str, revision: str | None, again: boo
             raise InputError(f"cannot store {repository} in the hub's cache: {error}") from error
         raise InputError(
             f"{repository} has to be downloaded once, and the Hugging Face hub cannot be reached"
-            f" ({type(error).__name__}). Either run `diin export` on a machine that can reach it,"
-            " and copy that folder here, or use `pretrained`, which needs no download"
+            f" ({type(error).__name__}). Either run `diin export MODEL FOLDER --format onnx` on a"
+            " machine that can reach it, and copy that folder here, or use `pretrained`, which"
+            " needs no download"
         ) from error

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +15,13 @@ _BATCH_ROWS = 1000
 _BUFFER_BYTES = 1 << 20  # without a buffer, PyArrow loads a whole row group
 
 
+def _require_pyarrow(scan: Scan) -> None:
+    if not find_spec("pyarrow"):  # it would nearly double the small install
+        raise InputError(f"reading {scan.source} needs PyArrow; run: pip install pyarrow")
+
+
 def parquet_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
+    _require_pyarrow(scan)
     import pyarrow.parquet
 
     scan.layout = "Parquet"
@@ -25,6 +32,7 @@ def parquet_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
 
 
 def arrow_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
+    _require_pyarrow(scan)
     import pyarrow.ipc
 
     scan.layout = "Arrow"
@@ -36,6 +44,7 @@ def arrow_rows(scan: Scan, file: IO[bytes]) -> Iterator[Row]:
 
 def saved_dataset_rows(scan: Scan) -> Iterator[Row]:
     """A folder from `save_to_disk`. The parts of a DatasetDict get a `split` column."""
+    _require_pyarrow(scan)
     import pyarrow.ipc
 
     scan.layout, folder = "saved dataset", scan.source.path

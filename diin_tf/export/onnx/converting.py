@@ -4,21 +4,13 @@ import numpy as np
 
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
-from diin_tf.export.onnx.running import Runner
+from diin_tf.export.onnx.probing import PROBES, TOLERANCE, probed
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, TEMPERATURE, Weights, open_session
 from diin_tf.export.onnx.tracing import traced_graph
 from diin_tf.inference.calibration import softmax
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
 from preprocessing.featurisers import Featuriser
-from preprocessing.reading.pairs import Pair
-
-_TOLERANCE = 1e-4
-_PROBES = [
-    Pair.of_text("A man in a red shirt is playing a guitar on a stage.", "A woman sleeps."),
-    Pair.of_text("Dogs run.", "Two dogs are not running through the park in 2018."),
-    Pair.of_text("", "Yes"),
-]
 
 
 def converted(
@@ -42,13 +34,13 @@ def converted(
     weights = {path: w.numpy() for path, w in weights_by_path(model).items() if path in named}
     weights[TEMPERATURE] = np.array(temperature, np.float32)
 
-    features = featuriser(_PROBES)
+    features = featuriser(PROBES)
     try:
-        logits = Runner(open_session(graph, weights), featuriser).logits(features)
+        found = probed(open_session(graph, weights), featuriser)
     except RUNTIME_ERRORS as error:
         raise refusal(error) from error
-    expected = model(MicroBatching(featuriser.inputs, len(_PROBES)).convert(features)).numpy()
-    difference = np.abs(softmax(logits) - softmax(expected, temperature)).max()
-    if not difference <= _TOLERANCE:
+    expected = model(MicroBatching(featuriser.inputs, len(PROBES)).convert(features)).numpy()
+    difference = np.abs(found - softmax(expected, temperature)).max()
+    if not difference <= TOLERANCE:
         raise refusal(f"its probabilities would differ by {difference:.1g}")
     return graph, weights

@@ -52,12 +52,13 @@ class EncoderNodes:
             distances = n.Range(last, n.Sub(-2, last), -1)
             rows = distance_rows(encoder.position_buckets, longest).astype(np.int64)
             self.distances = n.Gather(rows, n.Add(n.Clip(distances, -longest, longest), longest))
+            # Seen from the key, the distances run the other way.
             self.opposites = n.Slice(self.distances, [-1], [-(2**62)], [0], [-1])
             table = weight(encoder.positions.embeddings)
             self.distance_table = self._normalised(table, encoder.position_norm)
 
     def vectors(self, first: bool) -> Value:
-        """As the encoder's `call`."""
+        """(batch, L, width), or with `first` only each text's first token: (batch, width)."""
         n, encoder = self.nodes, self.encoder
         rows = self._normalised(self._embedded(), encoder.input_norm)
         for block in encoder.blocks:

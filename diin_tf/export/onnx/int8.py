@@ -18,9 +18,10 @@ _LARGEST = 127
 _ZERO = np.uint8(128)  # the fast kernels take unsigned activations
 _TINY = 1e-20  # keeps a row of zeros from a division by zero
 _SMALLEST_SIDE = 16  # a narrower matrix, such as the last layer's, gains nothing
+_TO_THE_END = 2**62  # of a slice
 _CONTRIBUTED = "com.microsoft"
 
-Rounded = tuple[Value, Value]  # whole numbers, and the steps that they count
+Rounded = tuple[Value, Value]  # 8-bit values, and their scales
 
 
 def quantise(model: onnx.ModelProto) -> None:
@@ -120,7 +121,7 @@ def _convolution(n: Nodes, x: Value, kernel: Rounded, bias: Value = "") -> Value
     values, steps = _rounded_rows(n, n.Flatten(grid, axis=1))
     padded = n.Pad(n.Reshape(values, n.Shape(grid)), [0, 1, 1, 0] * 2, _ZERO)
     for axis in (2, 1):
-        shifted = (n.Slice(padded, [i], [i - 2 or 2**62], [axis]) for i in range(3))
+        shifted = (n.Slice(padded, [i], [i - 2 or _TO_THE_END], [axis]) for i in range(3))
         padded = n.Concat(*shifted, axis=3)
     sums = _product(n, (padded, n.Reshape(steps, [-1, 1, 1, 1])), kernel)
     return n.Transpose(n.Add(sums, bias) if bias else sums, perm=[0, 3, 1, 2])

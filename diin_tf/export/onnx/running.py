@@ -27,7 +27,9 @@ class Runner:
         self._session, self._featuriser = session, featuriser
         self._group_tokens, self._names = group_size * _USUAL_TOKENS, list(featuriser.inputs)
         # Where padding changes the last bit of a sum, rounding to int8 would magnify that.
-        self._may_pad = not (int8 and FOLDS_PADDING in session.get_modelmeta().custom_metadata_map)
+        self._mixes_lengths = not (
+            int8 and FOLDS_PADDING in session.get_modelmeta().custom_metadata_map
+        )
         self.has_words = WORD_IDS in (spec.name for spec in session.get_inputs())
         self._no_words = {WORD_IDS: np.zeros(0, np.int32)} if self.has_words else {}
         self._callers: set[int] = set()
@@ -67,7 +69,8 @@ class Runner:
         order = np.lexsort((premises, -lengths))
         ends = np.cumsum(lengths[order])
         count = threads * np.ceil(ends[-1] / (self._group_tokens * threads))
+        # A group ends where a key changes. The first cuts the tokens into equal shares.
         keys = [(ends - lengths[order] / 2) * count // ends[-1]]
-        if not self._may_pad:
+        if not self._mixes_lengths:
             keys += [premises[order], hypotheses[order]]
         return np.split(order, np.flatnonzero(np.diff(keys).any(axis=0)) + 1)

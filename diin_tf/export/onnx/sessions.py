@@ -38,14 +38,17 @@ def write_folded(graph: bytes, weights: Weights, path: Path) -> None:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(path)
     options.add_session_config_entry("session.disable_prepacking", "1")
-    _session(graph, weights, options, ["MatMulAddFusion"])  # `quantise` looks for MatMul
+    try:
+        _session(graph, weights, options, ["MatMulAddFusion"])  # `quantise` looks for MatMul
+    except native.InvalidProtobuf as error:
+        raise OSError("the disk is full, or the model has over 2 GB") from error
 
 
 def _session(
     graph: Path | bytes, weights: Weights, options: ort.SessionOptions, disabled: list[str]
 ) -> ort.InferenceSession:
     options.intra_op_num_threads = 1
-    options.log_severity_level = 4  # errors are raised too
+    options.log_severity_level = 4  # it would log the errors that it also raises
     values = [ort.OrtValue.ortvalue_from_numpy(np.asarray(w, order="C")) for w in weights.values()]
     if values:
         options.add_external_initializers(list(weights), values)
