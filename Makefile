@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The oldest that the extra allows.
+TORCH := torch==2.13.0
 
-.PHONY: demo test lint hub
+.PHONY: demo test lint hub all-extras
 
 demo: .venv/.installed
 	$(BIN)/diin demo
@@ -17,6 +19,15 @@ lint: .venv/.installed-dev
 
 hub: .venv/.installed-hub
 
+# All that the tests can use, in one quick step. pip fetches PyTorch, since it may know a CPU build.
+all-extras:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/python -m pip download --quiet --no-deps --dest .venv/wheels $(TORCH)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev,hub]' .venv/wheels/torch-*
+	rm -r .venv/wheels
+	touch .venv/.installed .venv/.installed-dev .venv/.installed-hub
+
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
@@ -26,7 +37,6 @@ hub: .venv/.installed-hub
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-# The oldest PyTorch that the extra allows. Where pip finds a CPU build of it, that one comes first.
 .venv/.installed-hub: .venv/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[hub]' torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable '.[hub]' $(TORCH)
 	touch $@
