@@ -13,6 +13,7 @@ from tests.helpers import (
     assert_same_weights,
     checkpoint_arrays,
     diin,
+    eagerly,
     probabilities,
     read_jsonl,
     write_jsonl,
@@ -35,10 +36,14 @@ def test_the_demo_learns_and_says_what_it_is(demo_run):
     )
 
 
-def test_the_seed_decides_the_run(toy, gru_run, tmp_path):
-    assert_same_weights(toy.train("gru-single", tmp_path / "same", 12), gru_run)
-    other = checkpoint_arrays(toy.train("gru-single", tmp_path / "other", 12, seed=1))
-    assert any((array != other[name]).any() for name, array in checkpoint_arrays(gru_run).items())
+@eagerly
+def test_the_seed_decides_the_run(toy, tmp_path):
+    first, same, other = (
+        toy.train("sum-snli", tmp_path / str(n), 2, seed=seed) for n, seed in enumerate([0, 0, 1])
+    )
+    assert_same_weights(first, same)
+    ours, theirs = map(checkpoint_arrays, (first, other))
+    assert any((array != theirs[name]).any() for name, array in ours.items())
 
 
 def test_tensorboard_has_every_part(gru_run):
@@ -57,6 +62,7 @@ def test_tensorboard_has_every_part(gru_run):
     assert words.count("\n") == vectors.count("\n")
 
 
+@eagerly
 def test_tensorboard_forgets_the_steps_that_a_resumed_run_repeats(toy, gru_run, tmp_path):
     run = shutil.copytree(gru_run, tmp_path / "run")
     toy.train("gru-single", run, 14, log_every=1)
@@ -67,9 +73,18 @@ def test_tensorboard_forgets_the_steps_that_a_resumed_run_repeats(toy, gru_run, 
     assert [event.step for event in events.Tensors("loss/total")] == [12, 13, 14, 15]
 
 
+@eagerly
+def test_tensorboard_has_the_pictures_of_the_best_model(toy, tmp_path):
+    ties = {"learning_rate": 1e-9, "eval_every": 1, "later_wins_ties": True}
+    run = toy.train("sum-snli", tmp_path, 3, **ties)
+    events = EventAccumulator(str(run / "tensorboard"), {"tensors": 0}).Reload()
+    for tag in ("confusion/toy_dev", "mistakes/toy_dev"):
+        assert events.Tensors(tag)[-1].step == results(run)["best_step"] == 3
+
+
 def test_a_small_corpus_stops_early_keeps_the_best_and_can_be_extended(toy, tmp_path):
     options = {"learning_rate": 1e-9, "eval_every": 1000, "patience": 35_000, "patience_epochs": 2}
-    run = toy.train("gru-single", tmp_path, 100, sgd_after=6, log_every=6, **options)
+    run = toy.train("sum-snli", tmp_path, 100, sgd_after=6, log_every=6, **options)
     assert [line["step"] for line in evaluations(run)] == [6, 12, 18]
     assert (results(run)["best_step"], results(run)["stopped_early"]) == (6, True)
     rates = [line["learning_rate"] for line in read_jsonl(run / "metrics.jsonl") if "loss" in line]
@@ -77,14 +92,14 @@ def test_a_small_corpus_stops_early_keeps_the_best_and_can_be_extended(toy, tmp_
     best = keras.models.load_model(run / "best.keras").get_weights()[-1]
     assert not any(np.array_equal(best, array) for array in checkpoint_arrays(run).values())
 
-    toy.train("gru-single", run, 100, sgd_after=6, **options)
+    toy.train("sum-snli", run, 100, sgd_after=6, **options)
     assert results(run)["step"] == 18
-    toy.train("gru-single", run, 101, sgd_after=6, **options)
+    toy.train("sum-snli", run, 101, sgd_after=6, **options)
     assert results(run)["step"] > 18
 
 
 def test_patience_waits_for_the_warm_up(toy, tmp_path):
-    run = toy.train("gru-single", tmp_path, 100, learning_rate=1e-9, patience=6, warmup_steps=12)
+    run = toy.train("sum-snli", tmp_path, 100, learning_rate=1e-9, patience=6, warmup_steps=12)
     assert (results(run)["best_step"], results(run)["step"]) == (6, 18)
 
 
@@ -98,8 +113,8 @@ def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
         "--run-dir",
         run := tmp_path / "run",
     ]
-    sets = [*narrow("gru-single"), "optimizer=adam", "learning_rate=0.03"]
-    assert diin("gru-single", *files, "--steps", 12, "--set", *sets).status == 0
+    sets = [*narrow("sum-snli"), "optimizer=adam", "learning_rate=0.03"]
+    assert diin("sum-snli", *files, "--steps", 12, "--set", *sets).status == 0
     assert results(run)["best_step"] == 6
     stored, best = (
         RunFolder(run).predictions("toy_dev", 31),
@@ -108,8 +123,9 @@ def test_test_files_are_scored_with_the_best_model(toy, tmp_path):
     np.testing.assert_allclose(probabilities(stored), probabilities(best), atol=1e-6)
 
 
+@eagerly
 def test_word_vectors_start_from_the_file(toy, tmp_path):
-    run = toy.train("demo", tmp_path, 1, train_words=False, precision="bfloat16")
+    run = toy.train("demo", tmp_path, 1, train_words=False, precision="bfloat16", dense_blocks=1)
     predictor = diin_tf.load(run)
     table = predictor.network.word_table.embeddings.numpy()
     word, *numbers = toy.vectors.read_text().splitlines()[3].split()
@@ -119,6 +135,7 @@ def test_word_vectors_start_from_the_file(toy, tmp_path):
     assert predictor.network.compute_dtype == "float32"
 
 
+@eagerly
 def test_starting_from_a_run(toy, gru_run, tmp_path):
     (tmp_path / "v.txt").write_text("baker" + " 9" * 8 + "\nzebra" + " 7" * 8 + "\n")
     rows = [

@@ -57,6 +57,7 @@ class Monitor(Silent):
         self._kept_bytes = progress.metrics_bytes
         self._step_seconds: list[float] = []
         self._drawn_at = -math.inf
+        self._undrawn: dict[int, Mapping[str, np.ndarray]] = {}  # probabilities, by step
 
     def __enter__(self) -> None:
         with ExitStack() as stack:
@@ -70,7 +71,8 @@ class Monitor(Silent):
             self._open = stack.pop_all()
 
     def __exit__(self, *_: object) -> None:
-        self._open.close()
+        with self._open:
+            self._draw()
 
     def stepped(self, step: int, seconds: float) -> None:
         self._bar.update()
@@ -115,15 +117,25 @@ class Monitor(Silent):
         self._board.add_accuracies(
             step, {**accuracy, "train": on_train, "best_dev": progress.best_accuracy}
         )
-        # On a small corpus, drawing would take longer than the epoch.
-        if progress.is_at_best or time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
+        # On a small corpus drawing takes longer than an epoch, so the best model's pictures wait.
+        is_time = time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_PICTURES
+        if progress.is_at_best:
+            self._undrawn.clear()
+        if progress.is_at_best or is_time:
             self._board.add_weights(step, model)
-            for name, pairs in self.data.dev.items():
-                self._board.add_mistakes(step, name, pairs, probabilities[name])
-            self._drawn_at = time.monotonic()
+            self._undrawn[step] = probabilities
+        if is_time:
+            self._draw()
         scores = ", ".join(f"{name} {value:.2%}" for name, value in accuracy.items())
         best = " (best)" if progress.best_step == step else ""
         log.info(f"step {step:,}, epoch {epoch:.2f}: train {on_train:.2%}, {scores}{best}")
+
+    def _draw(self) -> None:
+        undrawn, self._undrawn = self._undrawn, {}
+        for step, probabilities in undrawn.items():
+            for name, pairs in self.data.dev.items():
+                self._board.add_mistakes(step, name, pairs, probabilities[name])
+        self._drawn_at = time.monotonic()
 
     def log_embeddings(self, model: PairClassifier) -> None:
         if model.word_table is not None and self.data.featuriser.vocabulary.words:
