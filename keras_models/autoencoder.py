@@ -46,26 +46,29 @@ class TrigramAutoencoder(keras.layers.Layer):
         """Trains on the sentences' trigrams. Returns the share that it reconstructs exactly."""
         trigrams, shares = _count_trigrams(batches)
         symbols = np.eye(self.alphabet_size + 1, dtype="float32")[:, 1:]  # symbol 0 is a zero row
-        inputs = symbols[trigrams].reshape(len(trigrams), -1)
-
+        one_hot = [
+            keras.layers.Lambda(lambda ids: ops.take(symbols, ids, axis=0)),
+            keras.layers.Flatten(data_format="channels_last"),
+        ]
         encoder = [keras.layers.Dense(layer.units, "tanh") for layer in (self.hidden, self.code)]
         decoder = [
             keras.layers.Dense(self.hidden.units, "tanh"),
             keras.layers.Dense(3 * len(symbols)),
             keras.layers.Reshape((3, len(symbols))),
         ]
-        network = keras.Sequential([*encoder, *decoder])
+        network = keras.Sequential([keras.Input((3,), dtype="int32"), *one_hot, *encoder, *decoder])
         network.compile(
             keras.optimizers.Adam(3e-3),
             keras.losses.SparseCategoricalCrossentropy(from_logits=True),
             jit_compile=False,
+            steps_per_execution=100,
         )
-        for drawn in np.random.choice(len(trigrams), (_STEPS, _BATCH_SIZE), p=shares):
-            network.train_on_batch(inputs[drawn], trigrams[drawn])
+        drawn = trigrams[np.random.choice(len(trigrams), _STEPS * _BATCH_SIZE, p=shares)]
+        network.fit(drawn, drawn, batch_size=_BATCH_SIZE, shuffle=False, verbose=0)
 
         for own, trained in zip((self.hidden, self.code), encoder, strict=True):
             own.set_weights(trained.get_weights())
-        rebuilt = ops.convert_to_numpy(network(inputs)).argmax(axis=-1)
+        rebuilt = ops.convert_to_numpy(network(trigrams)).argmax(axis=-1)
         return float(shares @ (rebuilt == trigrams).all(axis=1))
 
 
