@@ -4,8 +4,6 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import diin_tf
 from benchmarks.samples import narrow, random_batch
@@ -15,7 +13,7 @@ from keras_models import KIM
 from keras_models.layers import SentenceLSTM
 from preprocessing.reading.pairs import Pair
 from preprocessing.vocabulary import Vocabulary
-from tests.helpers import ONE_OF_EACH_MODEL, batching_for, randomise
+from tests.helpers import ONE_OF_EACH_MODEL, batching_for, eagerly, randomise
 
 VARIANTS = ["lstm-snli", "decomposable-intra-snli", "residual-snli"]
 
@@ -27,16 +25,12 @@ def test_a_pairs_logits_depend_on_neither_its_batch_nor_its_padding(name):
         chosen = chosen.changed({"relation_attention": 2, "relation_pooling": True})
     model = build_model(chosen, chosen.featuriser(Vocabulary(tuple("abcdefg"), tuple("abc"))), 5)
     randomise(model, np.random.default_rng(0))
-    batching, length = batching_for(model, chosen), st.integers(0, model.length)
-
-    @settings(max_examples=4)
-    @given(st.lists(st.tuples(length, length), min_size=2, max_size=3), st.integers(0, 99))
-    def check(lengths, seed):
-        batch = batching.convert(random_batch(model, lengths, np.random.default_rng(seed)))
-        alone = batching.cropped({key: tf.constant(array[:1]) for key, array in batch.items()})
-        np.testing.assert_allclose(model(alone)[0], model(batch)[0], atol=2e-5)
-
-    check()
+    batching, most = batching_for(model, chosen), model.length
+    lengths = [(0, 0), (1, most - 1), (5, 3), (most, most)]
+    batch = batching.convert(random_batch(model, lengths, np.random.default_rng(0)))
+    for row, logits in enumerate(model(batch)[:-1]):
+        alone = batching.cropped({key: tf.constant(x[row : row + 1]) for key, x in batch.items()})
+        np.testing.assert_allclose(model(alone)[0], logits, atol=2e-5)
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH_MODEL)
@@ -110,6 +104,7 @@ def test_kims_relations(shared, first, second, numbers):
 
 
 @pytest.mark.parametrize("name", ["word-attention-snli", "decomposable-snli", "kim-snli"])
+@eagerly
 def test_models_with_attention_explain_themselves(name, trained, tmp_path):
     model = diin_tf.load(trained(name))
     explanation = model.explain("The sad baker is singing", "The baker sleeps")
@@ -125,6 +120,7 @@ def test_models_with_attention_explain_themselves(name, trained, tmp_path):
 @pytest.mark.parametrize(
     ("name", "width"), [("sum-snli", 8), ("infersent-snli", 8), ("shortcut", 8)]
 )
+@eagerly
 def test_sentence_encoders_give_vectors(name, width, trained):
     model, sentences = diin_tf.load(trained(name)), ["The baker sings", "The sad baker is reading"]
     vectors = model.encode(sentences)
@@ -133,6 +129,7 @@ def test_sentence_encoders_give_vectors(name, width, trained):
     np.testing.assert_allclose(model.encode(sentences[:1])[0], vectors[0], atol=1e-6)
 
 
+@eagerly
 def test_evidence_leaves_room_for_the_markers(trained):
     pair = " ".join("abcdefghijklmnopqrstuvwxyz"), "k l"
     (result,) = diin_tf.load(trained("infersent-snli")).predict([pair], long_premise="split")

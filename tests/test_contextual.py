@@ -20,6 +20,7 @@ from keras_models.structure import stored_weights
 from tests.helpers import (
     ODD_PAIRS,
     checkpoint_arrays,
+    eagerly,
     probabilities,
 )
 
@@ -101,6 +102,7 @@ def test_an_adapter_resumes_on_two_devices(trained, toy, tmp_path):
     assert 0 < min(changes) <= max(changes) < 2 * find("ready-large").settings.learning_rate
 
 
+@eagerly
 def test_tuning_starts_from_the_adapter_and_takes_two_way_rows_and_a_teacher(
     trained, toy, tmp_path
 ):
@@ -113,7 +115,7 @@ def test_tuning_starts_from_the_adapter_and_takes_two_way_rows_and_a_teacher(
         train=pairs,
         dev=pairs,
         run_dir=tmp_path,
-        settings={"steps": 1, "learning_rate": 1e-9},
+        settings={"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"},
     )
     before, after = stored_weights(parent.network), stored_weights(tuned.network)
     assert before.keys() == after.keys()

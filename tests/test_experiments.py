@@ -25,7 +25,7 @@ from diin_tf.runs.record import ROLES
 from diin_tf.training.job import Job
 from diin_tf.training.stopping import Limits
 from preprocessing.vocabulary import Vocabulary
-from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, probabilities, read_jsonl
+from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, eagerly, probabilities, read_jsonl
 
 
 def full_size(name, **changes):
@@ -272,11 +272,12 @@ def test_a_networks_settings_default_to_its_constructors_arguments(name):
     assert plain.network().keys() <= narrow_model(name).get_config().keys()
 
 
+@eagerly
 def test_a_users_own_variant(toy, tmp_path):
     config = tmp_path / "mine.json"
     changes = {"dense_layers": 1, "keep_rate": 0.5}
     config.write_text(json.dumps({"name": "mine", "base": "gru-single", "changes": changes}))
-    _, *flags = toy.command("gru-single", tmp_path / "run", keep_rate=0.75)
+    _, *flags = toy.command("gru-single", tmp_path / "run", 1, keep_rate=0.75)
     assert diin("train", "--config", config, *flags).status == 0
     record = json.loads((tmp_path / "run/run.json").read_text())
     assert (record["experiment"], record["base"]) == ("mine", "gru-single")

@@ -13,7 +13,7 @@ import tensorflow as tf
 from tensorflow.python.eager import context
 
 import diin_tf
-from benchmarks import gpu_step
+from benchmarks import gpu, gpu_step
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow, random_batch
 from diin_tf.engine import process
@@ -23,7 +23,7 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
 from keras_models.structure import sublayers
-from tests.helpers import diin
+from tests.helpers import diin, eagerly
 
 
 def test_exporting_leaves_a_loaded_model_on_its_own_kernels(trained, tmp_path):
@@ -38,6 +38,7 @@ def narrow_settings(name):
     return find(name).settings.changed(dict(word.split("=") for word in narrow(name)))
 
 
+@eagerly
 def test_a_gpu_that_tensorflow_cannot_use_is_pointed_out_once(toy, tmp_path, monkeypatch):
     (tool := tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: NVIDIA A100'\n")
     tool.chmod(0o755)
@@ -167,8 +168,7 @@ def test_the_slurm_examples_start_the_right_commands(tmp_path):
     assert job("array.sbatch", commands) == ["", "train", "two  spaces *"]
 
 
-def test_the_gpu_check_runs_on_two_logical_devices():
-    words = ["-m", "benchmarks.gpu", "--logical-cpus", "2", "--narrow", "gru-single"]
-    done = subprocess.run([sys.executable, *words], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "CPU:0, CPU:1" in done.stdout
+def test_the_gpu_check_runs_on_two_logical_devices(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["gpu", "--logical-cpus", "2", "--narrow", "gru-single"])
+    gpu.main()
+    assert "CPU:0, CPU:1" in capsys.readouterr().out

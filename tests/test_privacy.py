@@ -34,7 +34,9 @@ def test_an_export_holds_no_rare_word_and_no_path(pairs, toy, tmp_path):
     settings = {"steps": 1, "hidden_width": 4, "chars": True, "length": 12, "devices": "CPU:0"}
     options = {"vectors": toy.vectors, "run_dir": folder / "parent", "settings": settings}
     parent = diin_tf.train("sum-snli", train=toy.train_file, **options)
-    model = diin_tf.train(init_from=parent, **pairs, run_dir=folder / "run", settings={"steps": 2})
+    model = diin_tf.train(
+        init_from=parent, **pairs, run_dir=folder / "run", settings={"steps": 2, "devices": "CPU:0"}
+    )
     model.export(export := folder / "export")
 
     content = b"".join(path.read_bytes() for path in export.rglob("*") if path.is_file())

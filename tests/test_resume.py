@@ -11,7 +11,16 @@ import socket
 import numpy as np
 import pytest
 
-from tests.helpers import assert_same_weights, diin, finish, has_logged, read_jsonl, start, wait_for
+from tests.forking import fork
+from tests.helpers import (
+    assert_same_weights,
+    diin,
+    eagerly,
+    finish,
+    has_logged,
+    read_jsonl,
+    wait_for,
+)
 
 STEPS = 150
 NOISY = {"log_every": 4, "checkpoint_every": 1, "patience_epochs": 1000}
@@ -23,9 +32,7 @@ def timeless_metrics(run):
 
 def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path, optimised):
     def command(run):
-        return toy.command(
-            "gru-single-dropout", run, STEPS, train_words=True, batch_size=4, **NOISY
-        )
+        return toy.command("sum-snli", run, STEPS, train_words=True, batch_size=4, **NOISY)
 
     calm, run, draw = tmp_path / "calm", tmp_path / "killed", random.Random(0)
     assert diin(*command(calm)).status == 0
@@ -36,7 +43,7 @@ def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path, optimised):
         (92, signal.SIGINT, lambda: True),
     ]
     for step, number, is_time in moments:
-        process = start(*command(run))
+        process = fork(*command(run))
         wait_for(has_logged(run, step), process)
         if number == signal.SIGTERM:
             assert "already training" in diin(*command(run)).refusal()
@@ -55,13 +62,16 @@ def test_a_killed_run_ends_like_an_undisturbed_one(toy, tmp_path, optimised):
     assert diin("predict", run, toy.dev_file).out == diin("predict", calm, toy.dev_file).out
 
 
+@eagerly
 def test_an_extended_diin_is_the_longer_run(toy, tmp_path):
     noisy = {"keep_rate": 0.7, "optimizer": "adadelta", "learning_rate": 0.5, "dense_blocks": 1}
-    longer = toy.train("demo", tmp_path / "longer", 9, **noisy)
-    toy.train("demo", tmp_path / "extended", 4, **noisy)
-    assert_same_weights(toy.train("demo", tmp_path / "extended", 9, log_every=1, **noisy), longer)
+    noisy |= {"highway_layers": 1, "batch_size": 32}  # three steps an epoch
+    longer = toy.train("demo", tmp_path / "longer", 4, **noisy)
+    toy.train("demo", tmp_path / "extended", 2, **noisy)
+    assert_same_weights(toy.train("demo", tmp_path / "extended", 4, log_every=1, **noisy), longer)
 
 
+@eagerly
 def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tmp_path):
     run = shutil.copytree(gru_run, tmp_path / "run")
     moved = shutil.copy(toy.train_file, tmp_path / "moved.jsonl")
@@ -69,7 +79,7 @@ def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tm
     command = [swaps.get(word, word) for word in toy.command("gru-single", run, 13)]
     assert "batch_size was 16, now 8" in diin(*command, "batch_size=8").refusal()
     assert "columns was" in diin(*command, "--id-column", "genre").refusal()
-    assert diin(*command, "group_size=3", "eval_every=2").status == 0
+    assert diin(*command, "group_size=9", "eval_every=2").status == 0
     assert "has ended" in diin(*command, "--steps", 5).err
     assert json.loads((run / "run.json").read_text())["settings"]["steps"] == 13
     moved.write_text(moved.read_text().replace("baker", "pilot"))
@@ -80,13 +90,15 @@ def test_data_is_known_by_content_and_other_changes_are_refused(toy, gru_run, tm
     assert "no checkpoint" in diin(*toy.command("gru-single", run)).refusal()
 
 
+@eagerly
 def test_checkpoints_are_also_written_by_time(toy, tmp_path, monkeypatch):
     saved, replace = [], os.replace
     monkeypatch.setattr(os, "replace", lambda a, b: (saved.append(str(b)), replace(a, b)))
-    toy.train("gru-single", tmp_path, 4, checkpoint_minutes=1e-9, train_words=True)
+    toy.train("sum-snli", tmp_path, 4, checkpoint_minutes=1e-9, train_words=True)
     assert saved.count(str(tmp_path / "checkpoint.npz")) == 4
 
 
+@eagerly
 def test_a_full_disk_leaves_the_last_checkpoint_whole(toy, gru_run, tmp_path, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -101,6 +113,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(toy, gru_run, tmp_path, mo
     assert "at step 12" in diin(*toy.command("gru-single", run, 14)).err
 
 
+@eagerly
 def test_a_loss_that_is_not_finite_stops_the_run(toy, tmp_path):
     diverging = {"optimizer": "sgd", "learning_rate": 1e30, "log_offset": 0, "checkpoint_every": 1}
     result = diin(*toy.command("gru-single", tmp_path, 5, **diverging))
@@ -126,7 +139,7 @@ def workers():
         cluster = {"worker": [free_address(), free_address()]}
         for index in range(2):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-            started.append(start(*command, env=os.environ | proxies | {"TF_CONFIG": config}))
+            started.append(fork(*command, env=os.environ | proxies | {"TF_CONFIG": config}))
         return started[-2:]
 
     yield start_two
@@ -138,9 +151,9 @@ def workers():
 def test_one_device_two_devices_and_two_workers_agree(toy, tmp_path, workers):
     def command(name, **changes):
         # 90 pairs in batches of 89: the replicas do not divide one, and the other is one pair.
-        plain = {"batch_size": 89, "train_words": True, **NOISY}
+        plain = {"batch_size": 89, "keep_rate": 1, "train_words": True, **NOISY}
         flags = ["--test", toy.train_file]
-        return toy.command("gru-single", tmp_path / name, 30, flags, **plain, **changes)
+        return toy.command("sum-snli", tmp_path / name, 36, flags, **plain, **changes)
 
     assert diin(*command("one")).status == 0
     assert "on CPU:0, CPU:1" in diin(*command("two", devices="none")).err

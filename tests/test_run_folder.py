@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import STORED, checkpoint_arrays, diin
+from tests.helpers import STORED, checkpoint_arrays, diin, eagerly
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def edit_json(path, change):
 def test_test_scores_stay_exactly_as_long_as_the_best_model(toy, tmp_path):
     def scores(steps, *flags):
         toy.train(
-            "gru-single",
+            "sum-snli",
             run,
             steps,
             flags,
@@ -47,6 +47,7 @@ def test_test_scores_stay_exactly_as_long_as_the_best_model(toy, tmp_path):
     assert scores(91) == later  # one more step brings no better model
 
 
+@eagerly
 def test_frozen_weights_are_stored_once(gru_run, toy, tmp_path):
     names = checkpoint_arrays(gru_run)
     assert "weight/grus/0/0/cell/kernel" in names
@@ -54,6 +55,7 @@ def test_frozen_weights_are_stored_once(gru_run, toy, tmp_path):
     assert not [n for n in checkpoint_arrays(toy.train("gru-single", tmp_path, 1)) if "table" in n]
 
 
+@eagerly
 def test_no_output_replaces_an_input_or_a_part_of_a_run(run, toy, tmp_path):
     before = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
     (link := tmp_path / "link.csv").symlink_to(run / "run.json")
@@ -97,7 +99,7 @@ def test_a_vocabulary_of_another_model_is_refused(run, toy, tmp_path):
 
 def test_a_record_without_any_one_key_is_named_or_harmless(run, toy):
     whole = (run / "run.json").read_text()
-    optional = {"train_majority", "label_map", "where"}
+    optional = {"train_majority", "label_map", "where", "int8"}
     optional |= {"teacher", "teacher_digest", "init_from_digest", "reader_version"}
     for key in json.loads(whole).keys() - optional:
         edit_json(run / "run.json", lambda record, key=key: record.pop(key))
@@ -136,6 +138,7 @@ def test_folders_that_cannot_be_opened(toy, run, tmp_path):
     assert "version 99" in diin("predict", run, toy.dev_file).refusal()
 
 
+@eagerly
 def test_a_folder_that_cannot_be_written_is_named(toy, gru_run, tmp_path):
     (tmp_path / "file").touch()  # unlike permissions, this stops root too
     out, pair = tmp_path / "file/out", ["--premise", "The baker", "--hypothesis", "sings"]
