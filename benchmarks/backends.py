@@ -56,7 +56,8 @@ def check(folder):
         expected = inputs.pop("logits")
         for precision in PRECISIONS if jax.default_backend() == "gpu" else ["float32"]:
             with jax.default_matmul_precision(PRECISIONS[precision]):
-                error = np.abs(model.predict_on_batch(inputs) - expected).max()
+                # Keras would run a model with an LSTM operation by operation.
+                error = np.abs(jax.jit(model.__call__)(inputs) - expected).max()
             print(f"{name}, {precision}: logits within {error:.1e}")
             failed += [] if error < TOLERANCES[precision] else [f"{name} in {precision}"]
     if failed:

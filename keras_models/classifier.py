@@ -88,7 +88,11 @@ class Classifier(keras.Model):
                 )
                 for name, shape in self.input_shapes.items()
             }
-            self.classify(*self.sentences(empty), None)
+            if keras.backend.backend() == "jax":  # which would compile each operation that it runs
+                specs = {name: keras.KerasTensor(x.shape, x.dtype) for name, x in empty.items()}
+                keras.Operation.compute_output_spec(self, specs)
+            else:
+                self.classify(*self.sentences(empty), None)
 
     def sentences(
         self, inputs: Mapping[str, Tensor], noise: Noise | None = None
