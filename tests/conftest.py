@@ -1,7 +1,9 @@
 import gc
 import os
+import pickle
 import shutil
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from unittest.mock import patch
 
 import pytest
@@ -135,6 +137,25 @@ def made_once(tmp_path_factory):
         return root / name
 
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _share_wordnet_tables(made_once):
+    """An export's tables of all WordNet take long to build, so only one test process does it."""
+
+    from diin_tf.export.graph_featurisers import matching, relations
+
+    def shared_result(build):
+        def write(path):
+            path.write_bytes(pickle.dumps(build()))
+
+        return cache(lambda: pickle.loads(made_once(build.__name__, write).read_bytes()))
+
+    with (
+        patch.object(matching, "_wordnet_entries", shared_result(matching._wordnet_entries)),
+        patch.object(relations, "_tables", shared_result(relations._tables)),
+    ):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -45,6 +45,10 @@ class _Entry(NamedTuple):
 class _PartOfSpeech:
     def __init__(self, name: str) -> None:
         self.endings = [rule.split(">") for rule in _ENDINGS[name].split()]
+        self._endings_by_letter = {
+            letter: [rule for rule in self.endings if rule[0][-1] == letter]
+            for letter in {ending[-1] for ending, _ in self.endings}
+        }
         entries = (line.split(" ", 1) for line in _lines(f"index.{name}"))
         # The licence's lines start with a space.
         self.index = {lemma: entry for lemma, entry in entries if lemma}
@@ -54,7 +58,7 @@ class _PartOfSpeech:
     def base_forms(self, word: str) -> list[str]:
         bases = self.irregular.get(word) or [
             word.removesuffix(ending) + base
-            for ending, base in self.endings
+            for ending, base in self._endings_by_letter.get(word[-1:], ())
             if word.endswith(ending)
         ]
         return [form for form in (word, *bases) if form in self.index]
