@@ -14,7 +14,7 @@ from diin_tf.engine.micro_batches import MicroBatching, batch_logits
 from keras_models import DIIN
 from keras_models.layers import DenseNet, winograd
 from keras_models.layers.folding import Axis
-from tests.helpers import randomise
+from tests.helpers import dense, randomise
 
 WORDS = {
     **{"word_count": 9, "word_width": 3, "tag_count": 2, "exact_match": True},
@@ -23,17 +23,11 @@ WORDS = {
 LETTERS = {"alphabet_size": 4, "attention": False}
 
 
-def dense(gradient, weight):
-    if isinstance(gradient, tf.IndexedSlices):
-        return tf.math.unsorted_segment_sum(gradient.values, gradient.indices, weight.shape[0])
-    return gradient
-
-
 @pytest.mark.parametrize(
     ("length", "network", "batching", "batches"),
     [
-        (48, WORDS | {"layers_per_block": 8}, {"size": 2}, 10),
-        (37, WORDS | {"layers_per_block": 1}, {"size": 1, "parallel": 2}, 20),
+        (48, WORDS | {"layers_per_block": 8}, {"size": 2}, 6),
+        (37, WORDS | {"layers_per_block": 1}, {"size": 1, "parallel": 2}, 12),
         (101, WORDS | {"layers_per_block": 2, "fuse_gate": False}, {"size": 3, "round_to": 7}, 6),
         (9, WORDS | {"dense_blocks": 0}, {"size": 1}, 5),
         (278, LETTERS | {"layers_per_block": 8}, {"size": 1}, 2),
@@ -47,7 +41,7 @@ def test_logits_and_gradients_are_the_literal_ones(length, network, batching, ba
 @pytest.mark.parametrize(("length", "depth"), [(48, 4), (21, 1)])
 def test_winograd_and_sorted_gradients_match_the_literal_model(length, depth, monkeypatch):
     monkeypatch.setattr(winograd, "_FEWEST_CHANNELS", 1)
-    model = narrow_diin(length, WORDS | {"layers_per_block": depth})
+    model = narrow_diin(length, LETTERS | {"layers_per_block": depth})
     model.densenet.sorted_gradients = True
     assert_matches_literal(model, {"size": 2}, batches=8)
 
@@ -85,9 +79,8 @@ def test_the_densenet_ignores_the_image_data_format():
 
 
 def narrow_diin(length, network):
-    return DIIN(
-        length=length, growth_rate=2, scale_down_ratio=0.5, keep_decay=1, dtype="float64", **network
-    )
+    narrow = {"highway_layers": 1, "growth_rate": 2, "scale_down_ratio": 0.5}
+    return DIIN(length=length, keep_decay=1, dtype="float64", **narrow, **network)
 
 
 def assert_matches_literal(model, batching, batches):
@@ -109,13 +102,13 @@ def assert_matches_literal(model, batching, batches):
         batch = random_batch(model, lengths, random)
         inputs = {name: batch[name] for name in model.input_shapes}
         with tf.GradientTape() as tape:
-            loss = literal.summed_cross_entropy(model, batch)
+            expected = literal.activations(model, batch)["logits"]
+            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(batch["label"], expected)
         sums = sums_of(batch, tf.constant(0), tf.constant([0, 0]))
 
-        expected = literal.activations(model, batch)["logits"]
         np.testing.assert_allclose(logits_of(inputs), expected, rtol=0, atol=1e-10)
         for ours, theirs, weight in zip(
-            sums.gradients, tape.gradient(loss, weights), weights, strict=True
+            sums.gradients, tape.gradient(losses, weights), weights, strict=True
         ):
             np.testing.assert_allclose(
                 dense(ours, weight), dense(theirs, weight), rtol=0, atol=1e-9

@@ -14,7 +14,7 @@ from diin_tf.experiments import find
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.packing import pack_run
 from diin_tf.runs.stored_model import READY_MODELS, StoredModel
-from tests.helpers import diin, probabilities, read_jsonl
+from tests.helpers import diin, eagerly, probabilities, read_jsonl
 
 CLEAR_CASES = [
     ("A man plays a guitar on a stage.", "A man is making music.", "entailment"),
@@ -69,6 +69,7 @@ def test_a_contraction_does_not_choose_the_evidence(model, denial):
     assert result["evidence"] == "The museum was closed."
 
 
+@eagerly
 def test_fine_tuning_starts_from_it_and_adds_no_word_without_a_vector(model, tmp_path):
     start = "Rain fell. Bo left. A DOG sees a florb"
     pairs = [(f"{start}{end}", "A dog sees.", "entailment") for end in (".", " a", " b")]
@@ -111,6 +112,7 @@ def test_nothing_is_written_over_it(toy, tmp_path):
     assert "would overwrite" in diin("evaluate", copy, toy.dev_file, *errors).refusal()
 
 
+@eagerly
 def test_a_packed_run_gives_nearly_the_same_answers(toy, gru_run, tmp_path):
     with pytest.raises(diin_tf.UserError, match="holds a run"):
         pack_run(RunFolder(gru_run), RunFolder(gru_run))

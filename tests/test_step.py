@@ -23,6 +23,7 @@ SETTINGS = find("diin").settings.changed({"length": 16, "l2": 0.01, "l2_full_ste
 def small_diin(dtype="float64"):
     keras.utils.set_random_seed(0)
     network = {"dense_blocks": 1, "layers_per_block": 2, "growth_rate": 2, "keep_decay": 1.0}
+    network |= {"highway_layers": 1}
     model = DIIN(length=16, word_count=300, word_width=7, dtype=dtype, **network)
     return randomise(model, np.random.default_rng(0))
 

@@ -13,7 +13,7 @@ from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.training.job import Job
 from preprocessing.text.cleaning import clean_pair
-from tests.helpers import ODD_PAIRS, probabilities
+from tests.helpers import ODD_PAIRS, eagerly, probabilities
 from tests.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
 
 E, N, C = "entailment", "neutral", "contradiction"
@@ -84,6 +84,7 @@ def test_dressing_changes_no_probability_and_evidence_is_quoted_as_given(model):
     assert [result["evidence"] for result in found] == [premise for premise, _ in DRESSED]
 
 
+@eagerly
 def test_a_papers_model_keeps_its_tokens_but_entails_no_empty_hypothesis(gru_run):
     model = diin_tf.load(gru_run)
     pairs = [("The baker", text) for text in ("is here", "<b>is</b> here", "...")]
