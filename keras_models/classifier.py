@@ -26,7 +26,8 @@ class Classifier(keras.Model):
     """Maps a dict of arrays named `premise_<name>` and `hypothesis_<name>` to logits."""
 
     classifier: keras.layers.Dense
-    folds_padding = False  # whether one padded row stands for all, where others mask them
+    # Whether ONNX Runtime gives a pair the same sums in any batch, down to the last bit.
+    batches_exactly = False
 
     def __new__(cls, *args: Any, **arguments: Any) -> Self:
         """Notes the constructor's arguments, so that no subclass needs a `get_config`."""

@@ -34,6 +34,8 @@ class ContextualDIIN(PairClassifier):
         layers_per_block, growth_rate: The 3×3 convolutions, and the channels that each adds.
     """
 
+    batches_exactly = True
+
     def __init__(
         self,
         *,
@@ -97,6 +99,8 @@ def _unit(x: Tensor) -> Tensor:
 @register
 class FirstToken(PairClassifier):
     """Encoder -> the first token's vector -> one dense layer -> logits, as in BERT and DeBERTa."""
+
+    batches_exactly = True
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -38,8 +38,6 @@ class DIIN(PairClassifier):
         logits = model(batch)  # `PairClassifier` shows the batch
     """
 
-    folds_padding = True
-
     def __init__(
         self,
         *,

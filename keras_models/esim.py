@@ -27,6 +27,8 @@ class ESIM(AligningClassifier):
         logits = model(batch)  # `PairClassifier` shows the batch
     """
 
+    batches_exactly = True
+
     def __init__(self, *, hidden_width: int = 300, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         dtype = self.policy

@@ -30,6 +30,8 @@ class GRUEncoders(PairClassifier):
         logits = model(batch)  # `PairClassifier` shows the batch
     """
 
+    batches_exactly = True
+
     def __init__(
         self,
         *,

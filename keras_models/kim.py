@@ -32,6 +32,8 @@ class KIM(ESIM):
         logits = model(batch | relations)  # `PairClassifier` shows the batch
     """
 
+    batches_exactly = False
+
     def __init__(
         self, *, relation_attention: float = 0.0, relation_pooling: bool = False, **kwargs: Any
     ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime as ort
 
 from diin_tf.engine.process import cores
-from diin_tf.export.onnx.sessions import FOLDS_PADDING, LOGITS, WORD_IDS, WORD_VECTORS
+from diin_tf.export.onnx.sessions import INEXACT_BATCHES, LOGITS, WORD_IDS, WORD_VECTORS
 from preprocessing.featurisers import Arrays, Featuriser
 from preprocessing.reading.pairs import Pair
 
@@ -26,10 +26,8 @@ class Runner:
     ) -> None:
         self._session, self._featuriser = session, featuriser
         self._group_tokens, self._names = group_size * _USUAL_TOKENS, list(featuriser.inputs)
-        # Where padding changes the last bit of a sum, rounding to int8 would magnify that.
-        self._mixes_lengths = not (
-            int8 and FOLDS_PADDING in session.get_modelmeta().custom_metadata_map
-        )
+        # Where the batch changes the last bit of a sum, rounding to int8 would magnify that.
+        self._one_by_one = int8 and INEXACT_BATCHES in session.get_modelmeta().custom_metadata_map
         self.has_words = WORD_IDS in (spec.name for spec in session.get_inputs())
         self._no_words = {WORD_IDS: np.zeros(0, np.int32)} if self.has_words else {}
         self._callers: set[int] = set()
@@ -48,7 +46,8 @@ class Runner:
             inputs = self._featuriser.exported_inputs(group) | self._no_words
             return self._session.run([LOGITS], inputs)[0]
 
-        groups = self._groups(features["premise_length"], features["hypothesis_length"], threads)
+        lengths = features["premise_length"] + features["hypothesis_length"] + 1
+        groups = self._groups(lengths, threads)
         if len(groups) == 1:
             answers = [run(groups[0])]
         else:
@@ -61,16 +60,13 @@ class Runner:
         inputs = self._featuriser.exported_inputs(self._featuriser([Pair.of_text("", "")]))
         return self._session.run([WORD_VECTORS], inputs | {WORD_IDS: np.array(ids, np.int32)})[0]
 
-    def _groups(
-        self, premises: np.ndarray, hypotheses: np.ndarray, threads: int
-    ) -> list[np.ndarray]:
-        """The longest first. Their number is a multiple of `threads`, so all finish together."""
-        lengths = premises + hypotheses + 1
-        order = np.lexsort((premises, -lengths))
+    def _groups(self, lengths: np.ndarray, threads: int) -> list[np.ndarray]:
+        """The longest first, with equal shares of the tokens."""
+        order = np.argsort(-lengths, kind="stable")
+        if self._one_by_one:
+            return list(order[:, None])
         ends = np.cumsum(lengths[order])
+        # A multiple of the threads, so that all finish together.
         count = threads * np.ceil(ends[-1] / (self._group_tokens * threads))
-        # A group ends where a key changes. The first cuts the tokens into equal shares.
-        keys = [(ends - lengths[order] / 2) * count // ends[-1]]
-        if not self._mixes_lengths:
-            keys += [premises[order], hypotheses[order]]
-        return np.split(order, np.flatnonzero(np.diff(keys).any(axis=0)) + 1)
+        numbers = (ends - lengths[order] / 2) * count // ends[-1]
+        return np.split(order, np.flatnonzero(np.diff(numbers)) + 1)

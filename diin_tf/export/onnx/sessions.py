@@ -8,7 +8,7 @@ import onnxruntime as ort
 from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 LOGITS, WORD_IDS, WORD_VECTORS, TEMPERATURE = "logits", "word_ids", "word_vectors", "temperature"
-FOLDS_PADDING = "folds_padding"  # a key of the graph's metadata
+INEXACT_BATCHES = "inexact_batches"  # a key of the graph's metadata
 # What ONNX Runtime raises. They have no common base.
 RUNTIME_ERRORS = (
     native.Fail,

@@ -15,7 +15,13 @@ from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.onnx.native_layers import NativeLayers
 from diin_tf.export.onnx.nodes import OPSET
-from diin_tf.export.onnx.sessions import FOLDS_PADDING, LOGITS, TEMPERATURE, WORD_IDS, WORD_VECTORS
+from diin_tf.export.onnx.sessions import (
+    INEXACT_BATCHES,
+    LOGITS,
+    TEMPERATURE,
+    WORD_IDS,
+    WORD_VECTORS,
+)
 from diin_tf.runs.models import seeded
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
@@ -58,8 +64,8 @@ def traced_graph(model: PairClassifier, featuriser: Featuriser) -> onnx.ModelPro
             opset=OPSET,
         ).make_model("")
     whole = _assembled(converted, native, inputs, outputs, values)
-    if model.folds_padding:
-        helper.set_model_props(whole, {FOLDS_PADDING: "true"})
+    if not model.batches_exactly:
+        helper.set_model_props(whole, {INEXACT_BATCHES: "true"})
     return whole
 
 
