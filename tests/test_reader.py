@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -16,6 +17,8 @@ from tests.helpers import diin
 
 TEXT = st.text(
     st.sampled_from("ab ,;|\"'\t\n\r=é咖🌙\\\u2028") | st.characters(codec="utf-8"), max_size=12
+).filter(  # a printed list is read as passages: see test_other_tools
+    lambda text: not re.fullmatch(r"(?s)\s*(array)?[\[(].*[\])]\s*", text)
 )
 ROWS = st.lists(st.tuples(TEXT, TEXT, st.sampled_from([0, 1, 2, -1])), min_size=1, max_size=6)
 
