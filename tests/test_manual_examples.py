@@ -159,7 +159,7 @@ class Reader:
             self.fixture("pretrained_large")
         for name in re.findall(r"hub:(\S+)", text):  # a folder of that name comes first
             _need(find_spec("transformers"), "needs the extra hub")
-            write_encoder(Path(name), "bert")
+            write_encoder(Path(name).absolute(), "bert")
 
     def tune(self, folder):
         words = list(map(self.narrow, TUNING))

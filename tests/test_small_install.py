@@ -92,7 +92,7 @@ def test_it_serves(small):
 def test_the_rest_says_what_is_missing(small, gru_run, tmp_path):
     for words in (["train", "diin-quick"], ["predict", gru_run, *PAIR]):
         assert re.search("TensorFlow.*pip install [.]$", small.run("diin", *words).refusal())
-    (parquet := tmp_path / "pairs.parquet").write_bytes(b"PAR1" + bytes(20))
+    (parquet := tmp_path / "pairs.parquet").write_bytes(b"PAR1\x15" + bytes(20))
     assert "pip install pyarrow" in small.run("diin", "predict", "pretrained", parquet).refusal()
     for call in ("train('demo')", "load('pretrained').network"):
         error = small.run("python", "-c", f"import diin_tf; diin_tf.{call}").err.splitlines()[-1]
