@@ -41,10 +41,6 @@ class PackedBackend(Backend):
         self._stored, self._featuriser, self._data_dir = stored, featuriser, data_dir
         with reading(stored.graph_path):
             self._graph = stored.graph_path.read_bytes()
-        with reading(stored.packed_weights_path):
-            self._digest = key_of(
-                *map(file_digest, (stored.graph_path, stored.packed_weights_path))
-            )
         self._answering: Backend = OnnxBackend(self._session(), stored, featuriser)
         self._keras: Backend | None = None
         self._first_digest: list[int] = []
@@ -103,14 +99,16 @@ class PackedBackend(Backend):
         return {**self._featuriser.pretrained_weights(stored.settings.labels), **own}
 
     def _session(self) -> ort.InferenceSession:
-        record = self._stored.record
+        stored, record = self._stored, self._stored.record
         try:
             if not record.int8:
                 return open_session(self._graph, self._weights())
-            key = key_of(self._digest, record.model_dump(), _CACHE_VERSION)
+            with reading(stored.packed_weights_path):
+                digest = key_of(*map(file_digest, (stored.graph_path, stored.packed_weights_path)))
+            key = key_of(digest, record.model_dump(), _CACHE_VERSION)
             return cached(self._data_dir / "cache" / f"model-{key}.onnx", self._write, _read)
         except RUNTIME_ERRORS as error:
-            raise UserError(f"{self._stored.path} is damaged: {error}") from error
+            raise UserError(f"{stored.path} is damaged: {error}") from error
 
     def _write(self, path: Path) -> None:
         from diin_tf.export.onnx.writing import write_model

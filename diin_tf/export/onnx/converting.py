@@ -7,6 +7,7 @@ from diin_tf.errors import UserError
 from diin_tf.export.onnx.probing import PROBES, TOLERANCE, probed
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, TEMPERATURE, Weights, open_session
 from diin_tf.export.onnx.tracing import traced_graph
+from diin_tf.export.onnx.writing import named_by
 from diin_tf.inference.calibration import softmax
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
@@ -25,14 +26,14 @@ def converted(
         )
 
     try:
-        proto = traced_graph(model, featuriser)
+        graph = traced_graph(model, featuriser).SerializeToString()
     except UserError:
         raise
     except Exception as error:  # a model of the user's own may fail in any way
         raise refusal(str(error).partition("\n")[0]) from error
-    graph, named = proto.SerializeToString(), {tensor.name for tensor in proto.graph.initializer}
-    weights = {path: w.numpy() for path, w in weights_by_path(model).items() if path in named}
+    weights = {path: weight.numpy() for path, weight in weights_by_path(model).items()}
     weights[TEMPERATURE] = np.array(temperature, np.float32)
+    weights = dict(named_by(graph, weights))
 
     features = featuriser(PROBES)
     try:

@@ -16,7 +16,7 @@ from preprocessing.files import writing_to
 
 
 def write_model(graph: bytes, weights: Weights, int8: bool, path: Path) -> None:
-    write_folded(graph, _named_by(graph, weights), path)
+    write_folded(graph, named_by(graph, weights), path)
     model = onnx.load_from_string(path.read_bytes())
     del model.opset_import[1:], model.graph.value_info[:]  # ONNX Runtime lists all that it knows
     if int8:
@@ -32,7 +32,7 @@ def write_export(
     folder: Path,
     int8: bool,
 ) -> None:
-    expected = probed(open_session(graph, _named_by(graph, weights)), featuriser)
+    expected = probed(open_session(graph, named_by(graph, weights)), featuriser)
     with writing_to(folder), new_export(folder, stored, featuriser, "onnx", int8) as export:
         write_model(graph, weights, int8, export.onnx_path)
         difference = np.abs(probed(open_session(export.onnx_path), featuriser) - expected).max()
@@ -43,6 +43,7 @@ def write_export(
             )
 
 
-def _named_by(graph: bytes, weights: Weights) -> Weights:
+def named_by(graph: bytes, weights: Weights) -> Weights:
+    """ONNX Runtime refuses a weight that the graph does not read."""
     named = {tensor.name for tensor in onnx.load_from_string(graph).graph.initializer}
     return {name: weight for name, weight in weights.items() if name in named}
