@@ -15,13 +15,13 @@ from tabulate import tabulate
 
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import wider_rows
+from diin_data.downloads import data_folder
+from diin_data.reading.pairs import Pair, in_blocks
+from diin_data.text.sentences import split_sentences
 from diin_tf.backends.opening import needs_tensorflow, open_predictor
+from diin_tf.checking.cases import Case
+from diin_tf.checking.judging import check_cases
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
-from diin_tf.inference.checking.cases import Case
-from diin_tf.inference.checking.judging import check_cases
-from preprocessing.downloads import data_folder
-from preprocessing.reading.pairs import Pair, in_blocks
-from preprocessing.text.sentences import split_sentences
 
 HUB = "hub:cross-encoder/nli-deberta-v3-xsmall"
 SETS = ("frank", "summeval", "factcc", "wice", "begin")

@@ -8,13 +8,13 @@ from itertools import islice
 import numpy as np
 
 from benchmarks.measuring import peak_gb, seconds_for
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair
+from diin_data.vocabulary import Vocabulary
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
 from diin_tf.training import data
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair
-from preprocessing.vocabulary import Vocabulary
 
 _STEP_WITH_DROPOUT = 50_000
 

@@ -15,11 +15,11 @@ from tabulate import tabulate
 import diin_tf
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import VECTORS, corpus_file
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
 
 _DEV_PAIRS = 300
 

@@ -20,9 +20,9 @@ from tabulate import tabulate
 
 from benchmarks.backends import TOLERANCES
 from benchmarks.samples import narrow
+from diin_data.reading.pair_file import PairFile
+from diin_data.synthetic import synthetic_file
 from diin_tf.engine.process import start_tensorflow, using_tf32
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.synthetic import synthetic_file
 
 FAMILIES = ["diin", "diin-chars", "gru-single", "cafe", "esim"]
 _PAIRS = 32

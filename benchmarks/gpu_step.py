@@ -13,12 +13,12 @@ from tabulate import tabulate
 
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import corpus_file
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import in_blocks
+from diin_data.reading.sources import Source
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.experiments import find
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import in_blocks
-from preprocessing.reading.sources import Source
 
 _STEPS = 100
 _NO_WORK = {"Const", "Identity", "NoOp", "Placeholder", "ReadVariableOp", "EnsureShape"}

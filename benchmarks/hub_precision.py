@@ -11,10 +11,10 @@ import numpy as np
 import diin_tf
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import corpus_file
+from diin_data.reading.labels import UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.sources import Source
 from diin_tf.engine.process import keep_freed_memory
-from preprocessing.reading.labels import UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
 
 _MODELS = ["hub:cross-encoder/nli-MiniLM2-L6-H768", "hub:cross-encoder/nli-deberta-v3-xsmall"]
 _PAIRS = 300

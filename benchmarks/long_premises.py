@@ -7,10 +7,10 @@ import tracemalloc
 import diin_tf
 from benchmarks.measuring import seconds_for, use_shared_data
 from benchmarks.paths import corpus_file
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import in_blocks
+from diin_data.reading.sources import Source
 from diin_tf.engine.process import start_tensorflow
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import in_blocks
-from preprocessing.reading.sources import Source
 
 _UNRELATED = 5
 

@@ -18,8 +18,8 @@ from tabulate import tabulate
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import ROOT
 from benchmarks.ready_models import labelled
-from preprocessing.encoders.checkpoint import NLI_DEBERTA
-from preprocessing.reading.labels import NLI_LABELS
+from diin_data.encoders.checkpoint import NLI_DEBERTA
+from diin_data.reading.labels import NLI_LABELS
 
 _ONE_PAIR = [("A man plays guitar.", "A woman is asleep.")]
 

@@ -10,13 +10,13 @@ import numpy as np
 import diin_tf
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from benchmarks.paths import corpus_file
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair, in_blocks
+from diin_data.reading.sources import Source
+from diin_data.text.parses import parsed_leaves
+from diin_data.text.tokenizer import tokenize
 from diin_tf.engine.process import start_tensorflow
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair, in_blocks
-from preprocessing.reading.sources import Source
-from preprocessing.text.parses import parsed_leaves
-from preprocessing.text.tokenizer import tokenize
 
 _SPLITS = [("snli", "dev"), ("multinli", "dev_matched"), ("multinli", "dev_mismatched")]
 _TIMED_PAIRS, _ROUNDS = 2000, 3

@@ -13,12 +13,12 @@ import diin_tf
 from benchmarks import probes
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from benchmarks.paths import corpus_file
+from diin_data.reading.labels import UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.sources import Source
 from diin_tf.backends.opening import HUB, needs_tensorflow
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.reading.labels import UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
 
 _MODELS = [
     "pretrained",

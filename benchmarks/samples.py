@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.tiny_encoders import tiny_encoder
+from diin_data.featurisers import ArraySpec
+from diin_data.reading.columns import SENTENCES
 from diin_tf.experiments import find
-from preprocessing.featurisers import ArraySpec
-from preprocessing.reading.columns import SENTENCES
 
 _NARROW = {
     "DIIN": "char_filters=4 layers_per_block=1 growth_rate=3",

@@ -16,10 +16,10 @@ from tabulate import tabulate
 from benchmarks.contenders import Baseline, Ours
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from benchmarks.paths import VECTORS, corpus_file
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import in_blocks
+from diin_data.reading.sources import Source
 from diin_tf.experiments import find
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import in_blocks
-from preprocessing.reading.sources import Source
 
 
 class Turn(NamedTuple):

@@ -10,10 +10,10 @@ from filelock import FileLock
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from preprocessing.encoders.architecture import architecture
-from preprocessing.encoders.checkpoint import Checkpoint
-from preprocessing.encoders.weights import encoder_entries
-from preprocessing.files import key_of
+from diin_data.encoders.architecture import architecture
+from diin_data.encoders.checkpoint import Checkpoint
+from diin_data.encoders.weights import encoder_entries
+from diin_data.files import key_of
 
 _LETTERS = string.ascii_lowercase + string.digits + ".,[]"
 _WORDS = "the a is man dog not sleeps".split()

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from diin_tf.errors import UserError
 
 if TYPE_CHECKING:
+    from diin_data.featurisers import TokenFeaturiser
     from diin_tf.api import load, train
     from diin_tf.experiments.registering import register, register_feature
     from diin_tf.experiments.settings import Settings
-    from preprocessing.featurisers import TokenFeaturiser
 
 __all__ = [
     "Settings",
@@ -32,7 +32,7 @@ _MODULES = {
     "register": "diin_tf.experiments.registering",
     "register_feature": "diin_tf.experiments.registering",
     "Settings": "diin_tf.experiments.settings",
-    "TokenFeaturiser": "preprocessing.featurisers",
+    "TokenFeaturiser": "diin_data.featurisers",
 }
 
 

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from diin_data.downloads import data_folder
+from diin_data.errors import needing_full_install
+from diin_data.progress import log, show_progress
 from diin_tf.backends.opening import open_predictor
 from diin_tf.engine.process import borrowed_process
 from diin_tf.engine.rendezvous import meeting_workers
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
 from diin_tf.inference.predictor import Predictor
-from preprocessing.downloads import data_folder
-from preprocessing.errors import needing_full_install
-from preprocessing.progress import log, show_progress
 
 PathName = str | os.PathLike[str]
 Where = Mapping[str, Any]  # a column, and the value or values that a row must have there

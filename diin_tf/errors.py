@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from preprocessing.errors import InputError as UserError
+from diin_data.errors import InputError as UserError
 
 __all__ = ["Interrupted", "RunError", "UserError", "nearest"]
 

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from preprocessing.progress import printable
+from diin_data.progress import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with its own marker.
 _COLOURS = ["#000000", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C"]

@@ -89,7 +89,7 @@ END
 chmod +x bin/diin
 python -c '
 from pathlib import Path
-from preprocessing.synthetic import synthetic_file
+from diin_data.synthetic import synthetic_file
 lines = synthetic_file("train", Path("data")).path.read_text().splitlines(keepends=True)
 Path("train.jsonl").write_text("".join(lines[:400]))
 Path("dev.jsonl").write_text("".join(lines[400:430]))'

@@ -11,10 +11,10 @@ from filelock import FileLock
 from hypothesis import settings
 
 from benchmarks.paths import DATA, SHARED
+from diin_data.featurisers import FEATURES
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, find
 from diin_tf.experiments.feature_settings import USER_FEATURES
-from preprocessing.featurisers import FEATURES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

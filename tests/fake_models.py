@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading.labels import NLI_LABELS
+from diin_data.text.words import FUNCTION_WORDS, search_words
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.predictor import Predictor
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading.labels import NLI_LABELS
-from preprocessing.text.words import FUNCTION_WORDS, search_words
 
 
 class Overlap(Backend):

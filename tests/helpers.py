@@ -14,10 +14,10 @@ import tensorflow as tf
 
 from benchmarks.paths import ROOT
 from benchmarks.samples import inputs_of, narrow
+from diin_data.synthetic import synthetic_file
 from diin_tf.cli import main
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.experiments import EXPERIMENTS
-from preprocessing.synthetic import synthetic_file
 
 STORED = ROOT / "tests" / "stored"
 

@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
+from diin_data.errors import InputError
+from diin_data.reading.memory import as_source
+from diin_data.reading.pair_file import PairFile, Reading
 from diin_tf.cli.reading_options import add_reading_options, reading_choices
-from preprocessing.errors import InputError
-from preprocessing.reading.memory import as_source
-from preprocessing.reading.pair_file import PairFile, Reading
 
 ROWS = [("A dog runs.", "It moves.", 0), ("A dog runs.", "It is Rex.", 1), ("Café, 9", "Tea", 2)]
 DICTS = [dict(zip(("premise", "hypothesis", "label"), row, strict=True)) for row in ROWS]

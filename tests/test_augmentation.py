@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import ROOT, corpus_file
-from preprocessing import augmentation
-from preprocessing.augmentation import augmented_pairs
+from diin_data import augmentation
+from diin_data.augmentation import augmented_pairs
 
 pytestmark = pytest.mark.usefixtures("shared")
 
@@ -156,7 +156,7 @@ def test_the_seed_alone_decides_the_pairs():
     assert list(augmented_pairs(PAIRS, 30, seed=1)) == augmented[:30]
     assert list(augmented_pairs(PAIRS, 50, seed=2)) != augmented
     # Another process hashes strings differently, and so orders its sets differently.
-    code = f"import preprocessing.augmentation as a; print(list(a.augmented_pairs({PAIRS}, 50, 1)))"
+    code = f"import diin_data.augmentation as a; print(list(a.augmented_pairs({PAIRS}, 50, 1)))"
     environment = os.environ | {"PYTHONHASHSEED": "random"}
     output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment)
     assert output.decode().strip() == str(augmented)

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
+from diin_data.reading.documents import MOST_CHARACTERS
 from diin_tf import UserError
+from diin_tf.checking.cases import Case
+from diin_tf.checking.judging import check_cases
 from diin_tf.cli import main
-from diin_tf.inference.checking.cases import Case
-from diin_tf.inference.checking.judging import check_cases
-from preprocessing.reading.documents import MOST_CHARACTERS
 from tests.fake_models import overlap_model
 from tests.helpers import diin, write_jsonl
 

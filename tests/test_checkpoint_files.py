@@ -6,9 +6,9 @@ from contextlib import suppress
 import huggingface_hub.constants
 import pytest
 
+from diin_data.encoders import checkpoint
+from diin_data.encoders.checkpoint import NLI_DEBERTA, Checkpoint
 from diin_tf import UserError
-from preprocessing.encoders import checkpoint
-from preprocessing.encoders.checkpoint import NLI_DEBERTA, Checkpoint
 
 REVISION = "a" * 40
 

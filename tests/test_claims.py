@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diin_tf.inference.checking.claims import claims_of
-from preprocessing.text.cleaning import clean
+from diin_data.text.cleaning import clean
+from diin_tf.checking.claims import claims_of
 
 ANSWER = """Sure! Here is a summary of the report.
 

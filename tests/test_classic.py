@@ -7,12 +7,12 @@ import tensorflow as tf
 
 import diin_tf
 from benchmarks.samples import narrow, random_batch
+from diin_data.reading.pairs import Pair
+from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
 from keras_models import KIM
 from keras_models.layers import SentenceLSTM
-from preprocessing.reading.pairs import Pair
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import ONE_OF_EACH_MODEL, batching_for, eagerly, randomise
 
 VARIANTS = ["lstm-snli", "decomposable-intra-snli", "residual-snli"]

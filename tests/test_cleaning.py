@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.text.cleaning import clean, clean_pair, usual_capitals
-from preprocessing.text.sentences import sentence_spans, split_sentences
+from diin_data.text.cleaning import clean, clean_pair, usual_capitals
+from diin_data.text.sentences import sentence_spans, split_sentences
 
 SENTENCE = "The café's cook isn't saying \"stop\" to José."
 DRESSINGS = {

@@ -9,14 +9,14 @@ import h5py
 import numpy as np
 import pytest
 
+from diin_data import files
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading import sources
+from diin_data.synthetic import synthetic_file
+from diin_data.vocabulary import Vocabulary
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from diin_tf.training import data
-from preprocessing import files
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading import sources
-from preprocessing.synthetic import synthetic_file
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
 
 

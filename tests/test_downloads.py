@@ -14,8 +14,8 @@ import pytest
 import urllib3
 
 from benchmarks.samples import narrow
-from preprocessing import downloads
-from preprocessing.errors import InputError
+from diin_data import downloads
+from diin_data.errors import InputError
 from tests.helpers import diin
 
 

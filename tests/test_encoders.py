@@ -7,13 +7,13 @@ import pytest
 import tensorflow as tf
 
 from benchmarks.tiny_encoders import CONFIGS, write_encoder
+from diin_data.reading.pairs import Pair
 from diin_tf import UserError
 from diin_tf.engine.fusing import fused
 from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
 from keras_models.embedders.pieces import sides_of
 from keras_models.structure import weights_by_path
-from preprocessing.reading.pairs import Pair
 
 # The first is longer than the tiny DeBERTa's last bucket.
 TEXTS = [

@@ -14,6 +14,7 @@ import pytest
 import keras_models
 from benchmarks.paths import ROOT
 from benchmarks.samples import narrow
+from diin_data.vocabulary import Vocabulary
 from diin_tf.backends.opening import open_predictor
 from diin_tf.cli.arguments import parse
 from diin_tf.engine import schedules
@@ -24,7 +25,6 @@ from diin_tf.runs.models import build_model
 from diin_tf.runs.record import ROLES
 from diin_tf.training.job import Job
 from diin_tf.training.stopping import Limits
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import ODD_PAIRS, ONE_OF_EACH_MODEL, diin, eagerly, probabilities, read_jsonl
 
 

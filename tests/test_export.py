@@ -12,8 +12,8 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import diin_tf
 from benchmarks.paths import DATA, corpus_file
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.sources import Source
 from tests.helpers import ODD_PAIRS, diin, probabilities, randomise
 
 REQUEST_PARTS = {
@@ -25,7 +25,7 @@ REQUEST_PARTS = {
 }
 SERVER = """
 import json, sys
-for name in ("diin_tf", "keras_models", "preprocessing", "nltk"):
+for name in ("diin_tf", "keras_models", "diin_data", "nltk"):
     sys.modules[name] = None
 import tensorflow as tf
 for line in sys.stdin:

@@ -8,15 +8,15 @@ from keras import ops
 
 import diin_tf
 from benchmarks.paths import ROOT
+from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
+from diin_data.featurisers.characters import CharacterFeaturiser
+from diin_data.featurisers.token_features import TAG_IDS, Characters, ExactMatch, Tags
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading.pairs import Pair, Sentence
+from diin_data.text.characters import ALPHABETS
+from diin_data.vocabulary import Vocabulary
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
-from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
-from preprocessing.featurisers.characters import CharacterFeaturiser
-from preprocessing.featurisers.token_features import TAG_IDS, Characters, ExactMatch, Tags
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.text.characters import ALPHABETS
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, probabilities
 
 ALL_FEATURES = Characters(chars_per_word=3), Tags(), ExactMatch()

@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diin_tf
+from diin_data.reading.labels import NLI_LABELS, label_order
+from diin_data.reading.pairs import Pair
 from diin_tf.experiments import find
 from diin_tf.inference.calibration import fit_temperature, softmax
 from diin_tf.runs.folder import RunFolder
@@ -15,8 +17,6 @@ from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
 from diin_tf.training.rehearsal import general_pairs
-from preprocessing.reading.labels import NLI_LABELS, label_order
-from preprocessing.reading.pairs import Pair
 from tests.helpers import diin, eagerly, probabilities, randomise
 
 STILL = {"steps": 1, "learning_rate": 1e-9, "devices": "CPU:0"}

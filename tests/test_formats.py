@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 from datasets import ClassLabel, Dataset
 
-from preprocessing.reading.labels import NOT_ENTAILED
-from preprocessing.reading.sources import Source
+from diin_data.reading.labels import NOT_ENTAILED
+from diin_data.reading.sources import Source
 from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples, warnings_of, written
 
 POSITIONS = "--premise-column 1 --hypothesis-column 2 --label-column 3"

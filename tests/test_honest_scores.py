@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from benchmarks.samples import narrow
+from diin_data.reading.label_order import better_order
+from diin_data.reading.labels import NLI_LABELS
+from diin_data.vocabulary import Vocabulary
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from diin_tf.training import data
-from preprocessing.reading.label_order import better_order
-from preprocessing.reading.labels import NLI_LABELS
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import STORED, diin, eagerly, read_jsonl, write_jsonl
 
 SPLITS = ["train"] * 6 + ["Validation"] * 2 + ["test"] * 3 + ["spare"]

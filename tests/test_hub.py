@@ -11,10 +11,10 @@ import pytest
 
 import diin_tf
 from benchmarks.paths import ROOT
+from diin_data.reading.labels import NLI_LABELS
+from diin_data.reading.pairs import Pair
 from diin_tf.backends.hub.labels import output_names
 from diin_tf.backends.opening import open_predictor
-from preprocessing.reading.labels import NLI_LABELS
-from preprocessing.reading.pairs import Pair
 from tests.conftest import _need
 from tests.helpers import ODD_PAIRS, STORED, diin, probabilities, write_jsonl
 

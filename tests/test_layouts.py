@@ -9,8 +9,8 @@ from dataclasses import asdict
 
 import pytest
 
-from preprocessing.progress import log
-from preprocessing.reading.labels import NLI_LABELS, NOT_ENTAILED
+from diin_data.progress import log
+from diin_data.reading.labels import NLI_LABELS, NOT_ENTAILED
 from tests.reading_helpers import opened, read, refusal, triples, warnings_of, written
 
 

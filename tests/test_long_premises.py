@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 import diin_tf
+from diin_data.featurisers.characters import CharacterFeaturiser
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading.labels import NLI_LABELS
+from diin_data.reading.pairs import Pair
+from diin_data.vocabulary import Vocabulary
 from diin_tf.inference.evidence import EvidenceIndex, TokenBudget
 from diin_tf.inference.relevance import word_statistics
 from diin_tf.inference.verdicts import deciding_row
-from preprocessing.featurisers.characters import CharacterFeaturiser
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading.labels import NLI_LABELS
-from preprocessing.reading.pairs import Pair
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import diin, probabilities, read_jsonl, write_jsonl
 
 WORDS = TreebankFeaturiser(length=10, vocabulary=Vocabulary(("dog", "puppy", "car")))

@@ -11,7 +11,7 @@ import pytest
 import diin_tf
 import keras_models
 from benchmarks.paths import ROOT
-from diin_tf.inference.checking.result import CheckResult
+from diin_tf.checking.result import CheckResult
 from diin_tf.inference.predictor import Predictor
 from keras_models import layers
 from tests import doc_tables
@@ -51,7 +51,7 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_the_pages_that_the_code_names_exist():
-    folders = "diin_tf", "keras_models", "preprocessing", "benchmarks", "examples"
+    folders = "diin_tf", "keras_models", "preprocessing", "recipes", "benchmarks", "examples"
     code = "".join(p.read_text("utf-8") for f in folders for p in (ROOT / f).rglob("*.py"))
     named = set(re.findall(r"docs/[\w-]+\.md", code))
     assert named and [name for name in named if not (ROOT / name).is_file()] == []

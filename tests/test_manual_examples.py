@@ -55,7 +55,7 @@ NOT_RUN = {
         "python -m diin_tf.export.onnx",
     ],
     "pretrained-large.md": [
-        "python -m preprocessing.claims",
+        "python -m recipes.claims",
         "diin train ready-large",
         "python -m diin_tf.runs.packing",
         "python -m diin_tf.export.onnx",
@@ -112,7 +112,7 @@ def reader(request, toy, registry, tmp_path, monkeypatch):
     def refuse(archive, _):
         pytest.fail(f"this would download {archive.name}; add the command to NOT_RUN")
 
-    monkeypatch.setattr("preprocessing.downloads.download", refuse)
+    monkeypatch.setattr("diin_data.downloads.download", refuse)
     monkeypatch.chdir(tmp_path)
     write_files(toy)
     with ExitStack() as cleanup:

@@ -9,9 +9,9 @@ from pathlib import Path
 import nltk
 import pytest
 
-from preprocessing import nltk_data
-from preprocessing.errors import InputError
-from preprocessing.nltk_data import TAGGER, WORDNET
+from diin_data import nltk_data
+from diin_data.errors import InputError
+from diin_data.nltk_data import TAGGER, WORDNET
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -13,9 +13,9 @@ from tokenizers import Tokenizer
 
 import diin_tf
 from benchmarks.paths import corpus_file
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
-from preprocessing.synthetic import synthetic_file
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.sources import Source
+from diin_data.synthetic import synthetic_file
 from tests.helpers import ODD_PAIRS, diin, probabilities, randomise, read_jsonl
 
 LONG = " ".join(f"Room {n} has a view of the sea." for n in range(60)) + " The kitten is asleep."

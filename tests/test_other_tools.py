@@ -16,8 +16,8 @@ from datasets import ClassLabel, Dataset, DatasetDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.reading.labels import NOT_ENTAILED
-from preprocessing.reading.sources import Source
+from diin_data.reading.labels import NOT_ENTAILED
+from diin_data.reading.sources import Source
 from tests.helpers import diin
 from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, warnings_of, written
 

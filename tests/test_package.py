@@ -37,7 +37,11 @@ def test_the_wheel_holds_all_that_the_demo_and_the_ready_model_need(tmp_path):
         wheel.extractall(tmp_path / "site")
         packed = {name for name in wheel.namelist() if ".dist-info" not in name}
     files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*"))
-    assert packed == {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
+    assert packed == {
+        path.relative_to(ROOT).as_posix().removeprefix("preprocessing/")
+        for path in files
+        if path.suffix != ".pyc"
+    }
 
     empty = str(tmp_path / "empty")
     places = {"PYTHONPATH": str(tmp_path / "site"), "NLTK_DATA": empty, "DIIN_DATA_DIR": empty}

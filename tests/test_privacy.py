@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import diin_tf
+from diin_data.reading.memory import as_source
+from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments import find
 from diin_tf.training.data import prepare
 from diin_tf.training.job import Job
-from preprocessing.reading.memory import as_source
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import probabilities, read_jsonl
 
 PRIVATE = ["Onceworth", "Twiceworth", "Oneremise", "Repeatson", "Devonly", "Testonly", "李"]

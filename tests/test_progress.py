@@ -7,7 +7,7 @@ import sys
 import pytest
 from tqdm import tqdm
 
-from preprocessing.progress import log, progress_bar
+from diin_data.progress import log, progress_bar
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.reading import delimited
-from preprocessing.reading.labels import NLI_LABELS
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
+from diin_data.reading import delimited
+from diin_data.reading.labels import NLI_LABELS
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
 from tests.helpers import diin
 
 TEXT = st.text(

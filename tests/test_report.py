@@ -16,10 +16,10 @@ from scipy import stats
 
 from benchmarks.paths import DATA, corpus_file
 from benchmarks.samples import narrow
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.sources import Source
 from diin_tf import figures
 from diin_tf.report import phenomena
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.sources import Source
 from tests.forking import fork
 from tests.helpers import diin, finish, read_jsonl, start, write_jsonl
 

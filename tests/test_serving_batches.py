@@ -6,10 +6,10 @@ import tensorflow as tf
 
 import diin_tf
 from benchmarks.samples import narrow
+from diin_data.reading.pairs import Pair
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.splitting import says_nothing
-from preprocessing.reading.pairs import Pair
 from tests.helpers import STORED
 
 PAIRS = [

@@ -9,20 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import corpus_file
+from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
+from diin_data.featurisers.characters import CharacterFeaturiser
+from diin_data.featurisers.token_features import Characters, ExactMatch, Tags
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair
+from diin_data.reading.sources import Source
+from diin_data.text import tagger, wordnet
+from diin_data.text.matching import exact_matches
+from diin_data.text.parses import parsed_leaves
+from diin_data.text.tokenizer import BRACKETS, tokenize
+from diin_data.vocabulary import Vocabulary
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.graph_featurisers.strings import leading_part
-from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
-from preprocessing.featurisers.characters import CharacterFeaturiser
-from preprocessing.featurisers.token_features import Characters, ExactMatch, Tags
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair
-from preprocessing.reading.sources import Source
-from preprocessing.text import tagger, wordnet
-from preprocessing.text.matching import exact_matches
-from preprocessing.text.parses import parsed_leaves
-from preprocessing.text.tokenizer import BRACKETS, tokenize
-from preprocessing.vocabulary import Vocabulary
 from tests.helpers import ODD_PAIRS
 
 PIECES = [

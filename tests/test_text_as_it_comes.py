@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diin_tf
+from diin_data.text.cleaning import clean_pair
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.training.job import Job
-from preprocessing.text.cleaning import clean_pair
 from tests.helpers import ODD_PAIRS, eagerly, probabilities
 from tests.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preprocessing.claims import edits, values
-from preprocessing.claims.passages import Passage, passage_from
-from preprocessing.claims.scenarios import claims_from_scenarios
+from recipes.claims import edits, values
+from recipes.claims.passages import Passage, passage_from
+from recipes.claims.scenarios import claims_from_scenarios
 
 PARAGRAPH = [
     "Ada Brook (born 3 May 1950) is a Canadian painter.",

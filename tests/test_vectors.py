@@ -4,9 +4,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from preprocessing.errors import InputError
-from preprocessing.reading.sources import Source
-from preprocessing.vectors import read_vectors
+from diin_data.errors import InputError
+from diin_data.reading.sources import Source
+from diin_data.vectors import read_vectors
 
 VECTORS = "the 1 2\n. . . 3 4\n\xa0 5 6\ndog 7 8\ncat oops 0\nthe 0 0\n"
 

@@ -7,12 +7,12 @@ import pytest
 import tensorflow as tf
 
 from benchmarks.paths import corpus_file
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair
+from diin_data.reading.sources import Source
+from diin_data.vocabulary import FIRST_ID, Vocabulary
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers import graph_class
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair
-from preprocessing.reading.sources import Source
-from preprocessing.vocabulary import FIRST_ID, Vocabulary
 from tests.helpers import ODD_PAIRS
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.calibration import logits_of
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.relevance import WordStatistics
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair, Sentence
 
 
 def ensemble_of(members: Sequence[Predictor]) -> Predictor:

@@ -9,13 +9,13 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
+from diin_data import nltk_data
+from diin_data.errors import needing_full_install
 from diin_tf import backends
 from diin_tf.backends.ensemble import ensemble_of
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing import nltk_data
-from preprocessing.errors import needing_full_install
 
 HUB = "hub:"
 _ON_TENSORFLOW = ("keras", "saved_model")

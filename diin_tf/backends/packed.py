@@ -12,6 +12,12 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
+from diin_data.encoders.checkpoint import file_digest
+from diin_data.errors import needing_full_install
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.files import cached, key_of
+from diin_data.progress import log
+from diin_data.reading.pairs import Pair
 from diin_tf.backends.onnx import OnnxBackend
 from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
@@ -21,12 +27,6 @@ from diin_tf.inference.relevance import WordStatistics
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.encoders.checkpoint import file_digest
-from preprocessing.errors import needing_full_install
-from preprocessing.featurisers import Arrays, Featuriser
-from preprocessing.files import cached, key_of
-from preprocessing.progress import log
-from preprocessing.reading.pairs import Pair
 
 _CHUNK = 1 << 20
 _CACHE_VERSION = 2  # raise it when `write_model` changes, so that cached models are made again

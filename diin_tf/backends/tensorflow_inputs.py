@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers import Featuriser
+from diin_data.reading.labels import UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair, in_blocks
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers import graph_class
-from preprocessing.featurisers import Featuriser
-from preprocessing.reading.labels import UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair, in_blocks
 
 _BLOCK = 1000
 

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from diin_data.errors import needing_full_install
+from diin_data.progress import printable, show_progress
 from diin_tf.cli.arguments import parse
 from diin_tf.errors import Interrupted, RunError, UserError
-from preprocessing.errors import needing_full_install
-from preprocessing.progress import printable, show_progress
 
 _BROKEN_PIPE = 141  # 128 + SIGPIPE, which Windows lacks
 

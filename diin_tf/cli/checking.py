@@ -7,17 +7,17 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
+from diin_data.progress import log, printable
+from diin_data.reading.documents import read_document, read_documents
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
+from diin_tf.checking import drawing
+from diin_tf.checking.cases import Case
+from diin_tf.checking.judging import check_cases
+from diin_tf.checking.result import CheckResult
 from diin_tf.cli.predicting import FEW_PAIRS, open_model
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.errors import UserError
-from diin_tf.inference.checking import drawing
-from diin_tf.inference.checking.cases import Case
-from diin_tf.inference.checking.judging import check_cases
-from diin_tf.inference.checking.result import CheckResult
-from preprocessing.progress import log, printable
-from preprocessing.reading.documents import read_document, read_documents
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
 
 _BELOW_THE_SCORE = 3  # the exit status
 _COLOURS = {"supported": 32, "contradicted": 31, "unsupported": 33}

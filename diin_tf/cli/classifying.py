@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from itertools import chain, islice, tee
 from typing import Any
 
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
 from diin_tf.cli.predicting import FEW_PAIRS, open_model
 from diin_tf.cli.reading_options import row_filter
 from diin_tf.errors import UserError
 from diin_tf.inference.classifying import TEMPLATE, Classes
 from diin_tf.inference.outputs import write_table
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
 
 
 def classify(arguments: Namespace) -> None:

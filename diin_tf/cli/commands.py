@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from diin_data.downloads import data_folder
 from diin_tf.experiments import EXPERIMENTS
 from diin_tf.training.job import Job
-from preprocessing.downloads import data_folder
 
 WHERE_OPTIONS = {"train": "--where", "dev": "--dev-where", "test": "--test-where"}
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from diin_data.files import replacing, writing_to
+from diin_data.progress import log, printable
+from diin_data.reading.sources import Source
 from diin_tf.cli.predicting import open_model
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.cli.tables import table
 from diin_tf.inference import outputs
 from diin_tf.runs.protection import check_output, check_writable
-from preprocessing.files import replacing, writing_to
-from preprocessing.progress import log, printable
-from preprocessing.reading.sources import Source
 
 _MISTAKE_COLUMNS = ("file", "id", "genre", "premise", "hypothesis", "gold_label", "label")
 _MOST_LABELS_IN_A_MATRIX = 12

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.featurisers import Featuriser
+from diin_data.progress import progress_bar
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.labels import NLI_LABELS, NOT_ENTAILED, UNLABELLED, checked_labels
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.cli.tables import table
 from diin_tf.experiments import find
-from preprocessing.featurisers import Featuriser
-from preprocessing.progress import progress_bar
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.labels import NLI_LABELS, NOT_ENTAILED, UNLABELLED, checked_labels
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
 
 _FIRST_ROWS = 5
 

@@ -7,6 +7,12 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+from diin_data.downloads import data_folder
+from diin_data.errors import needing_full_install
+from diin_data.progress import log, progress_bar
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.pairs import Pair
+from diin_data.reading.sources import Source
 from diin_tf.backends.opening import is_hub_model, needs_tensorflow, open_predictor
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.engine.process import keep_freed_memory, start_tensorflow
@@ -14,12 +20,6 @@ from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 from diin_tf.inference.predictor import Predictor
-from preprocessing.downloads import data_folder
-from preprocessing.errors import needing_full_install
-from preprocessing.progress import log, progress_bar
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.pairs import Pair
-from preprocessing.reading.sources import Source
 
 FEW_PAIRS = 16  # for so few, tracing the model takes longer than running it eagerly
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
+from diin_data.reading.columns import NAMEABLE_ROLES
 from diin_tf.errors import UserError
-from preprocessing.reading.columns import NAMEABLE_ROLES
 
 
 def add_reading_options(group: Any) -> None:

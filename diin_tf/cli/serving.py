@@ -7,11 +7,11 @@ import sys
 from argparse import Namespace
 
 import diin_tf
+from diin_data.progress import log
 from diin_tf.cli.predicting import open_model
 from diin_tf.serve.access import is_loopback
 from diin_tf.serve.app import create_app
 from diin_tf.serve.running import api_key, listen, server_for, url_of
-from preprocessing.progress import log
 
 _SWITCH_SECONDS = 0.0005  # Python's 5 ms would hold up a short request many times over
 

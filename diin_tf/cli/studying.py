@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from diin_data.files import writing_to
+from diin_data.progress import log
 from diin_tf.cli.commands import train_command
 from diin_tf.cli.job_process import train_in_child
 from diin_tf.cli.training import job_options
@@ -18,8 +20,6 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.protection import check_writable
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
-from preprocessing.files import writing_to
-from preprocessing.progress import log
 
 
 def _items(values: list[str] | None) -> list[str]:

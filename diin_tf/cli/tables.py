@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from preprocessing.progress import printable
+from diin_data.progress import printable
 
 
 def table(

@@ -6,6 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from diin_data.progress import log, printable
+from diin_data.vocabulary import Vocabulary
 from diin_tf.backends.opening import needs_tensorflow
 from diin_tf.cli.commands import program
 from diin_tf.cli.reading_options import reading_choices, row_filter
@@ -18,8 +20,6 @@ from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training import data
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
-from preprocessing.progress import log, printable
-from preprocessing.vocabulary import Vocabulary
 
 
 def job_options(arguments: Namespace) -> dict[str, Any]:

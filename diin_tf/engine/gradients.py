@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import tensorflow as tf
 
+from diin_data.reading.labels import NOT_ENTAILED
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from keras_models import PairClassifier
 from keras_models.layers import Noise
-from preprocessing.reading.labels import NOT_ENTAILED
 
 Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from diin_data.files import key_of
 from diin_tf.engine.workers import Workers
 from diin_tf.errors import UserError
-from preprocessing.files import key_of
 
 Message = dict[str, Any]
 

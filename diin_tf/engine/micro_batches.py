@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers import ArraySpec
 from diin_tf.engine.process import parallel_micro_batches
 from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
 from keras_models.classifier import SIDES
-from preprocessing.featurisers import ArraySpec
 
 Batch = dict[str, tf.Tensor]
 

@@ -15,7 +15,7 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-from preprocessing.progress import log
+from diin_data.progress import log
 
 _MOST_IN_PARALLEL = 8
 

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from diin_data.progress import log
 from diin_tf.engine.links import Links, Message
 from diin_tf.engine.watchdog import killed_after
 from diin_tf.engine.workers import Workers
 from diin_tf.errors import Interrupted, RunError, UserError
-from preprocessing.progress import log
 
 _JOIN_SECONDS = 120
 _LINGER_SECONDS = 15  # a worker that fails waits so long for those that have not started

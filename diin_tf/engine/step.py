@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from diin_data.reading.labels import entailment_index
 from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.gradients import Gradient, batch_sums, compiled_if, is_sparse
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.experiments.settings import Settings
 from keras_models import PairClassifier
-from preprocessing.reading.labels import entailment_index
 
 Gradients = dict[int, Gradient]  # by the weight's index among the trainable ones
 

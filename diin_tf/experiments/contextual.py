@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from diin_data.encoders.checkpoint import NLI_DEBERTA
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.fields import Count, setting
 from diin_tf.experiments.settings import Settings
-from preprocessing.encoders.checkpoint import NLI_DEBERTA
 
 
 class ContextualDIINSettings(Settings):

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from diin_data.encoders.checkpoint import MINILM, PINNED
+from diin_data.featurisers import FEATURES, FEATURISERS, Featuriser, TokenFeaturiser
+from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments.fields import Count, CountOrZero, Names, Positive, ignored_if, setting
 from diin_tf.experiments.groups import Group
-from preprocessing.encoders.checkpoint import MINILM, PINNED
-from preprocessing.featurisers import FEATURES, FEATURISERS, Featuriser, TokenFeaturiser
-from preprocessing.vocabulary import Vocabulary
 
 USER_FEATURES: set[str] = set()  # the names that `register_feature` added
 

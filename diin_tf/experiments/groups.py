@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from diin_data.reading.labels import NLI_LABELS, checked_labels
 from diin_tf.experiments.fields import (
     Count,
     CountOrZero,
@@ -15,7 +16,6 @@ from diin_tf.experiments.fields import (
     ignored_if,
     setting,
 )
-from preprocessing.reading.labels import NLI_LABELS, checked_labels
 
 
 class Group(BaseModel):

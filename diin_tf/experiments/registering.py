@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from diin_data.featurisers import FEATURES, TokenFeaturiser
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, Experiment, check_name
 from diin_tf.experiments.feature_settings import USER_FEATURES
 from diin_tf.experiments.settings import Settings
-from preprocessing.featurisers import FEATURES, TokenFeaturiser
 
 Model = TypeVar("Model", bound=type)
 

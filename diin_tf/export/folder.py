@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from diin_data.featurisers import Featuriser
 from diin_tf.errors import UserError
 from diin_tf.runs.protection import check_output, check_writable
 from diin_tf.runs.record import ModelRecord
 from diin_tf.runs.stored_model import EXPORT_RECORD, StoredModel
-from preprocessing.featurisers import Featuriser
 
 FORMATS = ("saved_model", "onnx")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from diin_data.featurisers import Featuriser
 from diin_tf.engine.micro_batches import Batch, MicroBatching, batch_logits
 from diin_tf.errors import UserError
 from diin_tf.export.folder import new_export
@@ -15,7 +16,6 @@ from diin_tf.export.graph_featurisers.splitting import says_nothing
 from diin_tf.export.text_signature import text_outputs, undecided_if
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
-from preprocessing.featurisers import Featuriser
 
 
 def export_model(

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.errors import UserError
 from diin_tf.inference.relevance import WordStatistics
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair, Sentence
 
 
 class PairFeaturiser(Protocol):

@@ -8,12 +8,12 @@ from typing import NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
+from diin_data.progress import progress_bar
+from diin_data.reading.pairs import Pair, Sentence
+from diin_data.reading.sources import is_unicode
+from diin_data.text.cleaning import says_nothing
 from diin_tf.errors import UserError
 from diin_tf.inference.model import Model, entailment_column
-from preprocessing.progress import progress_bar
-from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.reading.sources import is_unicode
-from preprocessing.text.cleaning import says_nothing
 
 TEMPLATE = "This text is about {}."
 _BLOCK_SIZE = 256  # pairs; few enough for the progress to move

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.progress import progress_bar
+from diin_data.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair
 from diin_tf.inference.results import Scored
 from diin_tf.inference.scores import Tally
-from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair
 
 _ALL_KNOWN = True  # the group of the pairs whose words all have vectors; other groups are genres
 

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from diin_data.reading.pairs import Sentence
+from diin_data.text.blocks import Kind
+from diin_data.text.caching import cached_property
+from diin_data.text.cleaning import clean
+from diin_data.text.sentences import sentence_spans
+from diin_data.text.tables import row_in_words
+from diin_data.text.words import PRONOUN
 from diin_tf.inference.relevance import WordIndex, WordStatistics
-from preprocessing.reading.pairs import Sentence
-from preprocessing.text.blocks import Kind
-from preprocessing.text.caching import cached_property
-from preprocessing.text.cleaning import clean
-from preprocessing.text.sentences import sentence_spans
-from preprocessing.text.tables import row_in_words
-from preprocessing.text.words import PRONOUN
 
 LongPremise = Literal["crop", "split"]
 

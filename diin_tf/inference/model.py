@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+from diin_data.reading.pairs import Pair
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import PairFeaturiser
 from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
 from diin_tf.inference.results import Scored
 from diin_tf.inference.verdicts import ENTAILMENT
-from preprocessing.reading.pairs import Pair
 
 
 class Model(Protocol):

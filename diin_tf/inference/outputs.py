@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TextIO
 
+from diin_data.progress import printable
+from diin_data.reading.labels import NLI_LABELS, are_nli, usual_name
 from diin_tf.errors import UserError
-from preprocessing.progress import printable
-from preprocessing.reading.labels import NLI_LABELS, are_nli, usual_name
 
 Rows = Iterable[Mapping[str, Any]]
 

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.featurisers import Arrays
+from diin_data.files import key_of
+from diin_data.progress import progress_bar, show_progress
+from diin_data.reading.labels import checked_labels
+from diin_data.reading.memory import MemorySource, as_source
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.pairs import Pair, Sentence, in_blocks
+from diin_data.text.cleaning import says_nothing
+from diin_tf.checking.cases import Case, Sources
+from diin_tf.checking.judging import check_cases
+from diin_tf.checking.result import CheckResult
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend, PairFeaturiser
 from diin_tf.inference.calibration import softmax
-from diin_tf.inference.checking.cases import Case, Sources
-from diin_tf.inference.checking.judging import check_cases
-from diin_tf.inference.checking.result import CheckResult
 from diin_tf.inference.classifying import TEMPLATE, Classes, Classification
 from diin_tf.inference.evaluation import Evaluation
 from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
 from diin_tf.inference.results import Result, Scored
 from diin_tf.inference.splitting import Splitter
 from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, withholding
-from preprocessing.featurisers import Arrays
-from preprocessing.files import key_of
-from preprocessing.progress import progress_bar, show_progress
-from preprocessing.reading.labels import checked_labels
-from preprocessing.reading.memory import MemorySource, as_source
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.pairs import Pair, Sentence, in_blocks
-from preprocessing.text.cleaning import says_nothing
 
 Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 

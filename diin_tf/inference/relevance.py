@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from preprocessing.text.cleaning import clean
-from preprocessing.text.words import FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, rough_stem, search_words
-from preprocessing.vocabulary import UNKNOWN, Vocabulary
+from diin_data.text.cleaning import clean
+from diin_data.text.words import FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, rough_stem, search_words
+from diin_data.vocabulary import UNKNOWN, Vocabulary
 
 _MOST_HYPOTHESIS_WORDS = 200
 _COMMON_RANK = 50  # words that are commoner than this weigh next to nothing

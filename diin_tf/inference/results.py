@@ -6,8 +6,8 @@ from typing import NamedTuple, NotRequired
 import numpy as np
 from typing_extensions import TypedDict  # on Python 3.11, pydantic describes only this one
 
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair
 
 
 class Prediction(TypedDict):

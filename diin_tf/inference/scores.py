@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.reading.labels import entailment_index
+from diin_data.reading.labels import entailment_index
 
 _CALIBRATION_BINS = 10
 _THRESHOLDS = np.arange(1, 10) / 10

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.inference.evidence import EvidenceIndex, TokenBudget
 from diin_tf.inference.results import Scored
 from diin_tf.inference.verdicts import ENTAILMENT, deciding_row, statements
-from preprocessing.reading.pairs import Pair, Sentence
 
 _PREMISES_REMEMBERED = 8  # a premise usually comes with several hypotheses
 _COMBINED: dict[str, np.ufunc] = {

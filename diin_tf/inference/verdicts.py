@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preprocessing.reading.labels import usual_name
-from preprocessing.text.cleaning import clean
-from preprocessing.text.sentences import sentence_spans
+from diin_data.reading.labels import usual_name
+from diin_data.text.cleaning import clean
+from diin_data.text.sentences import sentence_spans
 
 ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
 _UNDECIDED = ("neutral", "not_entailment")

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.files import key_of
 from diin_tf import figures
 from diin_tf.inference.scores import confusion_matrix
 from diin_tf.report import phenomena, statistics
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.phenomena import Groups
 from diin_tf.report.variants import Scores, Variant
-from preprocessing.files import key_of
 
 _MISTAKES = 5
 _LENGTH_LIMITS = (15, 20, 30, 45)

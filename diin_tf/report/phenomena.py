@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
-from preprocessing.reading.sources import Source
 
 _LEAST_SHARE_FOUND = 0.9
 _TAG = re.compile(r'#([^#\t,;"]+)')

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from diin_data.files import key_of
+from diin_data.reading.labels import TWO_WAY_LABELS, are_nli, entailment_index
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS
 from diin_tf.experiments.settings import Settings
@@ -16,8 +18,6 @@ from diin_tf.report.names import run_names
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.files import key_of
-from preprocessing.reading.labels import TWO_WAY_LABELS, are_nli, entailment_index
 
 
 class Departure(NamedTuple):

@@ -9,13 +9,13 @@ from typing import Any
 import jinja2
 from tabulate import tabulate
 
+from diin_data.progress import log
 from diin_tf.inference.outputs import as_markdown, write_table
 from diin_tf.report import breakdowns, scores
 from diin_tf.report.comparison import comparison_section
 from diin_tf.report.content import Percent, Section, Table
 from diin_tf.report.variants import group_runs
 from diin_tf.runs.folder import RunFolder
-from preprocessing.progress import log
 
 
 def write_report(

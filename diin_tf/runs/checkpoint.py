@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import tensorflow as tf
 
+from diin_data.files import replacing
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.migration import checkpoint_keys
@@ -15,7 +16,6 @@ from diin_tf.runs.models import load_best_weights
 from diin_tf.runs.record import reading
 from keras_models import PairClassifier
 from keras_models.structure import stored_weights, sublayers
-from preprocessing.files import replacing
 
 
 @dataclass

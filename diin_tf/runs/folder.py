@@ -9,10 +9,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from diin_data.files import remove_leftovers, replacing, writing_to
 from diin_tf.errors import UserError
 from diin_tf.runs.record import Results, RunRecord, reading
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.files import remove_leftovers, replacing, writing_to
 
 _PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
 

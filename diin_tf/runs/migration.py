@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
 from diin_tf.runs.origins import official_data
-from preprocessing.vocabulary import Vocabulary
 
 FORMAT_VERSION = 3
 

@@ -12,6 +12,7 @@ import keras
 import numpy as np
 
 import keras_models
+from diin_data.featurisers import Featuriser
 from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
@@ -21,7 +22,6 @@ from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
 from keras_models.structure import stored_weights
-from preprocessing.featurisers import Featuriser
 
 _POLICIES = {"float32": "float32", "bfloat16": "mixed_bfloat16"}
 _GLOBAL_SEEDS = threading.RLock()

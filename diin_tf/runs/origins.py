@@ -6,7 +6,7 @@ The corpora publish checksums only for their archives, so a file is known by its
 from collections.abc import Mapping
 from typing import Any
 
-from preprocessing.downloads import ARCHIVES
+from diin_data.downloads import ARCHIVES
 
 _LABELLED_PAIRS = {
     "snli/train": 549_367,

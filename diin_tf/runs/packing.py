@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from diin_data.files import replacing, writing_to
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.packed_weights import pack_weights
 from keras_models.structure import stored_weights
-from preprocessing.files import replacing, writing_to
 
 
 def pack_run(run: RunFolder, packed: RunFolder) -> None:

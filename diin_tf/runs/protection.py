@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from diin_data.files import writing_to
+from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import EXPORT_RECORD
-from preprocessing.files import writing_to
-from preprocessing.reading.sources import Source
 
 _EXPORT_PARTS = (
     "saved_model.pb fingerprint.pb variables assets assets.extra model.onnx tokenizer.json".split()

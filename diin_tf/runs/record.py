@@ -10,12 +10,12 @@ from zlib import error as DecompressionError
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
 
+from diin_data.files import replacing
 from diin_tf.errors import UserError
 from diin_tf.experiments import stored_settings
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.migration import FORMAT_VERSION, migrated_record
 from diin_tf.runs.origins import official_split
-from preprocessing.files import replacing
 
 PAIR_ROLES = ("train", "mix", "dev", "test")
 ROLES = (*PAIR_ROLES, "vectors")

@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from diin_data.featurisers import Featuriser
+from diin_data.files import replacing
+from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.record import ModelRecord, RunRecord, reading
-from preprocessing.featurisers import Featuriser
-from preprocessing.files import replacing
-from preprocessing.vocabulary import Vocabulary
 
 RUN_RECORD, EXPORT_RECORD = "run.json", "assets.extra/export.json"
 READY_MODELS = {

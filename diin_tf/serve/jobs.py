@@ -3,16 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from diin_tf.inference.checking import drawing
-from diin_tf.inference.checking.cases import Case
-from diin_tf.inference.checking.judging import check_cases
+from diin_data.reading.cells import sentence_text
+from diin_data.reading.pairs import Pair, Sentence
+from diin_tf.checking import drawing
+from diin_tf.checking.cases import Case
+from diin_tf.checking.judging import check_cases
 from diin_tf.inference.classifying import Classes
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.results import Result
 from diin_tf.serve import limits
 from diin_tf.serve.schemas import CheckRequest, ClassifyRequest, PredictRequest, TextPair
-from preprocessing.reading.cells import sentence_text
-from preprocessing.reading.pairs import Pair, Sentence
 
 # So many characters cost about as much as one more short pair.
 _PREMISE_CHARACTERS, _HYPOTHESIS_CHARACTERS, _CLAIM_CHARACTERS = 200, 100, 20

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.relevance import WordStatistics
 from diin_tf.serve.jobs import Job
 from diin_tf.serve.limits import queue_full
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair
 
 Answer = asyncio.Future[list[Any]]
 Outcome = list[Any] | Exception

@@ -7,13 +7,13 @@ from typing import Any
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
+from diin_data.progress import log
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
 from diin_tf.serve.batching import BatchingLane
 from diin_tf.serve.jobs import Job
 from diin_tf.serve.lanes import Lane
 from diin_tf.serve.slicing import SlicingLane
-from preprocessing.progress import log
 
 # In short pairs: each lane's largest job, and the work that it holds. The last takes any job.
 _LANES = [(BatchingLane, 16, 512), (SlicingLane, 256, 2048), (SlicingLane, 4096, 16_384)]

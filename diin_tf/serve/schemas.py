@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 from typing_extensions import TypedDict
 
-from diin_tf.inference.checking.result import Claim, Verdict
+from diin_tf.checking.result import Claim, Verdict
 from diin_tf.inference.classifying import TEMPLATE, Classification
 from diin_tf.inference.results import Result
 from diin_tf.serve import limits

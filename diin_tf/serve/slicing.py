@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.relevance import WordStatistics
 from diin_tf.serve.jobs import Job
 from diin_tf.serve.lanes import Answer, InOneThread, Lane, Outcome
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair
 
 _SLICE_TOKENS = 1024
 

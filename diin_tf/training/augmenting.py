@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from diin_data import augmentation, nltk_data
+from diin_data.files import cached
+from diin_data.progress import progress_bar
+from diin_data.reading.labels import NLI_LABELS, UNLABELLED
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.training.job import Job
-from preprocessing import augmentation, nltk_data
-from preprocessing.files import cached
-from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import NLI_LABELS, UNLABELLED
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
 
 _SEED = 0  # the same for all of a study's seeds, so that they share the teacher's answers
 

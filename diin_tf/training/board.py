@@ -11,13 +11,13 @@ from tensorboard.plugins import projector
 from tensorboard.plugins.histogram.summary_v2 import histogram_pb
 from tensorboard.plugins.hparams import api as hparams
 
+from diin_data.batches import Selection
 from diin_tf import figures
 from diin_tf.inference.outputs import as_markdown
 from diin_tf.inference.scores import confusion_matrix
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training.gold import gold_name, likeliest_right
 from keras_models import PairClassifier
-from preprocessing.batches import Selection
 
 _MARKDOWN_SPECIAL = "\\`*_{}[]()#+-.!"
 _MISTAKES = 10

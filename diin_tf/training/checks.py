@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
+from diin_data.batches import Selection
+from diin_data.reading.labels import UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.scores import confusion_matrix
-from preprocessing.batches import Selection
-from preprocessing.reading.labels import UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair
 
 _PAIRS_PER_CLASS = 100
 _TEXT_BLOCK = 5000

@@ -6,6 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from diin_data import nltk_data
+from diin_data.batches import Epochs, Selection
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.progress import log
+from diin_data.reading.labels import NOT_ENTAILED, UNLABELLED
+from diin_data.reading.pair_file import PairFile
+from diin_data.stored_pairs import StoredPairs
+from diin_data.vectors import Vectors
+from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
 from diin_tf.experiments.groups import DataSettings
 from diin_tf.runs.record import PAIR_ROLES
@@ -15,15 +24,6 @@ from diin_tf.training.job import Files, Job
 from diin_tf.training.rehearsal import with_rehearsal
 from diin_tf.training.teaching import Teacher, open_teacher
 from diin_tf.training.vocabulary import choose_vocabulary
-from preprocessing import nltk_data
-from preprocessing.batches import Epochs, Selection
-from preprocessing.featurisers import Arrays, Featuriser
-from preprocessing.progress import log
-from preprocessing.reading.labels import NOT_ENTAILED, UNLABELLED
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.stored_pairs import StoredPairs
-from preprocessing.vectors import Vectors
-from preprocessing.vocabulary import Vocabulary
 
 HELD_OUT = "held-out"
 _MANY_DROPPED = 0.1

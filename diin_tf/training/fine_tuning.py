@@ -6,14 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from diin_data.reading.labels import are_nli, label_order
+from diin_data.reading.pairs import Pair
+from diin_data.text.sentences import sentence_spans
 from diin_tf.experiments import Experiment
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job
-from preprocessing.reading.labels import are_nli, label_order
-from preprocessing.reading.pairs import Pair
-from preprocessing.text.sentences import sentence_spans
 
 _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preprocessing.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, entailment_index
+from diin_data.reading.labels import NOT_ENTAILED, TWO_WAY_LABELS, entailment_index
 
 
 def right_classes(gold: np.ndarray, labels: Sequence[str]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import PAIR_ROLES
@@ -9,7 +10,6 @@ from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.data import Data, prepare
 from diin_tf.training.job import Described, Job
 from diin_tf.training.weights import parent_run
-from preprocessing.vocabulary import Vocabulary
 
 _OF_ONE_MACHINE = {"devices", "group_size", "cpu_group_size", "encoder_name"}
 

@@ -7,6 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from diin_data import downloads
+from diin_data.cache import Cache
+from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.sources import Source
+from diin_data.reading.splits import Splits
+from diin_data.synthetic import synthetic_file
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
@@ -15,12 +21,6 @@ from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import ROLES, DataFile, RunRecord
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing import downloads
-from preprocessing.cache import Cache
-from preprocessing.reading.pair_file import PairFile, Reading
-from preprocessing.reading.sources import Source
-from preprocessing.reading.splits import Splits
-from preprocessing.synthetic import synthetic_file
 
 _TEXT_RULES = ("clean_text", "long_premise", "premise_sentences")
 _MIX_SHARE = 0.15

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from diin_data.progress import log, progress_bar
 from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training.board import Board
 from diin_tf.training.data import Data
 from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
-from preprocessing.progress import log, progress_bar
 
 _STEPS_TO_TIME = 5
 _SECONDS_BETWEEN_PICTURES = 10

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from diin_data.downloads import data_folder
+from diin_data.progress import log
+from diin_data.reading.memory import as_source
+from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.fields import ignored_if
 from diin_tf.inference.predictor import Predictor
 from diin_tf.training import fine_tuning
 from diin_tf.training.job import Job
-from preprocessing.downloads import data_folder
-from preprocessing.progress import log
-from preprocessing.reading.memory import as_source
-from preprocessing.reading.sources import Source
 
 PathName = str | os.PathLike[str]
 

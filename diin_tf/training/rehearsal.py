@@ -9,14 +9,14 @@ from importlib import resources
 
 import numpy as np
 
+from diin_data.batches import Selection
+from diin_data.featurisers import Featuriser
+from diin_data.reading.labels import label_order
+from diin_data.reading.memory import as_source
+from diin_data.reading.pair_file import PairFile, Reading
 from diin_tf.errors import UserError
 from diin_tf.training.job import Job
 from diin_tf.training.teaching import Teacher
-from preprocessing.batches import Selection
-from preprocessing.featurisers import Featuriser
-from preprocessing.reading.labels import label_order
-from preprocessing.reading.memory import as_source
-from preprocessing.reading.pair_file import PairFile, Reading
 
 
 def with_rehearsal(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.batches import Selection
 from diin_tf.inference.calibration import fit_temperature, logits_of, softmax
 from diin_tf.inference.results import prediction
 from diin_tf.runs.checkpoint import Progress
@@ -12,7 +13,6 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Accuracy, DataFile, Results, Score
 from diin_tf.training.data import Data
 from diin_tf.training.gold import are_right, gold_name, right_classes
-from preprocessing.batches import Selection
 
 _TEXT_BLOCK = 5000
 

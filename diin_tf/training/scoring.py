@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from diin_data.batches import Selection
+from diin_data.progress import progress_bar
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import RunError
 from diin_tf.inference.calibration import softmax
 from keras_models import PairClassifier
-from preprocessing.batches import Selection
-from preprocessing.progress import progress_bar
 
 
 class Scorer:

@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from diin_data.progress import log
 from diin_tf.engine.devices import Cluster, choose_gpus
 from diin_tf.engine.fusing import fused
 from diin_tf.engine.micro_batches import MicroBatching
@@ -34,7 +35,6 @@ from diin_tf.training.signals import StopRequests
 from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
 from keras_models.structure import sublayers
-from preprocessing.progress import log
 
 
 def train(job: Job, rendezvous: Rendezvous | None = None) -> Results | None:

@@ -2,10 +2,10 @@
 
 import math
 
+from diin_data.progress import log
 from diin_tf.engine import schedules
 from diin_tf.experiments.groups import ScheduleSettings, StoppingSettings
 from diin_tf.runs.checkpoint import Progress
-from preprocessing.progress import log
 
 
 class Limits:

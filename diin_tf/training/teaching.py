@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from diin_data.batches import Selection
+from diin_data.files import cached
+from diin_data.progress import progress_bar
+from diin_data.reading.labels import UNLABELLED, label_order
+from diin_data.reading.pairs import Pair
+from diin_data.stored_pairs import StoredPairs
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
 from diin_tf.training.job import Job
-from preprocessing.batches import Selection
-from preprocessing.files import cached
-from preprocessing.progress import progress_bar
-from preprocessing.reading.labels import UNLABELLED, label_order
-from preprocessing.reading.pairs import Pair
-from preprocessing.stored_pairs import StoredPairs
 
 _BLOCK = 2000  # an interruption loses at most so many answers
 

@@ -13,17 +13,17 @@ from pathlib import Path
 
 import numpy as np
 
+from diin_data.batches import held_out
+from diin_data.cache import Survey, is_kept
+from diin_data.files import cached
+from diin_data.progress import log, progress_bar
+from diin_data.reading.pair_file import PairFile
+from diin_data.reading.pairs import Pair
+from diin_data.stored_pairs import premise_hash
+from diin_data.vectors import Vectors
+from diin_data.vocabulary import Vocabulary
 from diin_tf.runs.origins import official_split
 from diin_tf.training.job import Files, Job
-from preprocessing.batches import held_out
-from preprocessing.cache import Survey, is_kept
-from preprocessing.files import cached
-from preprocessing.progress import log, progress_bar
-from preprocessing.reading.pair_file import PairFile
-from preprocessing.reading.pairs import Pair
-from preprocessing.stored_pairs import premise_hash
-from preprocessing.vectors import Vectors
-from preprocessing.vocabulary import Vocabulary
 
 FEWEST_PAIRS = 3  # a word of the user's own must stand in so many training pairs
 _LOW_COVERAGE = 0.9

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from diin_data.progress import log
+from diin_data.reading.labels import label_order
+from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
 from diin_tf.experiments.settings import Settings
@@ -12,9 +15,6 @@ from diin_tf.training.data import Data
 from diin_tf.training.job import Job
 from keras_models import PairClassifier
 from keras_models.structure import stored_weights
-from preprocessing.progress import log
-from preprocessing.reading.labels import label_order
-from preprocessing.vocabulary import PADDING, UNKNOWN
 
 _PRETRAINING_PAIRS = 20_000
 _PRETRAINING_BLOCK = 500

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from diin_data.featurisers import Arrays
+from diin_data.reading.labels import NLI_LABELS, are_nli
+from diin_data.reading.pairs import Pair
 from diin_tf.backends.hub import loading, speed
 from diin_tf.backends.hub.featuriser import INPUTS, HubFeaturiser
 from diin_tf.backends.hub.labels import are_placeholders, output_names
 from diin_tf.backends.hub.sources import source_of
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.predictor import Predictor
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.labels import NLI_LABELS, are_nli
-from preprocessing.reading.pairs import Pair
 
 
 def open_hub_model(name: str, labels: Sequence[str] | None, approximate: bool) -> Predictor:

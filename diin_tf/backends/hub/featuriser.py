@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from preprocessing.featurisers import Arrays
-from preprocessing.reading.pairs import Pair, Sentence
-from preprocessing.text.cleaning import clean, clean_pair
+from diin_data.featurisers import Arrays
+from diin_data.reading.pairs import Pair, Sentence
+from diin_data.text.cleaning import clean, clean_pair
 
 INPUTS = ("input_ids", "token_type_ids", "attention_mask")
 _USUAL_POSITIONS = 512

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from diin_tf.errors import UserError
-from preprocessing.reading.labels import (
+from diin_data.reading.labels import (
     NLI_LABELS,
     TWO_WAY_LABELS,
     LabelNames,
@@ -12,6 +11,7 @@ from preprocessing.reading.labels import (
     are_two_way,
     checked_labels,
 )
+from diin_tf.errors import UserError
 
 
 def are_placeholders(names: Sequence[str]) -> bool:

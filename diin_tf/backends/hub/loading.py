@@ -11,8 +11,8 @@ import torch
 import transformers
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
+from diin_data.progress import log
 from diin_tf.errors import UserError
-from preprocessing.progress import log
 
 _REFUSED = (401, 403, 404)
 _FETCH_KERNELS = ("mra", "yoso")  # model types that download code, as many quantised ones do

@@ -6,8 +6,8 @@ import re
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
+from diin_data.progress import log
 from diin_tf.errors import UserError
-from preprocessing.progress import log
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _CONFIG = "config.json"

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.reading.pairs import Pair
 from diin_tf.backends.keras.tools import NetworkTools
 from diin_tf.backends.tensorflow_inputs import TensorFlowInputs
 from diin_tf.engine.devices import Cluster
@@ -13,8 +15,6 @@ from diin_tf.inference.backend import Backend
 from diin_tf.inference.relevance import WordStatistics, word_statistics
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.featurisers import Arrays, Featuriser
-from preprocessing.reading.pairs import Pair
 
 
 class KerasBackend(Backend):

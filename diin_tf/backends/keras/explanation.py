@@ -9,13 +9,13 @@ import numpy as np
 import tensorflow as tf
 from matplotlib.figure import Figure
 
+from diin_data.files import replacing, writing_to
 from diin_tf import figures
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
 from diin_tf.inference.results import Prediction
 from diin_tf.runs.protection import check_output
 from keras_models import PairClassifier
-from preprocessing.files import replacing, writing_to
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair, in_blocks
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
@@ -17,9 +20,6 @@ from diin_tf.inference.calibration import softmax
 from diin_tf.inference.results import prediction
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
-from preprocessing.featurisers import Arrays, Featuriser
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair, in_blocks
 
 if TYPE_CHECKING:
     from diin_tf.backends.keras.explanation import Explanation

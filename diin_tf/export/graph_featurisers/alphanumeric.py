@@ -1,9 +1,9 @@
 import tensorflow as tf
 
+from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
+from diin_data.text.characters import letters_and_digits
 from diin_tf.export.graph_featurisers.strings import CharacterMap
 from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser
-from preprocessing.featurisers.alphanumeric import AlphanumericFeaturiser
-from preprocessing.text.characters import letters_and_digits
 
 
 class GraphAlphanumericFeaturiser(GraphWordFeaturiser):

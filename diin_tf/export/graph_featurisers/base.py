@@ -3,12 +3,12 @@ from typing import Any
 
 import tensorflow as tf
 
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.export.graph_featurisers.features import graph_feature_class
 from diin_tf.export.graph_featurisers.strings import leading_part
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair
 
 TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTENCES}
 

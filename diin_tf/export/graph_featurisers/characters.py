@@ -1,10 +1,10 @@
 import tensorflow as tf
 
+from diin_data.featurisers.characters import CharacterFeaturiser
+from diin_data.text.characters import lowered
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser
 from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
-from preprocessing.featurisers.characters import CharacterFeaturiser
-from preprocessing.text.characters import lowered
 
 
 class GraphCharacterFeaturiser(GraphFeaturiser):

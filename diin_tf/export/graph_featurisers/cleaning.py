@@ -1,4 +1,4 @@
-"""`preprocessing.text.cleaning` and `familiarity` in a graph, from the same rules and tables."""
+"""`diin_data.text.cleaning` and `familiarity` in a graph, from the same rules and tables."""
 
 import html
 import unicodedata
@@ -7,6 +7,8 @@ from html.entities import html5
 
 import tensorflow as tf
 
+from diin_data.text import cleaning, markup
+from diin_data.text.familiarity import Familiarity
 from diin_tf.export.graph_featurisers.strings import (
     MARK,
     CharacterMap,
@@ -17,8 +19,6 @@ from diin_tf.export.graph_featurisers.strings import (
     lookup_table,
     substituted,
 )
-from preprocessing.text import cleaning, markup
-from preprocessing.text.familiarity import Familiarity
 
 _MOST_ACCENTS = 3  # on one letter
 _NUMBERED_ENTITIES = (*range(0x250), *range(0x2000, 0x2130))  # Latin letters, and punctuation

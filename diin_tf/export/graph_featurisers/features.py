@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
+from diin_data.featurisers.token_features import TAG_IDS
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair
+from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.export.graph_featurisers.matching import GraphMatcher, spelling_matches
 from diin_tf.export.graph_featurisers.relations import GraphRelations
 from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
 from diin_tf.export.graph_featurisers.tagger import GraphTagger
-from preprocessing.featurisers.token_features import TAG_IDS
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair
-from preprocessing.vocabulary import PADDING, UNKNOWN
 
 _MOST_BYTES_IN_A_CHARACTER = 4
 

@@ -1,4 +1,4 @@
-"""Exact match in a graph, from tables of what `preprocessing.text.matching` says of each word."""
+"""Exact match in a graph, from tables of what `diin_data.text.matching` says of each word."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import tensorflow as tf
 
+from diin_data.text import wordnet
+from diin_data.text.matching import NEGATIONS, accepted_stems, stem
 from diin_tf.export.graph_featurisers.strings import lookup_table
 from diin_tf.export.graph_featurisers.tables import frozen_integers, in_pair
-from preprocessing.text import wordnet
-from preprocessing.text.matching import NEGATIONS, accepted_stems, stem
 
 _Entry = tuple[str, frozenset[str]]  # a word's stem, and the stems that it accepts
 

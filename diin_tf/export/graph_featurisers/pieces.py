@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers.pieces import HUB_INPUTS, hub_inputs
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from keras_models.embedders.pieces import sides_of
-from preprocessing.featurisers.pieces import HUB_INPUTS, hub_inputs
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair
 
 
 class GraphPieceFeaturiser(GraphFeaturiser):

@@ -2,9 +2,9 @@
 
 import tensorflow as tf
 
+from diin_data.text.tokenizer import ABBREVIATIONS
+from diin_data.text.words import ENDINGS, FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, PRONOUN
 from diin_tf.export.graph_featurisers.strings import MARK, joined_rows, substituted
-from preprocessing.text.tokenizer import ABBREVIATIONS
-from preprocessing.text.words import ENDINGS, FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, PRONOUN
 
 _KEPT = "\x02"  # stands for a dot that ends no sentence
 _CUTS = [

@@ -1,4 +1,4 @@
-"""The perceptron tagger in a graph. `preprocessing.text.tagger` states its features."""
+"""The perceptron tagger in a graph. `diin_data.text.tagger` states its features."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 import tensorflow as tf
 
+from diin_data.text import tagger
+from diin_data.text.tagger import REACH, SUFFIX_LENGTH
+from diin_data.text.tokenizer import BRACKETS
 from diin_tf.export.graph_featurisers.strings import (
     all_characters,
     first_characters,
     last_characters,
     lookup_table,
 )
-from preprocessing.text import tagger
-from preprocessing.text.tagger import REACH, SUFFIX_LENGTH
-from preprocessing.text.tokenizer import BRACKETS
 
 # NLTK's weights have three decimals, so one integer holds a weight and its tag's number.
 _PRECISION, _TAG_SLOTS = 1000, 64

@@ -3,15 +3,15 @@ from typing import Any
 
 import tensorflow as tf
 
+from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.reading.columns import SENTENCES
+from diin_data.reading.pairs import Pair
+from diin_data.text.tokenizer import BRACKETS, RULES
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import of_same_size
 from diin_tf.export.graph_featurisers.features import graph_feature_class
 from diin_tf.export.graph_featurisers.strings import substituted
 from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser
-from preprocessing.featurisers.treebank import TreebankFeaturiser
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.reading.pairs import Pair
-from preprocessing.text.tokenizer import BRACKETS, RULES
 
 
 class GraphTreebankFeaturiser(GraphWordFeaturiser):

@@ -1,12 +1,12 @@
 import tensorflow as tf
 
+from diin_data.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
+from diin_data.reading.columns import SENTENCES
+from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser
 from diin_tf.export.graph_featurisers.cleaning import GraphFamiliarity
 from diin_tf.export.graph_featurisers.strings import CharacterMap, first_characters, lookup_table
-from preprocessing.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
-from preprocessing.reading.columns import SENTENCES
-from preprocessing.vocabulary import PADDING, UNKNOWN
 
 _LONGEST_WORD = 256  # bounds the memory that one token can cost
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from diin_data.featurisers import Featuriser
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
 from diin_tf.export.onnx.probing import PROBES, TOLERANCE, probed
@@ -11,7 +12,6 @@ from diin_tf.export.onnx.writing import named_by
 from diin_tf.inference.calibration import softmax
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
-from preprocessing.featurisers import Featuriser
 
 
 def converted(

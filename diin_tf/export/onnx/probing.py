@@ -3,10 +3,10 @@
 import numpy as np
 import onnxruntime as ort
 
+from diin_data.featurisers import Featuriser
+from diin_data.reading.pairs import Pair
 from diin_tf.export.onnx.running import Runner
 from diin_tf.inference.calibration import softmax
-from preprocessing.featurisers import Featuriser
-from preprocessing.reading.pairs import Pair
 
 TOLERANCE = 1e-4  # of a probability
 INT8_TOLERANCE = 0.25  # rounding moves a close call by a tenth or so

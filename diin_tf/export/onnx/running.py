@@ -6,10 +6,10 @@ from threading import get_ident
 import numpy as np
 import onnxruntime as ort
 
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.reading.pairs import Pair
 from diin_tf.engine.process import cores
 from diin_tf.export.onnx.sessions import INEXACT_BATCHES, LOGITS, WORD_IDS, WORD_VECTORS
-from preprocessing.featurisers import Arrays, Featuriser
-from preprocessing.reading.pairs import Pair
 
 _USUAL_TOKENS = 24  # of a pair
 

@@ -11,6 +11,7 @@ import tensorflow as tf
 from onnx import TensorProto, helper
 from tf2onnx.tfonnx import process_tf_graph
 
+from diin_data.featurisers import Featuriser
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.export.graph_featurisers import graph_class
 from diin_tf.export.onnx.native_layers import NativeLayers
@@ -25,7 +26,6 @@ from diin_tf.export.onnx.sessions import (
 from diin_tf.runs.models import seeded
 from keras_models import PairClassifier
 from keras_models.structure import weights_by_path
-from preprocessing.featurisers import Featuriser
 
 
 def traced_graph(model: PairClassifier, featuriser: Featuriser) -> onnx.ModelProto:

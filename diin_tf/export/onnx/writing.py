@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from diin_data.featurisers import Featuriser
+from diin_data.files import writing_to
 from diin_tf.errors import UserError
 from diin_tf.export.folder import new_export
 from diin_tf.export.onnx.int8 import quantise
 from diin_tf.export.onnx.probing import INT8_TOLERANCE, TOLERANCE, probed
 from diin_tf.export.onnx.sessions import Weights, open_session, write_folded
 from diin_tf.runs.stored_model import StoredModel
-from preprocessing.featurisers import Featuriser
-from preprocessing.files import writing_to
 
 
 def write_model(graph: bytes, weights: Weights, int8: bool, path: Path) -> None:

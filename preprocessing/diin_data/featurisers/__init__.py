@@ -1,0 +1,21 @@
+"""Text to arrays. The setting `tokenizer` names a featuriser, and `features` further features."""
+
+from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
+from diin_data.featurisers.arrays import Arrays, ArraySpec
+from diin_data.featurisers.base import Featuriser, TokenFeaturiser
+from diin_data.featurisers.characters import CharacterFeaturiser
+from diin_data.featurisers.pieces import PieceFeaturiser
+from diin_data.featurisers.token_features import Characters, ExactMatch, Relations, Tags
+from diin_data.featurisers.treebank import TreebankFeaturiser
+
+__all__ = ["FEATURES", "FEATURISERS", "ArraySpec", "Arrays", "Featuriser", "TokenFeaturiser"]
+
+FEATURISERS: dict[str, type[Featuriser]] = {
+    "treebank": TreebankFeaturiser,
+    "alphanumeric": AlphanumericFeaturiser,
+    "characters": CharacterFeaturiser,
+    "pieces": PieceFeaturiser,
+}
+FEATURES: dict[str, type[TokenFeaturiser]] = {
+    kind.name: kind for kind in (Characters, Tags, ExactMatch, Relations)
+}
