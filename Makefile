@@ -3,10 +3,13 @@ BIN := .venv/bin
 # The oldest that the extra allows.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint hub all-extras
+.PHONY: demo quick test lint hub all-extras
 
 demo: .venv/.installed
 	$(BIN)/diin demo
+
+quick: .venv/.installed-dev
+	$(BIN)/python -m pytest -n 2 --dist worksteal --ignore tests/slow
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal

@@ -1,7 +1,5 @@
 """What `pretrained` and its export answer for dressed, empty, foreign and long text."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -13,8 +11,8 @@ from diin_data.text.cleaning import clean_pair
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.training.job import Job
-from tests.helpers import ODD_PAIRS, eagerly, probabilities
-from tests.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
+from tests.checking.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
+from tests.helpers import ODD_PAIRS, STORED, eagerly, probabilities
 
 E, N, C = "entailment", "neutral", "contradiction"
 LIBRARY = (
@@ -94,7 +92,7 @@ def test_a_papers_model_keeps_its_tokens_but_entails_no_empty_hypothesis(gru_run
 
 
 def test_a_run_from_before_these_rules_resumes_without_them():
-    job = Job(find("ready"), folder=Path(__file__).with_name("stored") / "v2/demo")
+    job = Job(find("ready"), folder=STORED / "v2/demo")
     assert find("ready").settings.clean_text
     assert (job.settings.clean_text, job.settings.long_premise) == (False, "crop")
 
