@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from diin_tf.checking import drawing
+from diin_tf.checking.report import drawing
 from diin_tf.inference.verdicts import ENTAILMENT
 
 Verdict = Literal["supported", "contradicted", "unsupported"]

@@ -11,9 +11,9 @@ from diin_data.progress import log, printable
 from diin_data.reading.documents import read_document, read_documents
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source
-from diin_tf.checking import drawing
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases
+from diin_tf.checking.report import drawing
 from diin_tf.checking.result import CheckResult
 from diin_tf.cli.predicting import FEW_PAIRS, open_model
 from diin_tf.cli.reading_options import reading_choices

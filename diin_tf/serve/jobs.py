@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from diin_data.reading.cells import sentence_text
 from diin_data.reading.pairs import Pair, Sentence
-from diin_tf.checking import drawing
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases
+from diin_tf.checking.report import drawing
 from diin_tf.inference.classifying import Classes
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.results import Result

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import jinja2
 
-from diin_tf.checking import drawing
+from diin_tf.checking.report import drawing
 
 
 def page(can_check: bool, needs_key: bool) -> tuple[str, dict[str, str]]:

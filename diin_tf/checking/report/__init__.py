@@ -1,0 +1,1 @@
+"""Shows results to a person: a summary, a table and a page."""
