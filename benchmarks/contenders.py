@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from benchmarks.measuring import peak_gb, seconds_for
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import Vocabulary
 from diin_tf.cli.arguments import parse

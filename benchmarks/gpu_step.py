@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import corpus_file
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pair_file import PairFile
 from diin_data.reading.pairs import in_blocks
 from diin_data.reading.sources import Source

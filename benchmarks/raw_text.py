@@ -10,7 +10,7 @@ import numpy as np
 import diin_tf
 from benchmarks.measuring import in_process, seconds_for, use_shared_data
 from benchmarks.paths import corpus_file
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pair_file import PairFile
 from diin_data.reading.pairs import Pair, in_blocks
 from diin_data.reading.sources import Source

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.tiny_encoders import tiny_encoder
 from diin_data.featurisers import ArraySpec
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_tf.experiments import find
 
 _NARROW = {

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from diin_data.errors import InputError
-from diin_data.reading.memory import as_source
+from diin_data.reading.formats.memory import as_source
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_tf.cli.reading_options import add_reading_options, reading_choices
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from diin_data.featurisers import Featuriser
 from diin_data.progress import progress_bar
-from diin_data.reading.columns import SENTENCES
 from diin_data.reading.labels import NLI_LABELS, NOT_ENTAILED, UNLABELLED, checked_labels
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source
 from diin_tf.cli.reading_options import reading_choices

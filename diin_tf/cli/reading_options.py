@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
-from diin_data.reading.columns import NAMEABLE_ROLES
+from diin_data.reading.names import NAMEABLE_ROLES
 from diin_tf.errors import UserError
 
 

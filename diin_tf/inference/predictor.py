@@ -12,8 +12,8 @@ import numpy as np
 from diin_data.featurisers import Arrays
 from diin_data.files import key_of
 from diin_data.progress import progress_bar, show_progress
+from diin_data.reading.formats.memory import MemorySource, as_source
 from diin_data.reading.labels import checked_labels
-from diin_data.reading.memory import MemorySource, as_source
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.pairs import Pair, Sentence, in_blocks
 from diin_data.text.cleaning import says_nothing

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from diin_data.reading.cells import sentence_text
+from diin_data.reading.columns.cells import sentence_text
 from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases

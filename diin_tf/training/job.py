@@ -9,9 +9,9 @@ from typing import Any
 
 from diin_data import downloads
 from diin_data.cache import Cache
+from diin_data.reading.columns.selection import Splits
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source
-from diin_data.reading.splits import Splits
 from diin_data.synthetic import synthetic_file
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError

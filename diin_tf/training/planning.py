@@ -8,7 +8,7 @@ from typing import Any
 
 from diin_data.downloads import data_folder
 from diin_data.progress import log
-from diin_data.reading.memory import as_source
+from diin_data.reading.formats.memory import as_source
 from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment

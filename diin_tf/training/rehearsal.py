@@ -11,8 +11,8 @@ import numpy as np
 
 from diin_data.batches import Selection
 from diin_data.featurisers import Featuriser
+from diin_data.reading.formats.memory import as_source
 from diin_data.reading.labels import label_order
-from diin_data.reading.memory import as_source
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_tf.errors import UserError
 from diin_tf.training.job import Job

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from benchmarks.samples import narrow
-from diin_data.reading.label_order import better_order
 from diin_data.reading.labels import NLI_LABELS
+from diin_data.reading.labels.reader import better_order
 from diin_data.vocabulary import Vocabulary
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of

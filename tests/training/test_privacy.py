@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import diin_tf
-from diin_data.reading.memory import as_source
+from diin_data.reading.formats.memory import as_source
 from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments import find
 from diin_tf.training.data import prepare

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from diin_data.featurisers import Arrays, Featuriser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, in_blocks
 from diin_tf.engine.micro_batches import Batch, MicroBatching
 from diin_tf.errors import UserError

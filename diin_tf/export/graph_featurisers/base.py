@@ -3,7 +3,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner

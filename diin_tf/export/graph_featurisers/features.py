@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from diin_data.featurisers.token_features import TAG_IDS
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.export.graph_featurisers.matching import GraphMatcher, spelling_matches

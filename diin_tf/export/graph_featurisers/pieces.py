@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from diin_data.featurisers.pieces import HUB_INPUTS, hub_inputs
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError

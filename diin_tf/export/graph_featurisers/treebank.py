@@ -4,7 +4,7 @@ from typing import Any
 import tensorflow as tf
 
 from diin_data.featurisers.treebank import TreebankFeaturiser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.text.tokenizer import BRACKETS, RULES
 from diin_tf.engine.micro_batches import Batch

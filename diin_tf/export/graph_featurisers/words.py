@@ -1,7 +1,7 @@
 import tensorflow as tf
 
 from diin_data.featurisers.words import BUCKETS, HASHED_CHARACTERS, WordFeaturiser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from diin_data.errors import InputError
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.cleaning import clean, clean_pair, usual_capitals
 from diin_data.vocabulary import Vocabulary

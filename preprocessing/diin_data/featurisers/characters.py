@@ -7,7 +7,7 @@ import numpy as np
 
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.featurisers.base import Featuriser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.characters import ALPHABETS, cleaned, lowered
 

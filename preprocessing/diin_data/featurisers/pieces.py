@@ -15,7 +15,7 @@ from diin_data.encoders.checkpoint import TOKENIZER, WEIGHTS, Checkpoint, file_d
 from diin_data.errors import InputError
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.featurisers.base import Featuriser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.familiarity import is_mostly_in_pieces
 

@@ -9,7 +9,7 @@ import numpy as np
 from diin_data import nltk_data
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.featurisers.base import Featuriser, TokenFeaturiser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.matching import exact_matches, spelling_matches
 from diin_data.text.relations import lemma, relation

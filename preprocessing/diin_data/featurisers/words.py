@@ -8,7 +8,7 @@ import numpy as np
 
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.featurisers.base import Featuriser
-from diin_data.reading.columns import SENTENCES
+from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.text.characters import lower_case
 from diin_data.text.familiarity import Familiarity

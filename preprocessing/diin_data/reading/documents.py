@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diin_data.errors import InputError
 from diin_data.progress import log
-from diin_data.reading.columns import listed
+from diin_data.reading.names import listed
 from diin_data.reading.sources import Source, as_text, is_unicode
 
 MOST_CHARACTERS = 20_000_000  # of a text, and of its sources together; War and Peace has 3 million

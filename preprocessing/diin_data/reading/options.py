@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from diin_data.errors import InputError
-from diin_data.reading.columns import NAMEABLE_ROLES, SENTENCES
-from diin_data.reading.labels import NLI_LABELS
+from diin_data.reading.names import NAMEABLE_ROLES, SENTENCES
+
+NLI_LABELS = ("entailment", "neutral", "contradiction")
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,18 @@ import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.progress import log
-from diin_data.reading.cells import label_text, passage_texts, sentence_text
-from diin_data.reading.columns import SENTENCES, first_named, plain
+from diin_data.reading.columns import checked_columns, sample_columns
+from diin_data.reading.columns.cells import label_text, passage_texts, sentence_text
+from diin_data.reading.columns.labels import choose_label_column
+from diin_data.reading.columns.selection import Splits, role_of, selected_rows
 from diin_data.reading.formats import rows_of
-from diin_data.reading.label_columns import choose_label_column
-from diin_data.reading.label_reader import LabelReader
 from diin_data.reading.labels import UNLABELLED
+from diin_data.reading.labels.reader import LabelReader
+from diin_data.reading.names import SENTENCES, first_named, plain
 from diin_data.reading.options import OptionNames, Reading
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.reading.row_columns import checked_columns, sample_columns
 from diin_data.reading.rows import Row, Scan, shown, text_of
-from diin_data.reading.selection import selected_rows
 from diin_data.reading.sources import Source, is_unicode
-from diin_data.reading.splits import Splits, role_of
 
 __all__ = ["PairFile", "Reading"]
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
@@ -9,14 +10,13 @@ from numbers import Number
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from diin_data.reading.columns import (
+from diin_data.reading.names import (
     SENTENCES,
     index_of,
     is_position,
     names_sentences,
     uses_positions,
 )
-from diin_data.reading.label_studio import is_task, row_of_task
 from diin_data.reading.options import OptionNames, Reading
 from diin_data.reading.sources import Source
 
@@ -138,3 +138,29 @@ def shown(value: Any) -> str:
     if is_missing(value):
         return "missing (null or None)" if value is None else "missing (NaN)"
     return value.cause if isinstance(value, Unreadable) else f"{value!r:.60}"
+
+
+def is_task(item: Mapping[str, Any]) -> bool:
+    """Label Studio keeps a task's text apart from its annotations."""
+    return isinstance(item.get("data"), dict) and isinstance(_annotations(item), list)
+
+
+def row_of_task(task: Mapping[str, Any], is_label: Callable[[str], bool]) -> dict[str, Any]:
+    """The label is the ground truth's, or the commonest choice. A tie leaves none, as in SNLI."""
+    done = [a for a in _dicts(_annotations(task)) if not a.get("was_cancelled")]
+    votes: Counter[tuple[str, ...]] = Counter()
+    for annotation in [a for a in done if a.get("ground_truth")] or done:
+        values = _dicts([result.get("value") for result in _dicts(annotation.get("result"))])
+        choices = [str(choice) for value in values for choice in value.get("choices") or ()]
+        if choices:  # a form may ask other questions too
+            votes[tuple(filter(is_label, choices)) or tuple(choices)] += 1
+    commonest = [list(choice) for choice, count in votes.items() if count == max(votes.values())]
+    return {**task, **task["data"], "label": commonest[0] if len(commonest) == 1 else None}
+
+
+def _annotations(task: Mapping[str, Any]) -> Any:
+    return task.get("annotations", task.get("completions"))  # the name before version 1
+
+
+def _dicts(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

@@ -9,7 +9,7 @@ import pyarrow
 import pytest
 from datasets import ClassLabel, Dataset
 
-from diin_data.reading.memory import as_source
+from diin_data.reading.formats.memory import as_source
 from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples
 
 COLUMNS = {name: [row[name] for row in DICTS] for name in DICTS[0]}

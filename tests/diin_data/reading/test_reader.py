@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diin_data.reading import delimited
+from diin_data.reading.formats import delimited
 from diin_data.reading.labels import NLI_LABELS
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from diin_data.reading.columns import KNOWN_NAMES, leaf, plain
-from diin_data.reading.label_reader import LabelReader
 from diin_data.reading.labels import NUMBERED_TWO_WAY, UNLABELLED, normalised
+from diin_data.reading.labels.reader import LabelReader
+from diin_data.reading.names import KNOWN_NAMES, leaf, plain
 from diin_data.reading.rows import Scan
 
 Values = Mapping[str, list[str]]  # by column

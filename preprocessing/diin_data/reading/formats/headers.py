@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from diin_data.reading.columns import first_named, is_known_name, is_position, names_sentences
+from diin_data.reading.columns import checked_columns
+from diin_data.reading.names import first_named, is_known_name, is_position, names_sentences
 from diin_data.reading.rows import Scan, numbered_names
 
 MOST_TITLE_LINES = 50
@@ -47,6 +48,18 @@ def find_start(scan: Scan, top: Top) -> Start:
     skipped = " ".join(cell for cells in top[: line + has_header] for cell in cells).strip()
     is_plain = names_sentences(names) or not any(map(str.isalpha, skipped))
     return Start(names, line, has_header, "" if is_plain else skipped)
+
+
+def checked_header(scan: Scan, place: int | str, start: Start) -> dict[str, int]:
+    names, hint = start.names, ""
+    is_data = any(len(name.split()) > 2 or scan.is_label(name) for name in names)
+    if is_data and len(names) > 1 and not (scan.has_positions or any(map(is_known_name, names))):
+        positions = scan.options.positions()
+        hint = f"; the header seems to be missing, so give positions, as in {positions}"
+    columns = checked_columns(scan, place, names, scan.reading.columns, hint)
+    if start.skipped:
+        scan.warn(f"{scan.source}: skipped as a title or header: {start.skipped[:60]!r}")
+    return columns
 
 
 def _is_header(scan: Scan, cells: Sequence[str], below: Sequence[str]) -> bool:

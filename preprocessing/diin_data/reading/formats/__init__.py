@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from diin_data.errors import InputError
-from diin_data.reading.arrow import arrow_rows, parquet_rows, saved_dataset_rows
-from diin_data.reading.columns import names_sentences
-from diin_data.reading.headers import MOST_TITLE_LINES
-from diin_data.reading.json_formats import json_array_rows, json_line_rows, json_object_rows
-from diin_data.reading.memory import MemorySource
+from diin_data.reading.formats.arrow import arrow_rows, parquet_rows, saved_dataset_rows
+from diin_data.reading.formats.headers import MOST_TITLE_LINES
+from diin_data.reading.formats.json_text import json_array_rows, json_line_rows, json_object_rows
+from diin_data.reading.formats.memory import MemorySource
+from diin_data.reading.formats.rte_xml import xml_rows
+from diin_data.reading.formats.text_tables import find_table, table_rows
+from diin_data.reading.formats.workbooks import workbook_rows
+from diin_data.reading.names import names_sentences
 from diin_data.reading.rows import Row, Scan
-from diin_data.reading.rte_xml import xml_rows
 from diin_data.reading.sources import NOT_UTF8, Lines, as_text, encoding_of
-from diin_data.reading.text_tables import find_table, table_rows
-from diin_data.reading.workbooks import workbook_rows
 
 _BINARY_READERS = {
     b"PAR1\x15": parquet_rows,  # the magic word, and the first byte of a page

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from diin_data.errors import InputError
-from diin_data.reading.arrow import dicts_of
-from diin_data.reading.columns import names_sentences
+from diin_data.reading.formats.arrow import dicts_of
+from diin_data.reading.names import names_sentences
 from diin_data.reading.rows import Row, Scan, rows_of_items, shown, text_of
 from diin_data.reading.sources import Source
 

@@ -7,15 +7,15 @@ from itertools import islice
 from typing import IO, Any
 
 from diin_data.errors import InputError
-from diin_data.reading.columns import listed
-from diin_data.reading.headers import (
+from diin_data.reading.formats.headers import (
     MOST_TITLE_LINES,
     Start,
     Top,
+    checked_header,
     find_start,
     lines_with_columns,
 )
-from diin_data.reading.row_columns import checked_header
+from diin_data.reading.names import listed
 from diin_data.reading.rows import Row, Scan, Unreadable, text_of
 from diin_data.reading.sources import Source, with_random_access
 

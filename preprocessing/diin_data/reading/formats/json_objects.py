@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from diin_data.errors import InputError
-from diin_data.reading.columns import SENTENCES, find_columns, listed, names_sentences
+from diin_data.reading.columns.selection import role_of
+from diin_data.reading.names import SENTENCES, find_columns, listed, names_sentences
 from diin_data.reading.rows import Scan, flattened
-from diin_data.reading.splits import role_of
 
 
 def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from diin_data.reading import delimited
-from diin_data.reading.columns import SENTENCES, is_corpus_header, plain
-from diin_data.reading.headers import Start, find_start, lines_with_columns
-from diin_data.reading.row_columns import checked_header
+from diin_data.reading.formats import delimited
+from diin_data.reading.formats.headers import Start, checked_header, find_start, lines_with_columns
+from diin_data.reading.names import SENTENCES, is_corpus_header, plain
 from diin_data.reading.rows import Row, Scan
 from diin_data.reading.sources import Lines
 

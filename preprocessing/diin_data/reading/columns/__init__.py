@@ -2,33 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 
-from diin_data.reading.cells import label_text, sentence_text
-from diin_data.reading.columns import (
+from diin_data.reading.columns.cells import label_text, sentence_text
+from diin_data.reading.labels import usual_name
+from diin_data.reading.names import (
     SENTENCES,
     find_columns,
     is_answer,
-    is_known_name,
     is_position,
     listed,
     plain,
 )
-from diin_data.reading.headers import Start
-from diin_data.reading.labels import usual_name
 from diin_data.reading.rows import Row, Scan
 
 _VERDICTS = ("yes", "no", "maybe", "true", "false", "0", "1")
-
-
-def checked_header(scan: Scan, place: int | str, start: Start) -> dict[str, int]:
-    names, hint = start.names, ""
-    is_data = any(len(name.split()) > 2 or scan.is_label(name) for name in names)
-    if is_data and len(names) > 1 and not (scan.has_positions or any(map(is_known_name, names))):
-        positions = scan.options.positions()
-        hint = f"; the header seems to be missing, so give positions, as in {positions}"
-    columns = checked_columns(scan, place, names, scan.reading.columns, hint)
-    if start.skipped:
-        scan.warn(f"{scan.source}: skipped as a title or header: {start.skipped[:60]!r}")
-    return columns
 
 
 def checked_columns(

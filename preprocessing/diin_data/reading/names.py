@@ -1,4 +1,4 @@
-"""Finds the columns of a file by their names or positions."""
+"""The names that files give their columns, and how a name or a position is found among them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from diin_data.reading.columns import first_named
+from diin_data.reading.names import first_named
 from diin_data.reading.rows import WrittenNumber, is_missing, text_of
 
 _TEXT_KEYS = (

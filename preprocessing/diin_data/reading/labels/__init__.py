@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 from diin_data.errors import InputError
-from diin_data.reading.columns import plain
+from diin_data.reading.names import plain
+from diin_data.reading.options import NLI_LABELS as NLI_LABELS
 
-NLI_LABELS = ("entailment", "neutral", "contradiction")
 TWO_WAY_LABELS = ("entailment", "not_entailment")
 NUMBERED_TWO_WAY = ("not_entailment", "entailment")  # as most sets of 0 and 1 have them
 UNLABELLED = -1

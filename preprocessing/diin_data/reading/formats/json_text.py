@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from diin_data.errors import InputError
-from diin_data.reading.json_objects import items_of_object
+from diin_data.reading.formats.json_objects import items_of_object
 from diin_data.reading.rows import Row, Scan, WrittenNumber, rows_of_items
 from diin_data.reading.sources import LINE_LIMIT, NOT_UTF8, Lines, Source, is_unicode
 
