@@ -1,24 +1,28 @@
 """The routes."""
 
+import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response, Security
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 
+from diin_tf.checking.report import drawing
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.verdicts import ENTAILMENT
 from diin_tf.serve import jobs, schemas
 from diin_tf.serve.access import Gate, has_key
 from diin_tf.serve.bodies import BodyReader, JsonRoute
+from diin_tf.serve.lanes import Scheduler
+from diin_tf.serve.metrics import Measuring, Metrics
 from diin_tf.serve.page import page
-from diin_tf.serve.scheduling import Scheduler
 
 _REFUSALS = {
     401: "The server has a key, and the request lacks it.",
@@ -42,9 +46,9 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.bodies = BodyReader()
-    app.add_middleware(Gate, key=key, on_loopback=on_loopback)
-    _add_model_routes(app, Scheduler(model), has_a_key=key is not None)
     name = Path(model.name).name if os.path.isdir(model.name) else model.name  # no local path
+    metrics = Metrics()
+    _add_model_routes(app, Scheduler(replace(model, name=name)), metrics, key is not None)
     html, headers = page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
 
     @app.get("/health", response_model_exclude_none=True)
@@ -53,6 +57,10 @@ def create_app(
         if not has_key(request.scope, key):
             return schemas.Health(version=version)
         return schemas.Health(version=version, model=name, labels=list(model.labels))
+
+    @app.get("/metrics", include_in_schema=False)
+    async def prometheus() -> Response:
+        return metrics.response()
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
@@ -66,10 +74,15 @@ def create_app(
     async def answer_nobody(_: Request, error: ClientDisconnect) -> Response:
         return Response(status_code=400)
 
+    app.add_middleware(Gate, key=key, on_loopback=on_loopback)
+    paths = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(Measuring, metrics=metrics, paths=paths)  # outermost, so refusals count
     return app
 
 
-def _add_model_routes(app: FastAPI, scheduler: Scheduler, has_a_key: bool) -> None:
+def _add_model_routes(
+    app: FastAPI, scheduler: Scheduler, metrics: Metrics, has_a_key: bool
+) -> None:
     async def predict(body: schemas.PredictRequest, request: Request) -> Response:
         """The label and the probabilities of each pair."""
         return _json({"results": await scheduler.results(jobs.predicting(body), request)})
@@ -77,18 +90,21 @@ def _add_model_routes(app: FastAPI, scheduler: Scheduler, has_a_key: bool) -> No
     async def check(body: schemas.CheckRequest, request: Request) -> Response:
         """Each claim of a text, with its verdict and its evidence. Positions count code points."""
         (result,) = await scheduler.results(jobs.checking(body), request)
-        return HTMLResponse(result) if body.format == "html" else _json(result)
+        metrics.count(result)
+        if body.format == "html":  # a long text takes long to draw
+            return HTMLResponse(await asyncio.to_thread(drawing.fragment, result.to_dict()))
+        return _json(result.to_dict())
 
     async def classify(body: schemas.ClassifyRequest, request: Request) -> Response:
         """The likeliest of your labels for each text."""
         return _json({"results": await scheduler.results(jobs.classifying(body), request)})
 
-    refusals: dict[int | str, dict[str, Any]] = {
+    refusals: dict[int | str, dict[str, object]] = {
         status: {"model": schemas.Refusal, "description": text}
         for status, text in _REFUSALS.items()
     }
 
-    def add(endpoint: Callable[..., Any], answer: type, **success: Any) -> None:
+    def add(endpoint: Callable[..., Awaitable[Response]], answer: type, **success: object) -> None:
         # On the app itself: an included router would match each request twice.
         app.router.add_api_route(
             f"/v1/{endpoint.__name__}",
@@ -105,5 +121,5 @@ def _add_model_routes(app: FastAPI, scheduler: Scheduler, has_a_key: bool) -> No
     add(classify, schemas.ClassifyAnswer)
 
 
-def _json(content: Any) -> Response:
+def _json(content: object) -> Response:
     return Response(to_json(content, inf_nan_mode="null"), media_type="application/json")

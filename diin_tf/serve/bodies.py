@@ -3,7 +3,7 @@
 import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar, get_type_hints
+from typing import TypeVar, get_type_hints
 
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
@@ -25,7 +25,7 @@ class JsonRoute(APIRoute):
     Its reader would take any size, quote the body in a refusal, and cost as much as a fast model.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Callable[[Request], Coroutine[None, None, Response]]:
         endpoint, schema = self.endpoint, get_type_hints(self.endpoint)["body"]
 
         async def handle(request: Request) -> Response:

@@ -1,14 +1,14 @@
 """What a request asks of the model, and how much work that is."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from diin_data.reading.columns.cells import sentence_text
 from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases
-from diin_tf.checking.report import drawing
-from diin_tf.inference.classifying import Classes
+from diin_tf.checking.result import CheckResult
+from diin_tf.inference.classifying import Classes, Classification
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.results import Result
 from diin_tf.serve import limits
@@ -19,15 +19,18 @@ _PREMISE_CHARACTERS, _HYPOTHESIS_CHARACTERS, _CLAIM_CHARACTERS = 200, 100, 20
 _LEAST_WORK_OF_A_CHECK = 32
 _BLOCK_PAIRS, _BLOCK_CHARACTERS = 256, 25_000
 
+Item = TypeVar("Item")
+Output = TypeVar("Output")
 
-class Job(NamedTuple):
-    answer: Callable[[Predictor, Sequence[Any]], list[Any]]  # gives a result for each item
-    items: Sequence[Any]
+
+class Job(NamedTuple, Generic[Item, Output]):
+    answer: Callable[[Predictor, Sequence[Item]], list[Output]]  # gives one for each item
+    items: Sequence[Item]
     work: int  # an estimate, in short pairs
     kind: Hashable  # jobs of one kind can be answered together
 
 
-def predicting(request: PredictRequest) -> Job:
+def predicting(request: PredictRequest) -> Job[TextPair, Result]:
     work = sum(
         1
         + len(pair["premise"]) // _PREMISE_CHARACTERS
@@ -53,7 +56,7 @@ def _sentence(text: str) -> Sentence:
     return Sentence((text if passages is None else passages).strip())
 
 
-def checking(request: CheckRequest) -> Job:
+def checking(request: CheckRequest) -> Job[CheckRequest, CheckResult]:
     sources = request.sources
     texts = [*sources, *sources.values()] if isinstance(sources, dict) else sources
     size = len(texts) if isinstance(texts, str) else sum(map(len, texts))
@@ -61,17 +64,14 @@ def checking(request: CheckRequest) -> Job:
     return Job(_check, [request], _LEAST_WORK_OF_A_CHECK + work, "check")
 
 
-def _check(model: Predictor, requests: Sequence[CheckRequest]) -> list[Any]:
+def _check(model: Predictor, requests: Sequence[CheckRequest]) -> list[CheckResult]:
     cases = [Case.of(request.text, request.sources) for request in requests]
     if any(len(case.claims) > limits.MOST_PAIRS for case in cases):
         raise limits.too_large("the text", limits.MOST_PAIRS, "claims")
-    return [
-        drawing.fragment(result.to_dict()) if request.format == "html" else result.to_dict()
-        for request, result in zip(requests, check_cases(model, cases), strict=True)
-    ]
+    return list(check_cases(model, cases))
 
 
-def classifying(request: ClassifyRequest) -> Job:
+def classifying(request: ClassifyRequest) -> Job[str, Classification]:
     classes = Classes.of(request.labels, request.template, request.multi_label)
     texts, labels, template = request.texts, classes.labels, classes.template
     hypotheses = len(template) * len(labels) + template.count("{}") * sum(map(len, labels))
@@ -83,7 +83,7 @@ def classifying(request: ClassifyRequest) -> Job:
         what = "the texts, counted once for each label,"
         raise limits.too_large(what, limits.MOST_CLASSIFIED_CHARACTERS, "characters")
 
-    def classify(model: Predictor, items: Sequence[str]) -> list[Any]:
+    def classify(model: Predictor, items: Sequence[str]) -> list[Classification]:
         return list(classes.classify(model, items))
 
     return Job(classify, texts, max(pairs + characters // _PREMISE_CHARACTERS, 1), classes)

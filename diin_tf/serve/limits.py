@@ -1,8 +1,10 @@
-"""What one request may hold. `docs/serving.md` states these."""
+"""What the server takes. `docs/serving.md` states these."""
 
 from fastapi import HTTPException
 
+MOST_CONNECTIONS = 1_000  # under the 1,024 open files that a process is commonly allowed
 MOST_HEADER_BYTES = 64_000
+MOST_HEADER_SECONDS = 20.0  # to send them
 MOST_BODY_BYTES = 2_000_000
 MOST_BODY_SECONDS = 60.0  # to send it
 MOST_PAIRS = 1_000  # and as many texts, sources or claims

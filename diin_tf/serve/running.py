@@ -1,5 +1,6 @@
 """The socket, and uvicorn on it."""
 
+import asyncio
 import os
 import socket
 
@@ -8,10 +9,14 @@ from fastapi import FastAPI
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from diin_tf.errors import UserError
+from diin_tf.serve import limits
 from diin_tf.serve.access import KEY_VARIABLE, is_loopback
-from diin_tf.serve.limits import MOST_HEADER_BYTES
 
 _IDLE_SECONDS = 75  # longer than load balancers keep a connection, so that they close it first
+_TOO_MANY_CONNECTIONS = (
+    b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\n"
+    b'content-type: application/json\r\n\r\n{"detail": "the server has too many connections"}'
+)
 
 
 def api_key() -> str | None:
@@ -54,7 +59,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
     """On SIGTERM or SIGINT it answers what it has accepted, and then raises the signal again."""
     config = uvicorn.Config(
         app,
-        http=_LimitedHeaders,
+        http=_LimitedConnection,
         ws="none",
         lifespan="off",
         log_level="error",
@@ -67,21 +72,45 @@ def server_for(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-class _LimitedHeaders(HttpToolsProtocol):
-    """uvicorn's fast parser would keep headers that never end, before any key is asked for."""
+class _LimitedConnection(HttpToolsProtocol):
+    """uvicorn limits a connection only once its headers are whole, however long that takes."""
 
     _unfinished = 0  # bytes
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        if len(self.connections) > limits.MOST_CONNECTIONS:
+            transport.write(_TOO_MANY_CONNECTIONS)
+            transport.close()
+        self._await_headers()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_timer()
+        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._unfinished += len(data)
         super().data_received(data)
-        if self._unfinished > MOST_HEADER_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"headers must stay within {MOST_HEADER_BYTES:,} bytes")
+        if self._unfinished > limits.MOST_HEADER_BYTES and not self.transport.is_closing():
+            self.send_400_response(f"headers must stay within {limits.MOST_HEADER_BYTES:,} bytes")
+        if self.cycle and self.cycle.response_complete:  # any byte stops uvicorn's idle timer
+            self._await_headers()
 
     def on_headers_complete(self) -> None:
         self._unfinished = 0
+        self._stop_timer()
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._unfinished = 0
         super().on_body(body)
+
+    def _await_headers(self) -> None:
+        if not self._timer:
+            self._timer = self.loop.call_later(limits.MOST_HEADER_SECONDS, self.transport.close)
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None

@@ -1,6 +1,6 @@
 """The bodies of requests and answers, which `/openapi.json` describes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 from typing_extensions import TypedDict
@@ -16,7 +16,7 @@ _FEW_ENOUGH = Field(max_length=limits.MOST_PAIRS)
 _SHAPES: dict[type, str] = {str: "string", list: "list", dict: "object"}
 
 
-def _shape(value: Any) -> str | None:
+def _shape(value: object) -> str | None:
     return _SHAPES.get(type(value))
 
 

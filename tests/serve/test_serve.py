@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.paths import ROOT
 from diin_tf.serve import limits, schemas
@@ -156,9 +157,68 @@ def test_a_body_that_stalls_is_given_up(call, monkeypatch):
 
 
 def test_headers_that_do_not_end_are_refused(call):
-    with socket.create_connection(("127.0.0.1", call.url.rpartition(":")[2]), 60) as connection:
+    with connect(call) as connection:
         connection.sendall(b"GET / HTTP/1.1\r\nA: ".ljust(limits.MOST_HEADER_BYTES + 1, b"a"))
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def connect(call):
+    return socket.create_connection(("127.0.0.1", call.url.rpartition(":")[2]), 30)
+
+
+@pytest.mark.parametrize("sent", [b"", b"GET / HTTP/1.1\r\nA: a", b"\r\n"])
+def test_a_connection_whose_headers_never_come_is_closed(call, monkeypatch, sent):
+    used = call.send("/health")
+    used.getresponse().read()
+    monkeypatch.setattr(limits, "MOST_HEADER_SECONDS", 0.05)
+    with connect(call) as new, used.sock:
+        for connection in (new, used.sock) if sent else (new,):
+            with suppress(ConnectionError):
+                connection.sendall(sent)
+                assert connection.recv(100) == b""
+
+
+def test_a_slow_answer_outlasts_the_time_for_headers(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_HEADER_SECONDS", 0.5)
+    with serving(model := held_model()) as call:
+        waiting = call.send("/v1/predict", {"pairs": pairs_of([("Cats nap", "hold")])})
+        with connect(call) as silent:
+            assert silent.recv(100) == b""
+        model.backend.go.set()
+        assert answer_of(waiting).status == 200
+
+
+def test_connections_past_the_cap_are_refused_and_the_others_served(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CONNECTIONS", 2)
+    with serving(held_model()) as call, connect(call) as first, connect(call):
+        with connect(call) as third:
+            refusal = third.makefile("rb").read()
+        assert refusal.startswith(b"HTTP/1.1 503") and b"too many connections" in refusal
+        first.sendall(b"GET /health HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        assert first.makefile("rb").read().startswith(b"HTTP/1.1 200")
+        assert call("/health").status == 200
+
+
+def test_metrics_count_requests_and_claims_behind_the_key():
+    headers = JSON | {"Authorization": "Bearer sesame"}
+    with serving(held_model(), key="sesame") as call:
+        assert call("/metrics").status == 401
+        for form in ("json", "html"):
+            assert call("/v1/check", CHECK | {"format": form}, headers).status == 200
+        assert call("/secret", None, headers).status == 404
+        text = call("/metrics", None, headers).body.decode()
+    found = {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+    assert found["diin_requests_total", "/v1/check", "200"] == 2
+    assert found["diin_requests_total", "/metrics", "401"] == 1
+    assert found["diin_requests_total", "other", "404"] == 1 and "secret" not in text
+    assert found["diin_request_seconds_count", "/v1/check"] == 2
+    assert found["diin_claims_total", "supported"] == 2
+    assert found["diin_claims_total", "unsupported"] == 2
+    assert found["diin_texts_total", "unsupported"] == 2
 
 
 def test_long_texts_do_not_stay_in_memory(call, model):
