@@ -3,6 +3,7 @@
 Each name is imported when it is first used, so that `diin --help` need not wait for them.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,12 @@ __all__ = [
 ]
 
 __version__ = "0.3.0"
+
+# Without these, ONNX Runtime and the hub's client report on their use, and `transformers` asks the
+# hub to convert a model's `.bin` weights. The first two are read when those libraries are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
 _MODULES = {
     "load": "diin_tf.api",

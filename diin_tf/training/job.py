@@ -90,9 +90,11 @@ class Job:
     def _reader_version(self) -> int:
         return self._begun.reader_version if self._begun else _READER_VERSION
 
-    @property
+    @cached_property
     def cache(self) -> Cache:
-        return Cache(self.data_dir / "cache")
+        """A parent's words and a teacher's answers may be as private as a file of the user's."""
+        is_private = any(self.given.values()) or self.init_from or self.teacher
+        return Cache.private(self.data_dir) if is_private else Cache.shared(self.data_dir)
 
     @cached_property
     def parent(self) -> Predictor:

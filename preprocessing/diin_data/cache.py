@@ -1,6 +1,8 @@
 """Word counts, vectors and featurised pairs, each kept under a key of all that it depends on."""
 
 import json
+import os
+import stat
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
@@ -11,7 +13,7 @@ import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.featurisers import Featuriser
-from diin_data.files import cached, key_of
+from diin_data.files import cached, key_of, writing_to
 from diin_data.progress import log, progress_bar
 from diin_data.reading.labels import UNLABELLED
 from diin_data.reading.pair_file import PairFile
@@ -38,6 +40,23 @@ class Survey:
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    @staticmethod
+    def shared(data_dir: Path) -> "Cache":
+        """For public corpora alone."""
+        return Cache(data_dir / "cache")
+
+    @staticmethod
+    def private(data_dir: Path) -> "Cache":
+        """For all that comes from a user's own files. No other account can enter it."""
+        owner = os.geteuid() if os.name == "posix" else 0
+        folder = data_dir / f"private-{owner}"
+        with writing_to(folder):
+            folder.mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+            status = folder.stat()
+            if status.st_uid != owner or status.st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+                folder.chmod(stat.S_IRWXU)  # fails for a folder that another account has made
+        return Cache(folder)
 
     def path(self, kind: str, suffix: str, *parts: Any) -> Path:
         return self.folder / f"{kind}-{key_of(_VERSION, *parts)}{suffix}"

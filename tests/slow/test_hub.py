@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import socket
@@ -245,11 +246,7 @@ def test_a_wrong_name_or_no_network(transformers, monkeypatch):
     assert "cannot be reached" in diin("predict", "hub:owner/absent", *ONE_PAIR).refusal()
 
 
-def test_a_dead_connection_is_tried_once_and_the_cache_answers(tiny, model, tmp_path, monkeypatch):
-    cached, commit = tmp_path / "models--owner--tiny", "0" * 40
-    shutil.copytree(tiny, cached / "snapshots" / commit)
-    (cached / "refs").mkdir()
-    (cached / "refs/main").write_text(commit)
+def test_a_dead_connection_is_tried_once(transformers, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("time.sleep", lambda _: pytest.fail("it waits to try again"))
     with socket.socket() as deaf:  # it never listens, so it refuses every connection
@@ -259,7 +256,54 @@ def test_a_dead_connection_is_tried_once_and_the_cache_answers(tiny, model, tmp_
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
         assert "cannot be reached" in diin("predict", "hub:owner/absent", *ONE_PAIR).refusal()
-        assert diin_tf.load("hub:owner/tiny").digest == model.digest
+
+
+@pytest.fixture
+def hub(changed, tmp_path, monkeypatch):
+    """The requests to a stand-in for the hub, whose one model has only `.bin` weights."""
+    import huggingface_hub
+    import torch
+    from huggingface_hub.utils import _http
+    from safetensors.torch import load_file
+
+    folder, requests, commit = changed(), [], "0" * 40
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    httpx = sys.modules[type(huggingface_hub.get_session()).__module__.partition(".")[0]]
+
+    def answer(request):
+        requests.append(request)
+        name, headers = request.url.path.rpartition("/")[2], {"X-Repo-Commit": commit}
+        if "/resolve/" not in request.url.path or not (folder / name).is_file():
+            return httpx.Response(404, headers=headers | {"X-Error-Code": "EntryNotFound"})
+        content = (folder / name).read_bytes()
+        headers["ETag"] = hashlib.sha256(content).hexdigest()
+        return httpx.Response(200, headers=headers, content=content)
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    transport = httpx.MockTransport(answer)
+    monkeypatch.setattr(_http, "_GLOBAL_CLIENT_FACTORY", lambda: httpx.Client(transport=transport))
+    monkeypatch.setattr(_http, "_GLOBAL_CLIENT", None)
+    return requests
+
+
+def test_the_hub_is_asked_for_missing_files_and_nothing_else(hub, model, tmp_path, monkeypatch):
+    conversions = []
+    monkeypatch.setattr(
+        "transformers.modeling_utils.auto_conversion", lambda name, **_: conversions.append(name)
+    )
+    assert diin_tf.load("hub:owner/tiny").digest == model.digest
+    assert hub and not any("torch/" in request.headers["user-agent"] for request in hub)
+
+    hub.clear()
+    assert diin_tf.load("hub:owner/tiny").digest == model.digest
+    assert not hub
+
+    (weights,) = tmp_path.glob("cache/*/snapshots/*/pytorch_model.bin")
+    weights.unlink()  # as a download leaves it that was stopped
+    assert diin_tf.load("hub:owner/tiny").digest == model.digest
+    assert not conversions
 
 
 def test_without_the_extra(monkeypatch):

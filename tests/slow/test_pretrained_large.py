@@ -5,6 +5,7 @@ import json
 from benchmarks.paths import ROOT
 from diin_tf.experiments import find
 from diin_tf.runs.stored_model import READY_MODELS, StoredModel
+from tests.test_package import guarded_check
 
 
 def test_the_package_holds_only_the_adapter_of_the_named_recipe():
@@ -49,3 +50,7 @@ def test_another_language_is_marked_and_not_entailed_and_jargon_is_read(pretrain
     for result in (turkish, chinese):
         assert result["mostly_unknown"] and result["label"] != "entailment"
     assert (english["mostly_unknown"], english["label"]) == (False, "entailment")
+
+
+def test_once_downloaded_it_needs_no_network(pretrained_large, tmp_path):
+    guarded_check("pretrained-large", tmp_path)

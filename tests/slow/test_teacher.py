@@ -86,7 +86,7 @@ def test_augmented_pairs_join_the_training_data(shared, toy, tmp_path):
     run = toy.train("sum-snli", tmp_path / "run", 1, flags, augment=40)
     record = json.loads((run / "run.json").read_text())
     assert (record["corpus_pairs"], record["train_pairs"]) == (90, 90 + 40)
-    (added,) = (tmp_path / "data/cache").glob("augmented-*.jsonl")
+    (added,) = tmp_path.glob("data/private-*/augmented-*.jsonl")
     sentences = {row[side] for row in read_jsonl(added) for side in ("premise", "hypothesis")}
     assert sentences.isdisjoint(text for pair in toy.pairs for text in pair)
 

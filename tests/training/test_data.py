@@ -4,6 +4,7 @@ import errno
 import os
 import resource
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -38,8 +39,8 @@ def rows(count, premise="p{}"):
 
 def test_a_warm_cache_is_not_rebuilt_and_a_damaged_one_is(toy, tmp_path):
     words = ["prepare", "demo", *toy.files, "--data-dir", tmp_path]
-    assert diin(*words).out.strip() == str(tmp_path / "cache")
-    stored = [path for path in (tmp_path / "cache").iterdir() if path.suffix != ".lock"]
+    stored = [path for path in Path(diin(*words).out.strip()).iterdir() if path.suffix != ".lock"]
+    assert stored and all(path.is_relative_to(tmp_path) for path in stored)
     before = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in stored}
     diin(*words)
     assert {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in stored} == before

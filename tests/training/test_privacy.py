@@ -1,4 +1,4 @@
-"""What an export must not give away of the pairs that it was trained on."""
+"""What an export or the cache must not give away of the pairs that it was trained on."""
 
 import json
 
@@ -11,7 +11,7 @@ from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments import find
 from diin_tf.training.data import prepare
 from diin_tf.training.job import Job
-from tests.helpers import probabilities, read_jsonl
+from tests.helpers import diin, probabilities, read_jsonl, write_jsonl
 
 PRIVATE = ["Onceworth", "Twiceworth", "Oneremise", "Repeatson", "Devonly", "Testonly", "李"]
 
@@ -75,3 +75,29 @@ def test_an_official_corpus_keeps_every_word(pairs, tmp_path):
         (tmp_path / f"snli_1.0_{split}.jsonl").write_text("\n".join(lines))
     job = Job(find("sum-snli"), {"vectors": "none"}, data_dir=tmp_path)
     assert set(PRIVATE) <= set(prepare(job, job.files(), Vocabulary()).featuriser.vocabulary.words)
+
+
+@pytest.mark.parametrize("role", ["train", "dev", "test", "mix"])
+def test_no_other_account_can_read_a_users_sentences_in_the_data_folder(role, tmp_path):
+    def holders():
+        files = (path for path in data.rglob("*") if path.is_file())
+        return {path.parent for path in files if b"Secretname" in path.read_bytes()}
+
+    (data := tmp_path / "data").mkdir()
+    rows = [{"premise": p, "hypothesis": h, "label": x} for p, h, x in naming("Public", 30)]
+    for split in ("train", "dev", "test"):
+        write_jsonl(data / f"snli_1.0_{split}.jsonl", rows)
+    words = ["prepare", "sum-snli", "--vectors", "none", "--data-dir", data]
+    assert diin(*words).out.strip() == str(data / "cache")
+    shared = set((data / "cache").iterdir())
+
+    rows = [{"premise": p, "hypothesis": h, "label": x} for p, h, x in naming("Secretname", 30)]
+    words += [f"--{role}", write_jsonl(tmp_path / "own.jsonl", rows)]
+    assert diin(*words).status == 0
+    (folder,) = holders()
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert set((data / "cache").iterdir()) == shared
+
+    folder.chmod(0o755)  # as `chmod -R` leaves it, when the data folder is shared
+    assert diin(*words).status == 0
+    assert folder.stat().st_mode & 0o777 == 0o700

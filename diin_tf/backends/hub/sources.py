@@ -1,16 +1,18 @@
-"""Finds a model: in a folder, on the hub, or in the cache if the hub cannot be reached."""
+"""Finds a model: in a folder, in the hub's cache, or else on the hub."""
 
+import json
 import os
 import re
+from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
-from diin_data.progress import log
 from diin_tf.errors import UserError
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _CONFIG = "config.json"
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 
 
 def source_of(name: str) -> str:
@@ -22,15 +24,31 @@ def source_of(name: str) -> str:
         return folder
     if not _HUB_NAME.fullmatch(name):
         raise UserError(f"{name} is neither a folder nor a name of the form OWNER/NAME")
-    if (problem := _connection_problem(name)) is None:
-        return name
-    config = huggingface_hub.try_to_load_from_cache(name, _CONFIG)
-    if not isinstance(config, str):
+    if downloaded := _downloaded(name):
+        return str(downloaded)  # given a name, `transformers` asks the hub about each file
+    if problem := _connection_problem(name):
         raise UserError(
             f"{name} is no folder or downloaded model, and the hub cannot be reached ({problem})"
         )
-    log.info(f"The hub cannot be reached, so the downloaded files of {name} are used")
-    return os.path.dirname(config)
+    return name
+
+
+def _downloaded(name: str) -> Path | None:
+    """The model's folder in the cache, unless its download stopped early."""
+    config = huggingface_hub.try_to_load_from_cache(name, _CONFIG)
+    # The cache also remembers that a model lacks a file.
+    tokenizer = huggingface_hub.try_to_load_from_cache(name, "tokenizer_config.json")
+    if not isinstance(config, str) or tokenizer is None:
+        return None
+    folder = Path(config).parent
+    return folder if any(_is_whole(folder / weights) for weights in _WEIGHTS) else None
+
+
+def _is_whole(weights: Path) -> bool:
+    if not (index := weights.with_name(f"{weights.name}.index.json")).is_file():
+        return weights.is_file()
+    shards = json.loads(index.read_text())["weight_map"].values()
+    return all(weights.with_name(shard).is_file() for shard in shards)
 
 
 def _connection_problem(name: str) -> str | None:

@@ -22,6 +22,8 @@ RUNTIME_ERRORS = (
 
 Weights = Mapping[str, np.ndarray]
 
+ort.disable_telemetry_events()  # for a program that imported ONNX Runtime before diin_tf
+
 
 def open_session(graph: Path | bytes, weights: Weights | None = None) -> ort.InferenceSession:
     """It runs in the calling thread alone, and several threads may call it at once."""
