@@ -1,12 +1,10 @@
-# `diin serve` from the small install. See docs/serving.md.
+# `diin serve` from diin-tf-slim. See docs/serving.md.
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/diin
 ENV PATH=/opt/diin/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /source
-COPY pyproject.toml ./
-RUN pip install "pip>=25.1" && pip install --group serve
 COPY . ./
-RUN pip install --no-deps .
+RUN pip install ./slim
 
 FROM python:3.11-slim
 COPY --from=build /opt/diin /opt/diin

@@ -17,7 +17,7 @@ import sys, tomllib
 
 with open("pyproject.toml", "rb") as file:
     settings = tomllib.load(file)
-for line in settings["project"]["dependencies"] + settings["dependency-groups"]["serve"]:
+for line in settings["project"]["dependencies"]:
     if ">=" not in line.partition(";")[0]:
         sys.exit(f"{line} has no lower bound")
     print(line.replace(">=", "==", 1) if sys.argv[1] == "lowest" else line)

@@ -1,59 +1,28 @@
+"""The two distributions' metadata, and what the package leaves alone."""
+
 import os
 import re
-import shutil
 import subprocess
 import sys
-import zipfile
-from pathlib import Path
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
 from benchmarks.paths import ROOT
+from diin_data.errors import NOT_IN_SLIM
 from diin_tf.cli import main
 
-PACKAGES = ("diin_tf", "keras_models", "preprocessing")
 
-
-def outside_packages(folder, names):
-    is_root = Path(folder) == ROOT
-    return [name for name in names if is_root and (ROOT / name).is_dir() and name not in PACKAGES]
-
-
-def test_the_wheel_holds_all_that_the_demo_and_the_ready_model_need(tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(ROOT, source, ignore=outside_packages)
-    build = [
-        sys.executable,
-        "-m",
-        "build",
-        "--wheel",
-        "--no-isolation",
-        "--outdir",
-        tmp_path,
-        source,
-    ]
-    subprocess.run(build, check=True, capture_output=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-        packed = {name for name in wheel.namelist() if ".dist-info" not in name}
-    files = (path for package in PACKAGES for path in (ROOT / package).rglob("*.*"))
-    assert packed == {
-        path.relative_to(ROOT).as_posix().removeprefix("preprocessing/")
-        for path in files
-        if path.suffix != ".pyc"
-    }
-
-    empty = str(tmp_path / "empty")
-    places = {"PYTHONPATH": str(tmp_path / "site"), "NLTK_DATA": empty, "DIIN_DATA_DIR": empty}
-
-    def output(*words):
-        command = [sys.executable, "-m", "diin_tf", *words]
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | places, text=True)
-
-    pair = ["--premise", "A dog runs.", "--hypothesis", "An animal moves."]
-    assert '"label": "entailment"' in output("predict", "pretrained", *pair)
-    assert not Path(empty).exists()
-    assert output("prepare", "demo").startswith(empty)
+def test_slim_has_the_main_requirements_except_those_that_it_can_name():
+    full, slim = (
+        tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+        for folder in (ROOT, ROOT / "slim")
+    )
+    needed = {line for line in full["dependencies"] if Requirement(line).name not in NOT_IN_SLIM}
+    assert set(slim["dependencies"]) == needed
+    for key in ("requires-python", "license", "scripts"):
+        assert slim[key] == full[key]
 
 
 def test_the_version_heads_the_changelog(capsys):
@@ -96,5 +65,6 @@ def guarded_check(model, folder, **variables):
 def test_a_ready_model_leaves_the_network_the_home_and_a_users_modules_alone(tmp_path):
     (home := tmp_path / "home").mkdir()
     (tmp_path / "preprocessing.py").write_text("raise SystemExit('a module of the user')")
-    guarded_check("pretrained", tmp_path, HOME=str(home), XDG_CACHE_HOME=str(home))
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "DIIN_DATA_DIR", "NLTK_DATA"), str(home))
+    guarded_check("pretrained", tmp_path, **places)
     assert not list(home.iterdir())

@@ -22,7 +22,7 @@ def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, classes: int) -> n
 
 
 def wilson_interval(correct: int, pairs: int) -> tuple[float, float]:
-    """The 95% interval of an accuracy. The small install has no SciPy."""
+    """The 95% interval of an accuracy. diin-tf-slim has no SciPy."""
     z = NormalDist().inv_cdf(0.975)
     middle = correct + z**2 / 2
     spread = z * math.sqrt(correct * (pairs - correct) / pairs + z**2 / 4)

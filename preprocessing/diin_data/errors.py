@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# What the small install, which is for prediction and serving, leaves out.
-_NOT_IN_SMALL_INSTALL = "tensorflow keras tensorboard tf2onnx h5py matplotlib requests scipy"
+# The requirements of diin-tf that diin-tf-slim leaves out.
+NOT_IN_SLIM = frozenset(
+    "tensorflow keras tensorboard tf2onnx h5py matplotlib pyarrow requests scipy urllib3".split()
+)
 
 
 class InputError(ValueError):
@@ -27,9 +29,9 @@ def needing_full_install(purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
-        if package not in _NOT_IN_SMALL_INSTALL.split():
+        if package not in NOT_IN_SLIM:
             raise
         raise InputError(
-            f"{purpose} needs the full install, with TensorFlow; in a clone of the project, run:"
-            " pip install ."
+            f"{purpose} needs the package diin-tf, with TensorFlow; in a clone of the project, run:"
+            " pip uninstall diin-tf-slim && pip install ."
         ) from error

@@ -1,26 +1,52 @@
-"""The install without TensorFlow, in a fresh environment outside the checkout."""
+"""The two wheels, and diin-tf-slim in a fresh environment outside the checkout."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
-import tomllib
-import venv
+import sys
+import zipfile
 
 import pytest
 
 from benchmarks.paths import ROOT
-from tests.helpers import Result, write_jsonl
+from tests.conftest import _need
+from tests.helpers import STORED, Result, write_jsonl
 from tests.serving_helpers import Client
-from tests.test_package import outside_packages
 
 PAIR = "--premise", "A dog runs.", "--hypothesis", "An animal moves."
+PACKAGES = ("diin_tf", "keras_models", "preprocessing/diin_data")
 
 
-def test_the_group_repeats_the_packages_own_requirements():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    assert set(project["dependency-groups"]["serve"]) < set(project["project"]["dependencies"])
+@pytest.fixture(scope="module")
+def wheels(made_once):
+    """Slim's is built from its source archive, which must hold what its links lead to."""
+
+    def build(folder):
+        source, caches = folder / "source", shutil.ignore_patterns("__pycache__", "build")
+        for name in (*PACKAGES, "slim", "recipes"):
+            shutil.copytree(ROOT / name, source / name, symlinks=True, ignore=caches)
+        for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
+            shutil.copy(ROOT / name, source)
+        command = [sys.executable, "-m", "build", "--no-isolation", "--outdir", folder]
+        for words in (["--wheel", source], [source / "slim"]):
+            subprocess.run([*command, *words], check=True, capture_output=True)
+        shutil.rmtree(source)
+
+    return {path.name.partition("-")[0]: path for path in made_once("wheels", build).glob("*.whl")}
+
+
+@pytest.mark.parametrize("name", ["diin_tf", "diin_tf_slim"])
+def test_a_wheel_holds_every_file_of_the_packages_and_no_other(wheels, name):
+    with zipfile.ZipFile(wheels[name]) as wheel:
+        packed = {name for name in wheel.namelist() if ".dist-info" not in name}
+    assert packed == {
+        path.relative_to((ROOT / package).parent).as_posix()
+        for package in PACKAGES
+        for path in (ROOT / package).rglob("*.*")
+        if path.suffix != ".pyc"
+    }
 
 
 class Environment:
@@ -35,30 +61,30 @@ class Environment:
         return Result(done.returncode, done.stdout, done.stderr)
 
 
+def uv(*words):
+    done = subprocess.run([sys.executable, "-m", "uv", *words], capture_output=True, text=True)
+    _need("error sending request" not in done.stderr, "needs a package index")
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.fixture(scope="module")
-def small(made_once):
+def small(made_once, wheels):
     def install(folder):
-        venv.create(folder / "venv", with_pip=True, symlinks=True)
-        guide = (ROOT / "docs" / "serving.md").read_text()
-        (command,) = re.findall("pip install .*--group serve.*", guide)
-        source = shutil.copytree(ROOT, folder / "source", ignore=outside_packages)
-        result = Environment(folder).run("sh", "-c", command, cwd=source)
-        if result.status and "Retrying" in result.err and not os.environ.get("CI"):
-            shutil.rmtree(folder)
-            pytest.skip("needs a package index")
-        assert result.status == 0, result.err
-        shutil.rmtree(source)
+        uv("venv", "--clear", "--python", sys.executable, folder / "venv")
+        wheel = wheels["diin_tf_slim"]  # pip compiles the modules too, and they count
+        uv("pip", "install", "--python", folder / "venv", "--compile-bytecode", wheel)
 
-    return Environment(made_once("small-install", install))
+    return Environment(made_once("slim", install))
 
 
-def test_it_is_small(small):
+def test_slim_is_small_and_has_all_that_it_requires(small):
     files = [path for path in (small.folder / "venv/lib").rglob("*") if path.is_file()]
     assert 100e6 < sum(path.stat().st_size for path in files) < 400e6
     assert "No module named 'tensorflow'" in small.run("python", "-c", "import tensorflow").err
+    uv("pip", "check", "--python", small.folder / "venv")
 
 
-def test_it_predicts_evaluates_checks_classifies_and_exports(small, pretrained_large, tmp_path):
+def test_slim_predicts_evaluates_checks_classifies_and_exports(small, pretrained_large, tmp_path):
     row = {"premise": "A dog runs.", "hypothesis": "An animal moves.", "label": "entailment"}
     pairs = write_jsonl(tmp_path / "pairs.jsonl", [row])
     export = tmp_path / "export"
@@ -77,7 +103,7 @@ def test_it_predicts_evaluates_checks_classifies_and_exports(small, pretrained_l
     assert classified["label"] == "animals"
 
 
-def test_it_serves(small):
+def test_slim_serves(small):
     command = [small.bin / "diin", "serve", "pretrained", "--port", "0"]
     options = {"cwd": small.folder, "env": small.variables, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **options) as server:
@@ -89,8 +115,8 @@ def test_it_serves(small):
             server.terminate()
 
 
-def test_the_rest_says_what_is_missing(small, gru_run, tmp_path):
-    for words in (["train", "diin-quick"], ["predict", gru_run, *PAIR]):
+def test_slim_names_what_to_install_for_the_rest(small, tmp_path):
+    for words in (["train", "diin-quick"], ["predict", STORED / "v2/demo", *PAIR]):
         assert re.search("TensorFlow.*pip install [.]$", small.run("diin", *words).refusal())
     (parquet := tmp_path / "pairs.parquet").write_bytes(b"PAR1\x15" + bytes(20))
     assert "pip install pyarrow" in small.run("diin", "predict", "pretrained", parquet).refusal()
