@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from diin_data.progress import log, printable
+from diin_data.reading.answers import read_answers
 from diin_data.reading.documents import read_document, read_documents
-from diin_data.reading.pair_file import PairFile, Reading
+from diin_data.reading.options import Reading
 from diin_data.reading.sources import Source
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases
@@ -57,9 +58,9 @@ def _cases(arguments: Namespace) -> Iterable[Case]:
     if arguments.text is None and not arguments.sources:
         if not arguments.file and sys.stdin.isatty():
             raise UserError("give a FILE, a log on standard input, or --text and --source")
-        reading = Reading(use_labels=False, **reading_choices(arguments))
-        rows = PairFile(Source.named(arguments.file or "-"), reading).with_passages()
-        return (Case(text, dict(enumerate(passages)), name) for name, passages, text in rows)
+        reading = Reading(**reading_choices(arguments))
+        answers = read_answers(Source.named(arguments.file or "-"), reading)
+        return (Case(answer.text, answer.sources, answer.id) for answer in answers)
     if arguments.file or arguments.text is None:
         raise UserError("give either a FILE of pairs, or both --text and --source")
     if not arguments.sources:

@@ -49,4 +49,4 @@ def _texts(arguments: Namespace) -> Iterator[tuple[str, str]]:
     columns |= {"id": arguments.id_column} if arguments.id_column else {}
     where = row_filter(arguments.where)
     reading = Reading(columns=columns, where=where, use_labels=False, has_one_text=True)
-    return ((name, text) for name, _, text in PairFile(source, reading).with_passages())
+    return PairFile(source, reading).texts()

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 SENTENCES = ("premise", "hypothesis")
-NAMEABLE_ROLES = (*SENTENCES, "label", "id")
+NAMEABLE_ROLES = (*SENTENCES, "label", "id", "question")
 
 # For each role, its known names: the first that a file has is taken.
 KNOWN_NAMES = {
@@ -16,14 +16,8 @@ KNOWN_NAMES = {
     "id": ("pairID", "id", "uid", "idx", "index"),
     "genre": ("genre",),
     "split": (
-        "split",
-        "data_split",
-        "dataset_split",
-        "split_name",
-        "partition",
-        "SemEval_set",
-        "set",
-        "subset",
+        *("split", "data_split", "dataset_split", "split_name", "partition", "SemEval_set"),
+        *("set", "subset"),
     ),
 }
 # Tried after the known names, since they often mean something else.
@@ -34,11 +28,13 @@ _FALLBACK_NAMES = {
         *("sentence", "text", "passage", "passages", "doc", "docs", "document", "documents"),
         *("retrieved_documents", "retrieved_docs", "retrieved_passages", "retrieved_chunks"),
         *("source_documents", "source_document", "source_text", "chunks", "article"),
-        *("sources", "source"),
+        *("source_nodes", "sources", "source", "reference", "references"),
     ),
     "hypothesis": ("#2 String", "sent2", "s2", "hypo", "claim", "statement", "generated_text"),
 }
-_QUESTIONS = ("query", "question")
+_QUESTIONS = ("query", "question")  # the hypothesis of a file that has no answer, as in QNLI
+QUESTION_NAMES = ("question", "query", "user_input", "user_query", "user_question", "input")
+CHAT_NAMES = ("messages", "conversation", "conversations", "chat", "contents")
 _ANSWERS = "answers?|responses?|summary|summaries|reply|output|completion|generation|prediction"
 _ANY_ANSWER = re.compile(f"{_ANSWERS}|groundtruth")
 _MODELS_ANSWER = re.compile(
@@ -87,14 +83,9 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, i
     }
     taken = {plain(names[index]) for index in given.values() if index is not None}
     free = ["" if plain(name) in taken else name for name in names]
-    columns = {}
-    for role, known in KNOWN_NAMES.items():
-        index = given.get(role)
-        if role not in given:
-            is_sentence = role in SENTENCES
-            index = _sentence_column(role, free) if is_sentence else first_named(free, known)
-        if index is not None:
-            columns[role] = index
+    found = {role: first_named(free, known) for role, known in KNOWN_NAMES.items()}
+    found |= {side: _sentence_column(side, free) for side in SENTENCES} | given
+    columns = {role: index for role, index in found.items() if index is not None}
     for side, kind in product(SENTENCES, ("parse", "binary_parse")):
         parse = first_named(names, [names[columns[side]] + kind]) if side in columns else None
         if parse is not None:
@@ -102,21 +93,42 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, i
     return columns
 
 
-def _sentence_column(role: str, names: Sequence[str]) -> int | None:
-    """By its name, or by the end of the one dotted path that has it, as in `example.premise`."""
+def all_named(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
+    """Best first: by the name, then by the end of the one dotted path that has it."""
     leaves = [leaf(name) for name in names]
     unique = [name if leaves.count(name) == 1 else "" for name in leaves]
-    for wanted, among in product((KNOWN_NAMES[role], _FALLBACK_NAMES[role]), (names, unique)):
-        if (index := first_named(among, wanted)) is not None:
-            return index
-    if role == "premise":
-        return None
-    # Beside an answer, the question is never what is claimed. Among several answers, none is.
-    if not any(_ANY_ANSWER.search(plain(name)) for name in names):
-        return first_named(unique, _QUESTIONS)
-    parents = {name.rpartition(".")[0] for name in names}
-    answers = [index for index, name in enumerate(names) if is_answer(name) and name not in parents]
-    return answers[0] if len(answers) == 1 else None
+    searches = product((list(map(plain, names)), unique), map(plain, wanted))
+    return list(dict.fromkeys(names[among.index(n)] for among, n in searches if n in among))
+
+
+def sentence_names(role: str, names: Sequence[str]) -> list[str]:
+    return all_named(names, KNOWN_NAMES[role]) + all_named(names, _FALLBACK_NAMES[role])
+
+
+def answer_names(names: Sequence[str]) -> list[str]:
+    """The outermost answers that hold no other. `result` often means a score, so it comes last."""
+    answers = list(filter(is_answer, names)) or all_named(names, ["result"])
+    answers = [a for a in answers if not any(other.startswith(f"{a}.") for other in answers)]
+    depth = min((name.count(".") for name in answers), default=0)
+    return [name for name in answers if name.count(".") == depth]
+
+
+def _sentence_column(role: str, names: Sequence[str]) -> int | None:
+    found = sentence_names(role, names)
+    if not found and role == "hypothesis":
+        # Beside an answer, the question is never what is claimed. Among several answers, none is.
+        found = answer_names(names)
+        if len(found) > 1:
+            return None
+        if not any(_ANY_ANSWER.search(plain(name)) for name in names):
+            found += all_named(names, _QUESTIONS)
+    return names.index(found[0]) if found else None
+
+
+def names_log(names: Sequence[str]) -> bool:
+    """Whether a row with these names can be a log's, though it may not be a pair."""
+    has_answer = answer_names(names) and sentence_names("premise", names)
+    return bool(has_answer or all_named(names, CHAT_NAMES))
 
 
 def names_sentences(names: Sequence[str], chosen: Mapping[str, str] | None = None) -> bool:
@@ -124,7 +136,8 @@ def names_sentences(names: Sequence[str], chosen: Mapping[str, str] | None = Non
 
 
 def is_known_name(name: str) -> bool:
-    return any(plain(name) in map(plain, KNOWN_NAMES[role]) for role in (*NAMEABLE_ROLES, "genre"))
+    roles = KNOWN_NAMES.keys() - {"split"}
+    return any(plain(name) in map(plain, KNOWN_NAMES[role]) for role in roles)
 
 
 def is_answer(name: str) -> bool:

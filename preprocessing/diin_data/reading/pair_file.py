@@ -4,29 +4,34 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.progress import log
-from diin_data.reading.columns import checked_columns, sample_columns
-from diin_data.reading.columns.cells import label_text, passage_texts, sentence_text
+from diin_data.reading.columns import SAMPLE_ROWS, checked_columns, sample_columns
+from diin_data.reading.columns.cells import label_text, sentence_text
 from diin_data.reading.columns.labels import choose_label_column
 from diin_data.reading.columns.selection import Splits, role_of, selected_rows
 from diin_data.reading.formats import rows_of
 from diin_data.reading.labels import UNLABELLED
 from diin_data.reading.labels.reader import LabelReader
-from diin_data.reading.names import SENTENCES, first_named, plain
+from diin_data.reading.names import (
+    QUESTION_NAMES,
+    SENTENCES,
+    all_named,
+    answer_names,
+    first_named,
+    plain,
+)
 from diin_data.reading.options import OptionNames, Reading
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.reading.rows import Row, Scan, shown, text_of
+from diin_data.reading.rows import Row, Scan, is_missing, shown, text_of
 from diin_data.reading.sources import Source, is_unicode
 
 __all__ = ["PairFile", "Reading"]
 
-_SAMPLE_ROWS = 200  # the rows whose values help to choose the columns
-_TEXT_OF: dict[str, Callable[[Any], str | None]] = {
+_TEXT_OF: dict[str, Callable[[object], str | None]] = {
     **dict.fromkeys(SENTENCES, sentence_text),
     "label": label_text,
     "split": lambda value: text_of(value) or "",
@@ -80,18 +85,18 @@ class PairFile:
         if doubt := self._labels.doubt():
             raise InputError(f"{self.source}: {doubt}")
 
-    def with_passages(self) -> Iterator[tuple[str, list[str], str]]:
-        """Each row's id, its premise's passages and its hypothesis. A missing value is empty."""
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each row's id and hypothesis. A missing one is empty."""
         for number, row, columns in self._rows():
-            premise, hypothesis = (self._passages(row, side, columns[side]) for side in SENTENCES)
             name = self._text(row, "id", columns["id"]).strip() if "id" in columns else ""
-            yield name or str(number), premise, "\n\n".join(hypothesis)
+            is_empty = is_missing(row.values[index := columns["hypothesis"]])
+            yield name or str(number), "" if is_empty else self._text(row, "hypothesis", index)
 
     def splits(self) -> Splits:
         """The values of the split column. Finding them takes a pass, unless there is none."""
         if not self._splits.rows and not self.source.is_stream:
             for count, (_, _, columns) in enumerate(self._rows()):
-                if "split" not in columns and count >= _SAMPLE_ROWS and not self._splits.rows:
+                if "split" not in columns and count >= SAMPLE_ROWS and not self._splits.rows:
                     break
         return self._splits
 
@@ -115,7 +120,7 @@ class PairFile:
     def _rows(self) -> Iterator[tuple[int, Row, Columns]]:
         scan = Scan(self.source, self._reading, self.warn, self._labels.is_label)
         rows = selected_rows(scan, rows_of(scan))
-        sample = list(islice(rows, _SAMPLE_ROWS))
+        sample = list(islice(rows, SAMPLE_ROWS))
         if not sample:
             raise InputError(f"{self.source} holds no pairs")
         self.layout = scan.layout
@@ -126,6 +131,9 @@ class PairFile:
             # A column that the user named need not be in every row, once it has been seen.
             required = scan.reading.columns.keys() - self.columns.keys()
             columns = checked_columns(scan, row.place, names, required)
+            claimed, usual = names[columns["hypothesis"]], preferred.get("hypothesis", "")
+            if answer_names([usual]) and all_named([claimed], QUESTION_NAMES):
+                raise self.source.error(row.place, f"the row has no {usual!r}")
             for role, name in preferred.items():
                 if (index := first_named(names, [name])) is not None:
                     columns[role] = index
@@ -150,7 +158,7 @@ class PairFile:
                 f"{self.source}: the column {unread!r} holds label names, but is not read;"
                 f" if they are the gold labels, give {self._options.column('label', unread)}"
             )
-        preferred = {"premise": used.get("premise"), "label": label}
+        preferred = {side: used.get(side) for side in SENTENCES} | {"label": label}
         return {r: name for r, name in preferred.items() if name and r not in scan.reading.columns}
 
     def _pair(self, number: int, row: Row, texts: dict[str, str]) -> Pair:
@@ -165,12 +173,6 @@ class PairFile:
         label = self._label(row, texts["label"]) if "label" in texts else UNLABELLED
         pair_id = texts.get("id", "").strip() or str(number)
         return Pair(premise, hypothesis, label, pair_id, texts.get("genre", "").strip())
-
-    def _passages(self, row: Row, role: str, index: int) -> list[str]:
-        texts = passage_texts(row.values[index])
-        if texts is None or not all(map(is_unicode, texts)):
-            return [self._text(row, role, index)]  # which names the fault
-        return texts
 
     def _text(self, row: Row, role: str, index: int) -> str:
         value = row.values[index]

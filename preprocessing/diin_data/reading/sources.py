@@ -9,11 +9,12 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, ClassVar
@@ -32,6 +33,7 @@ Lines = Iterator[tuple[int, str]]  # numbered from 1, with their line ends
 class Source:
     path: Path
     member: str | None = None  # a file in a zip archive, or a workbook's sheet
+    _copy: list[IO[bytes]] = field(default_factory=list, init=False, repr=False, compare=False)
     is_in_memory: ClassVar[bool] = False
 
     @classmethod
@@ -85,9 +87,7 @@ class Source:
     def open(self, unpacked: bool = True) -> Iterator[Any]:
         try:
             with ExitStack() as stack:
-                file: Any = (
-                    sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
-                )
+                file: Any = self._open_packed(stack)
                 if unpacked and self.is_in_archive:
                     archive = stack.enter_context(zipfile.ZipFile(file))
                     file = stack.enter_context(self._open_member(archive))
@@ -97,6 +97,22 @@ class Source:
         except (OSError, EOFError, UnicodeDecodeError, zlib.error, zipfile.BadZipFile) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {self}: {reason}") from error
+
+    def keep(self) -> None:
+        """Copies a stream to a temporary file, so that it can be read again."""
+        if self.is_stream and not self._copy:
+            copy = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, copy.close)
+            with self.open(unpacked=False) as file:
+                shutil.copyfileobj(file, copy)
+            self._copy.append(copy)
+
+    def _open_packed(self, stack: ExitStack) -> IO[bytes]:
+        if self._copy:
+            self._copy[0].flush()
+            os.lseek(number := self._copy[0].fileno(), 0, os.SEEK_SET)
+            return stack.enter_context(open(number, "rb", closefd=False))
+        return sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
 
     def _open_member(self, archive: zipfile.ZipFile) -> IO[bytes]:
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]

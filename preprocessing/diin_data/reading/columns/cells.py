@@ -1,4 +1,4 @@
-"""The text of a cell that may hold a list: of passages, or of one label."""
+"""The text of a cell that may hold a list or an object: of passages, or of one label."""
 
 import ast
 import json
@@ -6,14 +6,14 @@ import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
-from diin_data.reading.names import first_named
-from diin_data.reading.rows import WrittenNumber, is_missing, text_of
+from diin_data.reading.names import plain
+from diin_data.reading.rows import WrittenNumber, is_missing, is_too_deep, text_of
 
 _TEXT_KEYS = (
     *("text", "page_content", "content", "passage", "passage_text", "paragraph_text", "chunk"),
     *("snippet", "body", "context", "document", "evidence", "sentence", "sentences"),
+    *("node", "text_resource", "kwargs"),  # where LlamaIndex and LangChain keep one of those
 )
 _PRINTED_LIST = re.compile(
     r"""\s*(?:array\()?(\[\s*\]|[\[(]\s*(?:['"{\[]|np\.str_).*?[\])])(?:,\s*dtype=.*\))?\s*""", re.S
@@ -24,52 +24,54 @@ _ITEM_END = re.compile(
 )
 
 
-def sentence_text(value: Any) -> str | None:
+def sentence_text(value: object) -> str | None:
     """Passages become one text, with blank lines between them. None if the value is no text."""
-    if isinstance(value := _unprinted(value), str):
+    if isinstance(value := unprinted(value), str):
         return value
+    if not isinstance(value, list | tuple | Mapping):
+        return None if is_missing(value) else text_of(value)
+    if is_too_deep(value):
+        return None
     if isinstance(value, Mapping) and all(isinstance(v, str) and " " in v for v in value.values()):
-        return _passages(value) or _passages(list(value.values()))  # sources by their names
-    if isinstance(value, list | tuple | Mapping):
-        return _passages(value)
-    return None if is_missing(value) else text_of(value)
+        return _stripped(value) or _stripped(list(value.values()))  # sources by their names
+    return _stripped(value)
 
 
-def passage_texts(value: Any) -> list[str] | None:
-    """Each passage as it was given, so that positions in it hold. None if the value is no text."""
-    items = _unprinted(value)
-    if not isinstance(items, list | tuple):
-        text = _passage(items) if isinstance(items, Mapping) else text_of(items)
-        return None if text is None else [text] if text else []
-    texts = [text for item in items if (text := _passage(item)) is not None]
-    return texts if len(texts) == len(items) else None
-
-
-def label_text(value: Any) -> str | None:
+def label_text(value: object) -> str | None:
     """Annotation tools write a list of the chosen labels. None if there are several."""
-    value = _unprinted(value)
+    value = unprinted(value)
     if isinstance(value, list | tuple) and len(value) <= 1:
         value = value[0] if value else None
     return text_of(value)
 
 
-def _passages(value: Any) -> str | None:
-    text = _passage(value)
+def _stripped(value: object) -> str | None:
+    text = passage_text(value)
     return text and text.strip()
 
 
-def _passage(value: Any) -> str | None:
+def passage_text(value: object) -> str | None:
+    """As it was given, so that positions in it hold. None if it has no text field."""
     if isinstance(value, Mapping):
-        index = first_named([str(key) for key in value], _TEXT_KEYS)
-        return None if index is None else _passage(list(value.values())[index])
+        inner = {plain(str(key)): part for key, part in value.items()}
+        found = [passage_text(inner[key]) for key in map(plain, _TEXT_KEYS) if key in inner]
+        return next(filter(None, found), "" if "" in found else None)
     if isinstance(value, list | tuple):
-        texts = [_passages(item) for item in value if item is not None]
+        texts = [_stripped(item) for item in value if item is not None]
         return None if None in texts else "\n\n".join(filter(None, texts))
     # Numbers in a list point to passages, as FEVER's evidence does.
     return value if isinstance(value, str) and type(value) is not WrittenNumber else None
 
 
-def _unprinted(value: Any) -> Any:
+def decoded(value: object) -> object:
+    """The list or the JSON object in a cell, or else the value itself."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value, strict=False)
+    return unprinted(value)
+
+
+def unprinted(value: object) -> object:
     """The list in a cell, as JSON, Python or NumPy prints one; or else the value itself."""
     if not isinstance(value, str) or not (printed := _PRINTED_LIST.fullmatch(value)):
         return value

@@ -12,7 +12,6 @@ from diin_data.reading.formats.memory import MemorySource
 from diin_data.reading.formats.rte_xml import xml_rows
 from diin_data.reading.formats.text_tables import find_table, table_rows
 from diin_data.reading.formats.workbooks import workbook_rows
-from diin_data.reading.names import names_sentences
 from diin_data.reading.rows import Row, Scan
 from diin_data.reading.sources import NOT_UTF8, Lines, as_text, encoding_of
 
@@ -64,7 +63,7 @@ def _text_rows(scan: Scan, lines: Lines) -> Iterator[Row]:
     if not top:
         return iter(())
     start, delimiter = find_table(scan, top)
-    is_table = names_sentences(start.names, scan.reading.columns)
+    is_table = scan.has_columns(start.names)
     if not is_table and any(_JSON_START.match(line) for _, line in top):
         # JSON below a title. A damaged first object is no title: it is refused, not skipped.
         from_json = list(dropwhile(lambda entry: not _JSON_TRACE.search(entry[1]), top))

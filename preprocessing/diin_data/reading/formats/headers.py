@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from diin_data.reading.columns import checked_columns
-from diin_data.reading.names import first_named, is_known_name, is_position, names_sentences
+from diin_data.reading.names import (
+    find_columns,
+    first_named,
+    is_known_name,
+    is_position,
+    names_log,
+    names_sentences,
+)
 from diin_data.reading.rows import Scan, numbered_names
 
 MOST_TITLE_LINES = 50
@@ -26,7 +33,7 @@ class Start(NamedTuple):
 def lines_with_columns(scan: Scan, top: Top) -> list[int]:
     chosen = scan.reading.columns
     if not scan.has_positions:
-        return [line for line, cells in enumerate(top) if names_sentences(cells, chosen)]
+        return [line for line, cells in enumerate(top) if scan.has_columns(cells)]
     numbers = set(filter(is_position, chosen.values()))
     last = max(map(int, numbers))
     return [
@@ -56,6 +63,8 @@ def checked_header(scan: Scan, place: int | str, start: Start) -> dict[str, int]
     if is_data and len(names) > 1 and not (scan.has_positions or any(map(is_known_name, names))):
         positions = scan.options.positions()
         hint = f"; the header seems to be missing, so give positions, as in {positions}"
+    if scan.is_log and names_log(names):  # the rows' values choose its columns
+        return find_columns(names, scan.reading.columns)
     columns = checked_columns(scan, place, names, scan.reading.columns, hint)
     if start.skipped:
         scan.warn(f"{scan.source}: skipped as a title or header: {start.skipped[:60]!r}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from diin_data.errors import InputError
 from diin_data.reading.columns.selection import role_of
-from diin_data.reading.names import SENTENCES, find_columns, listed, names_sentences
+from diin_data.reading.names import SENTENCES, find_columns, listed
 from diin_data.reading.rows import Scan, flattened
 
 
@@ -16,7 +16,7 @@ def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
     with_pairs = {
         key: rows
         for key, rows in lists.items()
-        if isinstance(rows[0], dict) and names_sentences(list(flattened(rows[0])), chosen)
+        if isinstance(rows[0], dict) and scan.has_columns(list(flattened(rows[0])))
     }
     if len(with_pairs) == 1:
         return with_pairs.popitem()[1]
@@ -26,11 +26,16 @@ def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
         return [dict(zip(map(str, whole["columns"]), row, strict=False)) for row in whole["data"]]
     values, columns = list(whole.values()), find_columns(list(whole), chosen)
     if set(SENTENCES) <= columns.keys():
-        are_columns = all(isinstance(values[columns[side]], dict | list) for side in SENTENCES)
+        sides = [values[columns[side]] for side in SENTENCES]
+        are_columns = all(isinstance(side, list) for side in sides) or (
+            all(isinstance(side, dict) for side in sides) and sides[0].keys() & sides[1].keys()
+        )
         return _rows_of_columns(scan, whole) if are_columns else None
+    if scan.has_columns(list(whole)):
+        return None
     if (rows := _rows_in_objects(scan, whole)) is not None:
         return rows
-    is_row = len(lists) != 1 or names_sentences(list(flat), chosen)
+    is_row = len(lists) != 1 or scan.has_columns(list(flat))
     return None if is_row else lists.popitem()[1]
 
 
@@ -44,7 +49,7 @@ def _rows_in_objects(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
         return items_of_object(scan, first)
     if len(inner) == len(whole) and all(key.isdigit() for key in first):
         return _rows_of_columns(scan, whole)
-    pairs = sum(names_sentences(list(row), scan.reading.columns) for row in inner.values())
+    pairs = sum(scan.has_columns(list(row)) for row in inner.values())
     are_alike = len(inner) == len(whole) and any(row.keys() == first.keys() for row in others)
     is_keyed = pairs > 1 or pairs == len(whole) or are_alike
     return [_with_id(key, row) for key, row in inner.items()] if is_keyed else None

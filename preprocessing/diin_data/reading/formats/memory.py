@@ -144,6 +144,10 @@ def _plain_value(value: Any) -> Any:
         value = value.to_dict()  # one row of a frame
     elif hasattr(value, "page_content") and not hasattr(value, "iloc"):  # LangChain's Document
         value = value.page_content
+    elif hasattr(type(value), "get_content"):  # LlamaIndex's nodes
+        value = value.get_content()
+    elif hasattr(type(value), "model_dump"):  # Pydantic, as in chat messages and test cases
+        value = value.model_dump()
     elif hasattr(type(value), "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -66,7 +66,7 @@ def _fitted(
         return row
     if "label1" in map(plain, names[: len(row) - 1]) and plain(names[-1]) == "goldlabel":
         return [*row[:-1], *[""] * missing, row[-1]]  # GLUE leaves out absent annotators
-    lacks_sentence = any(columns[side] >= len(row) for side in SENTENCES)
+    lacks_sentence = any(columns.get(side, 0) >= len(row) for side in SENTENCES)
     label_moved = columns.get("label", -1) >= len(row) and scan.is_label(row[-1])
     if lacks_sentence or label_moved:
         raise scan.source.error(number, f"{counts}: {row[-1][:60]!r} is its last")

@@ -17,7 +17,10 @@ _NO_LABEL = ("", "-", "-1", "hidden", "nan")
 _SYNONYMS = (
     ("entailment", "e", "entails", "entail", "entailed", "supports", "supported"),
     ("neutral", "n", "not enough info", "not enough information", "nei"),
-    ("contradiction", "c", "contradictory", "contradicts", "contradict", "refutes", "refuted"),
+    (
+        *("contradiction", "c", "contradictory", "contradicts", "contradict", "contradicted"),
+        *("refutes", "refuted"),
+    ),
     (
         *("not_entailment", "non-entailment", "no_entailment", "not_entailed", "not_entails"),
         *("not_supported", "unsupported", "partially_supported"),
