@@ -1,6 +1,7 @@
 """Text cleaned one character at a time, so that an export can do the same with a lookup table."""
 
 import string
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -9,6 +10,31 @@ ALPHABETS = {
     "full": _ALPHANUMERIC + "-,;.!?:\"/'$%()[]\N{SOFT HYPHEN}",
     "alphanumeric": _ALPHANUMERIC,
 }
+_SPELLINGS = {
+    **dict.fromkeys("‘’‚‛ʼʻʹ′´‹›ꞌ", "'"),
+    **dict.fromkeys("“”„‟″〝〞「」『』", '"'),
+    **dict.fromkeys("‐‑", "-"),
+    **dict.fromkeys("\n\v\f\x85\u2028\u2029", "\n"),
+    **dict.fromkeys("\u034f\u115f\u1160\u3164\uffa0", ""),  # invisible, though not of category Cf
+    **dict.fromkeys(map(chr, range(0xFE00, 0xFE10)), ""),  # variation selectors
+    "…": "...",
+}
+# Other forms of the same letter. NFKC would also turn 10³ into 103.
+_VARIANTS = ("<wide>", "<narrow>", "<font>", "<small>")
+
+
+@lru_cache(maxsize=4096)
+def plain_character(character: str) -> str:
+    """Its usual spelling, which is empty for an invisible one."""
+    if character in _SPELLINGS:
+        return _SPELLINGS[character]
+    if character.isspace():
+        return " "
+    if unicodedata.category(character) in ("Cc", "Cf"):
+        return ""
+    if unicodedata.decomposition(character).startswith(_VARIANTS) or "ﬀ" <= character <= "ﬆ":
+        return unicodedata.normalize("NFKC", character)
+    return unicodedata.normalize("NFC", character)
 
 
 @lru_cache(maxsize=4096)
