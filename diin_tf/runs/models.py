@@ -21,7 +21,7 @@ from diin_tf.runs.precision import chosen_precision
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
-from keras_models.structure import stored_weights
+from keras_models.structure import stored_weights, sublayers
 
 _POLICIES = {"float32": "float32", "bfloat16": "mixed_bfloat16"}
 _GLOBAL_SEEDS = threading.RLock()
@@ -69,6 +69,11 @@ def build_model(
     model.start_from(featuriser.pretrained_weights(settings.labels))
     model.choose_kernels(on_gpu=False, xla=False)
     return model
+
+
+def count_parameters(model: PairClassifier) -> int:
+    tables = (layer for _, layer in sublayers(model) if isinstance(layer, keras.layers.Embedding))
+    return model.count_params() - sum(table.count_params() for table in tables)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
@@ -19,7 +18,7 @@ from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import RunError, UserError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.folder import RunFolder
-from diin_tf.runs.models import build_model, check_best_model
+from diin_tf.runs.models import build_model, check_best_model, count_parameters
 from diin_tf.runs.origins import official_data
 from diin_tf.runs.protection import check_run_folder, check_writable
 from diin_tf.runs.record import Results, RunRecord
@@ -34,7 +33,6 @@ from diin_tf.training.scoring import Scorer
 from diin_tf.training.signals import StopRequests
 from diin_tf.training.stopping import Limits
 from keras_models import PairClassifier
-from keras_models.structure import sublayers
 
 
 def train(job: Job, rendezvous: Rendezvous | None = None) -> Results | None:
@@ -158,7 +156,7 @@ def _start(job: Job, inputs: Inputs, cluster: Cluster) -> _Prepared:
         train_pairs=len(data.epochs.train),
         train_majority=data.epochs.train.majority(),
         steps_per_epoch=data.epochs.steps,
-        parameters=_count_parameters(model),
+        parameters=count_parameters(model),
         pretraining=weights.initialise(model, data, job, cluster),
         init_from=str(job.init_from) if job.init_from else None,
         init_from_digest=job.parent.weights_digest if parent else None,
@@ -223,8 +221,3 @@ def _recovery_hint(run: RunFolder) -> str:
     if run.checkpoint_path.is_file():
         return "The last good checkpoint is whole."
     return "There is no checkpoint yet."
-
-
-def _count_parameters(model: PairClassifier) -> int:
-    tables = (layer for _, layer in sublayers(model) if isinstance(layer, keras.layers.Embedding))
-    return model.count_params() - sum(table.count_params() for table in tables)

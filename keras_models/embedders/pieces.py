@@ -24,6 +24,8 @@ class PieceEmbedder(TokenEmbedder):
 
     Attributes:
         first_only: For a model that reads only the first token: it is the premise's only row.
+        joined_length: Where shapes are static, the most pieces that any pair has. By default the
+            encoder reads as many as both sides have rows. Set it before tracing.
     """
 
     def __init__(
@@ -32,6 +34,7 @@ class PieceEmbedder(TokenEmbedder):
         super().__init__(**kwargs)
         self.encoder = TransformerEncoder(**encoder, dtype=self.dtype_policy)
         self.first_only = False
+        self.joined_length: int | None = None
         self._round_to: int | None = 1  # None where shapes may not depend on values
         self.built = True
 
@@ -64,7 +67,7 @@ class PieceEmbedder(TokenEmbedder):
         premise, hypothesis = (ops.cast(inputs[f"{s}_{self.feature}"], "int32") for s in SIDES)
         start, count = (ops.cast(inputs[f"{s}_length"], "int32")[:, None] for s in SIDES)
         rows = ops.shape(premise)[1]
-        length = rows + ops.shape(hypothesis)[1]
+        length = self.joined_length or rows + ops.shape(hypothesis)[1]
         if (step := self._round_to) and not isinstance(length, int):
             longest = ops.maximum(ops.max(start + count), 1)
             length = ops.minimum((longest + step - 1) // step * step, length)
