@@ -132,6 +132,7 @@ class Trained:
     weights: Arrays
     recipe: Recipe
     shares: dict[str, float]
+    batch_size: int
     steps: int
     pairs: int  # in an epoch
     seconds: float

@@ -88,7 +88,8 @@ def unpack(
     run, recipe = RunFolder(folder), trained.recipe
     if run.record_path.exists():
         raise FileExistsError(f"{folder} holds a run; choose another folder")
-    settings = settings.changed(asdict(recipe) | {"anneal_epochs": recipe.max_epochs})
+    implied = {"anneal_epochs": recipe.max_epochs, "batch_size": trained.batch_size}
+    settings = settings.changed(asdict(recipe) | implied)
     featuriser = settings.featuriser()
     model = build_model(settings.changed({"precision": "float32"}), featuriser, settings.word_width)
     weights = stored_weights(model)

@@ -58,14 +58,22 @@ class Trainer:
     Args:
         folder: What `pack_model` and `pack_checkpoint` wrote.
         lengths: Pairs are padded to the next of these. Each costs two compilations.
+        batch_size: By default, that of the packed settings.
         policy: Keras's name for the precision.
     """
 
-    def __init__(self, folder: Path, lengths: Sequence[int], policy: str = "mixed_bfloat16"):
+    def __init__(
+        self,
+        folder: Path,
+        lengths: Sequence[int],
+        batch_size: int | None = None,
+        policy: str = "mixed_bfloat16",
+    ) -> None:
         description = json.loads((folder / MODEL).read_text())
         self.folder, self.lengths = folder, lengths
         self.recipe = Recipe(**description["recipe"])
-        self.batch_size, self._entailment = description["batch_size"], description["entailment"]
+        self.batch_size = batch_size or description["batch_size"]
+        self._entailment = description["entailment"]
         keras.utils.set_random_seed(self.recipe.seed)
         with jax.default_device(jax.devices("cpu")[0]):  # a GPU compiles each initialiser slowly
             kind = getattr(keras_models, description["model"])
@@ -128,7 +136,9 @@ class Trainer:
                 if not np.isfinite(mean):
                     raise FloatingPointError("the loss is not finite; lower the learning rate")
         weights = jax.device_get(state.weights)
-        return Trained(weights, recipe, dict(shares), len(plan), len(pairs), seconds)
+        return Trained(
+            weights, recipe, dict(shares), self.batch_size, len(plan), len(pairs), seconds
+        )
 
     def logits(self, part: Part, trained: Trained | None = None) -> np.ndarray:
         """(pairs, classes). Without a trial, those of the checkpoint."""

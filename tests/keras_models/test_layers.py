@@ -138,7 +138,7 @@ def test_the_fast_gru_is_a_drop_in(options, masked):
 def test_jax_gives_the_same_logits_without_tensorflow(tmp_path):
     from benchmarks import backends
 
-    backends.record(tmp_path, narrow=True)
+    backends.record(tmp_path, narrow=True, gradients=False)
     script = (
         "import sys; sys.modules['tensorflow'] = None; from benchmarks import backends;"
         f"backends.main(['check', {str(tmp_path)!r}])"
