@@ -95,6 +95,14 @@ def test_labels_take_our_spelling(stored, expected):
     assert output_names("m", stored.split(","), None) == expected.split(",")
 
 
+@pytest.mark.parametrize("stored", [["0", "1"], ["LABEL_0", "LABEL_1"]])
+def test_numbered_outputs_can_be_named(stored):
+    names = output_names("m", stored, ["unsupported", "supported"])
+    assert names == ["not_entailment", "entailment"]
+    with pytest.raises(ValueError, match="--labels not_entailment,entailment"):
+        output_names("m", stored, None)
+
+
 def test_unnamed_outputs_need_labels_which_leave_a_files_numbers_alone(model, changed, tmp_path):
     name = f"hub:{changed(id2label={i: f'LABEL_{i}' for i in range(3)})}"
     assert "--labels" in diin("predict", name, *ONE_PAIR).refusal()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from diin_data.reading.labels import (
     NLI_LABELS,
+    NUMBERED_TWO_WAY,
     TWO_WAY_LABELS,
     LabelNames,
     are_nli,
@@ -15,13 +16,15 @@ from diin_tf.errors import UserError
 
 
 def are_placeholders(names: Sequence[str]) -> bool:
-    return all(re.fullmatch(r"label_\d+", name, re.IGNORECASE) for name in names)
+    """`LABEL_0` and `LABEL_1`, or `0` and `1`."""
+    numbers = [re.sub(r"^label[_ -]?", "", name.strip().casefold()) for name in names]
+    return set(numbers) == set(map(str, range(len(names))))
 
 
 def output_names(model: str, stored: Sequence[str], given: Sequence[str] | None) -> list[str]:
     """In the model's order and our spelling. `given` counts only where the config has no names."""
     if are_placeholders(stored) and given is None:
-        example = ",".join(NLI_LABELS) if len(stored) == len(NLI_LABELS) else "A,B,..."
+        example = ",".join({2: NUMBERED_TWO_WAY, 3: NLI_LABELS}.get(len(stored), ("A", "B", "...")))
         raise UserError(
             f"{model} does not name its {len(stored)} outputs; name them in the model's order,"
             f" as in --labels {example} (labels= in diin_tf.load)"

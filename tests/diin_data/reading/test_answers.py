@@ -180,6 +180,12 @@ def test_a_row_that_cannot_be_read_fails_alone(tmp_path):
     assert "line 1: the premise is nested over 50" in refusal(path)
 
 
+def test_each_value_of_a_filter_must_match_a_row():
+    rows = [ROW | {"id": "hours"}, ROW | {"id": "fees"}]
+    assert len(answers(rows, where={"id": ["Hours", "fees"]})) == 2
+    assert 'no rows with where={"id": ["feez"]}' in refused(rows, where={"id": ["hours", "feez"]})
+
+
 def test_a_log_is_streamed(tmp_path):
     path = written(tmp_path, jsonl([ROW] * 300) + "{broken")
     assert next(read_answers(path)).text == SAID

@@ -12,6 +12,7 @@ import openpyxl
 import pytest
 from datasets import ClassLabel, Dataset
 
+from diin_data.reading.answers import read_answers
 from diin_data.reading.labels import NOT_ENTAILED
 from diin_data.reading.sources import Source
 from tests.reading_helpers import DICTS, ROWS, opened, read, refusal, triples, warnings_of, written
@@ -142,11 +143,17 @@ def test_a_workbook_as_people_make_it(tmp_path):
 
 def test_a_sheet_can_be_named(tmp_path):
     path = written(tmp_path, workbook(Train=[HEADER, *ROWS], Dev=[HEADER, ROWS[2]]), "a.xlsx")
-    assert read(path) == ROWS
-    assert "not 'Dev'; name a sheet as a.xlsx/SHEET" in warnings_of(path)[0]
+    assert "several sheets ('Train', 'Dev'); name one, as in" in refusal(path)
     assert read(path / "Dev") == [ROWS[2]] and not warnings_of(path / "Dev")
     assert len({Source.named(path / name).digest(tmp_path) for name in ("Train", "Dev")}) == 2
     assert "'Train', 'Dev'" in refusal(path / "Test")
+
+
+def test_every_sheet_of_a_log_is_read(tmp_path):
+    may, june = [["context", "answer"], ["a", "b"]], [["answer", "context"], ["d", "c"]]
+    path = written(tmp_path, workbook(May=may, Notes=[["By Monday"]], June=june), "a.xlsx")
+    found = [(a.sources[0], a.text, a.fields["sheet"]) for a in read_answers(path)]
+    assert found == [("a", "b", "May"), ("c", "d", "June")]
 
 
 def test_a_digest_is_that_of_the_unpacked_bytes(tmp_path):

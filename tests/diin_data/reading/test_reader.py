@@ -211,11 +211,17 @@ def test_a_corpus_header_in_another_letter_case(saved):
     assert read(saved(text)) == [('"Hi"', "b", 1)]
 
 
-def test_csv_rows_that_stray_quotes_join(saved):
-    path = saved(HEADER + '"Hi,b,n\nHe is 6",f,c\n')
-    assert "lines 2 to 3" in diin("inspect", path).refusal()
-    path = saved('premise,hypothesis\n"Hi,b\nHe is 6",f\n')  # without labels, it may be one row
-    assert "lines 2 to 3" in diin("inspect", path).err
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + '"Hi,b,n\nHe is 6",f,c\n',
+        'premise,hypothesis\n"Hi,b\nHe is 6",f\n',
+        'premise, hypothesis\na, "Hi\nb, He is 6"\n',
+        'id,day,context,answer\n1,2031,a,"Hi, you\n\n2,2031,1,000 b,He is 6"\n',
+    ],
+)
+def test_csv_rows_that_stray_quotes_join(saved, text):
+    assert "lines 2 to" in diin("inspect", saved(text)).refusal()
 
 
 @pytest.mark.parametrize("row", [('"Stop', "He spoke."), ("Stop", '"He spoke.')])

@@ -26,6 +26,7 @@ def selected_rows(scan: Scan, rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
     """The rows that `where` accepts, each with its number among all rows."""
     where = {column: set(map(normalised, values)) for column, values in scan.reading.where.items()}
     seen: dict[str, dict[str, str]] = {column: {} for column in where}
+    unmatched = {column: set(values) for column, values in where.items()}
     number = selected = 0
 
     @lru_cache(maxsize=64)
@@ -41,13 +42,20 @@ def selected_rows(scan: Scan, rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
             text = "" if index is None else text_of(row.values[index]) or ""
             if len(seen[column]) < _MOST_VALUES_SHOWN:
                 seen[column].setdefault(normalised(text), text.strip())
+            unmatched[column].discard(normalised(text))
             is_accepted &= normalised(text) in where[column]
         if is_accepted:
             selected += 1
             yield number, row
-    if number and not selected:
+    lacking = [
+        scan.options.where(column, [v for v in values if normalised(v) in unmatched[column]])
+        for column, values in scan.reading.where.items()
+        if unmatched[column]
+    ]
+    if number and (lacking or not selected):
         held = "; ".join(f"{c!r} holds {listed(values.values())}" for c, values in seen.items())
-        raise InputError(f"{scan.source} holds no pairs with {_conditions(scan)}: {held}")
+        wanted = " ".join(lacking) or _conditions(scan)
+        raise InputError(f"{scan.source} holds no rows with {wanted}: {held}")
 
 
 def _conditions(scan: Scan) -> str:

@@ -22,8 +22,11 @@ _LONE_QUOTE = re.compile(r'(?:[^"]|"")*+"')
 csv.field_size_limit(max(csv.field_size_limit(), LINE_LIMIT))
 
 
-def csv_rows(scan: Scan, lines: Lines, delimiter: str, width: int) -> Cells:
+def csv_rows(scan: Scan, lines: Lines, delimiter: str, head: str, width: int) -> Cells:
     current: dict[int, str] = {}  # the lines of the row being read
+    mark = re.escape(delimiter)
+    # Not as in prose, unless the header is spaced too; and not as in 1,000.
+    separator = re.compile(mark + "(?! )" * (f"{delimiter} " not in head) + r"(?!(?<=\d,)\d{3}\b)")
 
     def texts() -> Iterator[str]:
         for number, line in lines:
@@ -33,7 +36,7 @@ def csv_rows(scan: Scan, lines: Lines, delimiter: str, width: int) -> Cells:
     try:
         for row in csv.reader(texts(), delimiter=delimiter, strict=True, skipinitialspace=True):
             if len(current) > 1:
-                _check_joined_lines(scan, current, delimiter, width)
+                _check_joined_lines(scan, current, separator, width)
             yield min(current), row
             current.clear()
     except csv.Error as error:
@@ -41,18 +44,17 @@ def csv_rows(scan: Scan, lines: Lines, delimiter: str, width: int) -> Cells:
         raise scan.source.error(min(current), cause) from None
 
 
-def _check_joined_lines(scan: Scan, lines: dict[int, str], delimiter: str, width: int) -> None:
+def _check_joined_lines(
+    scan: Scan, lines: dict[int, str], separator: re.Pattern[str], width: int
+) -> None:
     """Two stray quotes make valid CSV, but each line between them is a row in its own right."""
-    mark = re.escape(delimiter)
-    separator = rf"(?<!\d){mark}(?! )|{mark}(?![ \d])"  # not as in prose, or in 1,000
-    rows = [re.split(separator, line.strip()) for line in lines.values()]
-    if any(len(row) != width for row in rows):
-        return
-    place = f"lines {min(lines)} to {max(lines)}"
-    cause = "quotes join these into one row, though each looks like a row; remove the stray quotes"
-    if any(all(map(scan.is_label, column)) for column in zip(*rows, strict=True)):
-        raise scan.source.error(place, cause)
-    scan.warn(f"{scan.source}, {place}: {cause} if they are")
+    filled = [line.strip() for line in lines.values() if line.strip(" \r\n,;|")]
+    if len(filled) > 1 and all(len(separator.split(line)) == width for line in filled):
+        raise scan.source.error(
+            f"lines {min(lines)} to {max(lines)}",
+            "quotes join these into one row, though each looks like a row; remove the stray"
+            " quotes, or save the file as JSON lines if it is one row",
+        )
 
 
 def corpus_rows(lines: Lines, width: int) -> Cells:

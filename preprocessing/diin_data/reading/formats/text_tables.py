@@ -31,7 +31,7 @@ def table_rows(scan: Scan, top: Top, rest: Lines, start: Start, delimiter: str) 
     lines = chain(top[start.first_row :], rest)
     if delimiter != "\t":
         scan.layout = f"separated by {delimiter!r}"
-        rows = delimited.csv_rows(scan, lines, delimiter, len(names))
+        rows = delimited.csv_rows(scan, lines, delimiter, head, len(names))
     elif start.has_header and is_corpus_header(head.strip().split("\t")):
         scan.layout = "tab-separated, as the corpora are"
         rows = delimited.corpus_rows(lines, len(names))
