@@ -4,7 +4,8 @@ import numpy as np
 
 from diin_data.featurisers.treebank import TreebankFeaturiser
 from diin_data.reading.labels import NLI_LABELS
-from diin_data.text.words import FUNCTION_WORDS, search_words
+from diin_data.text.words import FUNCTION_WORDS
+from diin_tf.checking.terms import terms
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.predictor import Predictor
 
@@ -22,7 +23,7 @@ class Overlap(Backend):
         self.seen += texts
         logits = np.zeros((len(pairs), len(self.labels)), np.float32)
         for row, pair in zip(logits, texts, strict=True):
-            premise, hypothesis = (set(search_words(t)[: self.featuriser.length]) for t in pair)
+            premise, hypothesis = (set(terms(t)[: self.featuriser.length]) for t in pair)
             row[-1 if hypothesis - premise - FUNCTION_WORDS else 0] = 4
         return logits
 

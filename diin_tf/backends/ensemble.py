@@ -8,11 +8,11 @@ import numpy as np
 
 from diin_data.featurisers import Arrays
 from diin_data.reading.pairs import Pair, Sentence
+from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.calibration import logits_of
 from diin_tf.inference.predictor import Predictor
-from diin_tf.inference.relevance import WordStatistics
 
 
 def ensemble_of(members: Sequence[Predictor]) -> Predictor:
@@ -26,7 +26,9 @@ def ensemble_of(members: Sequence[Predictor]) -> Predictor:
         name=",".join(member.name for member in members),
         featuriser=_Featurisers(members),
         backend=_Mean(members),
+        reads_context=all(member.reads_context for member in members),
         temperature=1.0,
+        threshold=float(np.mean([member.threshold for member in members])),
         is_labelled_by_user=any(member.is_labelled_by_user for member in members),
     )
 

@@ -8,11 +8,11 @@ import onnxruntime as ort
 
 from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair
+from diin_tf.checking.relevance import WordStatistics, word_statistics
 from diin_tf.errors import UserError
 from diin_tf.export.onnx.running import Runner
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, open_session
 from diin_tf.inference.backend import Backend
-from diin_tf.inference.relevance import WordStatistics, word_statistics
 from diin_tf.runs.stored_model import StoredModel
 
 

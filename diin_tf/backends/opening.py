@@ -98,6 +98,8 @@ def _open_stored(
         backend=runtime.open_backend(stored, featuriser, data_dir, eager),
         long_premise=settings.long_premise,
         premise_sentences=settings.most_premise_sentences(),
+        reads_context=settings.reads_context,
         temperature=record.temperature,
+        threshold=record.threshold,
         drops_unknown_words=settings.drop_unknown,
     )

@@ -19,11 +19,11 @@ from diin_data.files import cached, key_of
 from diin_data.progress import log
 from diin_data.reading.pairs import Pair
 from diin_tf.backends.onnx import OnnxBackend
+from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, TEMPERATURE, Weights, open_session
 from diin_tf.inference.backend import Backend
-from diin_tf.inference.relevance import WordStatistics
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel

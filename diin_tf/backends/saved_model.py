@@ -10,10 +10,10 @@ from google.protobuf.message import DecodeError
 from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair
 from diin_tf.backends.tensorflow_inputs import TensorFlowInputs
+from diin_tf.checking.relevance import WordStatistics, word_statistics
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.calibration import logits_of
-from diin_tf.inference.relevance import WordStatistics, word_statistics
 from diin_tf.runs.stored_model import StoredModel
 
 

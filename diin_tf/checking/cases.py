@@ -1,64 +1,135 @@
-"""A text and its sources, ready for any model."""
+"""A text, its sources and its question, ready for any model."""
 
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
+from os import PathLike, fspath
 
+from diin_data.documents import Document, plain_text, read_source, read_text
+from diin_data.errors import InputError
 from diin_data.progress import log
-from diin_data.reading.documents import MOST_CHARACTERS, past_the_limit
-from diin_data.reading.sources import is_unicode
+from diin_data.reading.answers import Answer
+from diin_data.reading.documents import MOST_CHARACTERS, past_the_limit, read_documents
+from diin_data.reading.sources import Source, is_unicode
 from diin_data.text.caching import cached_property
-from diin_data.text.cleaning import says_nothing
-from diin_tf.checking.claims import ClaimSpan, claims_of
+from diin_tf.checking.claims import STATES_NOTHING, Claim, claims_of
+from diin_tf.checking.outputs import Skipped, SourceName
 from diin_tf.errors import UserError
 
-SourceName = int | str
-Sources = str | Iterable[str] | Mapping[Any, str]
+# A string, a path, a record, or an object of LangChain or LlamaIndex; or a list or dict of them.
+Sources = object
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     text: str
-    sources: Mapping[SourceName, str]
-    id: str | None = None  # of a log's row
+    given: Mapping[SourceName, str | Document]
+    question: str = ""
+    # Of a log's row:
+    id: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    fault: str | None = None  # what its reader found wrong with it
 
     @classmethod
-    def of(cls, text: str, sources: Sources) -> "Case":
-        """Refuses what cannot be checked, and leaves out empty sources with a warning."""
-        if isinstance(sources, str | bytes) or not isinstance(sources, Iterable):
-            sources = [] if sources is None else [sources]
-        given = sources.items() if isinstance(sources, Mapping) else enumerate(sources)
-        named = {name if isinstance(name, int) else str(name): source for name, source in given}
-        for what, value in [("the text", text), *((f"source {n!r}", s) for n, s in named.items())]:
-            if not isinstance(value, str) or not is_unicode(value):
-                raise UserError(f"{what} must be valid Unicode text, not {value!r:.80}")
-        if len(text) > MOST_CHARACTERS:
-            raise past_the_limit("the text")
-        if sum(map(len, named.values())) > MOST_CHARACTERS:
+    def of(cls, text: str, sources: Sources, question: str | None = None) -> "Case":
+        """Refuses what cannot be checked."""
+        for what, value in (("the text", text), ("the question", question or "")):
+            if len(_checked_text(what, value)) > MOST_CHARACTERS:
+                raise past_the_limit(what)
+        named = _named(sources)
+        if sum(len(s if isinstance(s, str) else s.text) for s in named.values()) > MOST_CHARACTERS:
             raise past_the_limit("the sources")
-        case = cls(text, named)
-        empty = dict.fromkeys(name for name, source in named.items() if says_nothing(source))
-        if len(empty) < len(named):
-            for name in empty:
-                log.warning(f"source {name!r} is empty, and is left out")
-            case = replace(case, sources={n: named[n] for n in named if n not in empty})
+        case = cls(text, named, question or "")
         if case.problem:
             raise UserError(case.problem)
+        for name in (name for name, source in case.sources.items() if not source.said):
+            log.warning(f"source {name!r} is empty")
         return case
 
+    @classmethod
+    def of_row(cls, row: Answer) -> "Case":
+        """A log's row. What keeps it from being checked is its `problem`."""
+        return cls(row.text, row.sources, row.question, row.id, row.fields, row.problem)
+
     @cached_property
-    def claims(self) -> list[ClaimSpan]:
-        return claims_of(self.text)
+    def sources(self) -> dict[SourceName, Document]:
+        """Empty ones too, since citations count them."""
+        return {n: read_source(s) if isinstance(s, str) else s for n, s in self.given.items()}
+
+    @cached_property
+    def source_names(self) -> list[SourceName]:
+        return list(self.given)
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [] if self.problem else self._parts[0]
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return self._parts[1]
+
+    @cached_property
+    def _parts(self) -> tuple[list[Claim], list[Skipped]]:
+        names = [name for name in self.given if isinstance(name, str)]
+        return claims_of(read_text(self.text, names), plain_text(self.question))
 
     @cached_property
     def problem(self) -> str | None:
-        """Why no claim of it can be supported."""
+        """Why it cannot be checked."""
+        try:
+            return self.fault or self._problem_of_text() or self._problem_of_sources()
+        except InputError as error:
+            return str(error)
+
+    def _problem_of_text(self) -> str | None:
+        reasons = {part["reason"] for part in self.skipped}
+        if self._parts[0] or STATES_NOTHING in reasons:
+            return None
+        if unread := sorted(reasons - {"markup"}):
+            return f"the text has no claim: all of it is skipped, as {' and '.join(unread)}"
+        return "the text has no claim: it is empty"
+
+    def _problem_of_sources(self) -> str | None:
+        """A text that only declines needs no sources."""
+        if not self._parts[0] or any(source.said for source in self.sources.values()):
+            return None
         if not self.sources:
             return "there are no sources to check the text against"
-        if all(map(says_nothing, self.sources.values())):
-            only, *others = self.sources
-            return "all the sources are empty" if others else f"source {only!r} is empty"
-        if not self.claims:
-            reason = "headings, code, questions and courtesies claim nothing"
-            return f"the text has no claim: {'it is empty' if not self.text.strip() else reason}"
-        return None
+        only, *others = self.sources
+        return "all the sources are empty" if others else f"source {only!r} is empty"
+
+
+def _named(sources: Sources) -> dict[SourceName, str | Document]:
+    is_one = isinstance(sources, str | bytes) or _text_of_object(sources) is not None
+    if is_one or not isinstance(sources, Iterable):
+        sources = [] if sources is None else [sources]
+    named: dict[SourceName, str | Document] = {}
+    for key, source in sources.items() if isinstance(sources, Mapping) else enumerate(sources):
+        name = key if isinstance(key, int) else str(key)
+        if isinstance(source, PathLike):
+            found = read_documents([Source.named(fspath(source))])
+            is_renamed = isinstance(name, str) and len(found) == 1
+            named |= dict.fromkeys([name], *found.values()) if is_renamed else found
+        elif isinstance(source, Document):
+            named[name] = source
+        else:
+            text = _text_of_object(source)
+            named[name] = _checked_text(f"source {name!r}", source if text is None else text)
+    return named
+
+
+def _text_of_object(source: object) -> str | None:
+    if hasattr(source, "page_content"):
+        return str(source.page_content)
+    return str(source.get_content()) if hasattr(source, "get_content") else None
+
+
+def _checked_text(what: str, value: object) -> str:
+    if isinstance(value, Mapping) and what.startswith("source"):
+        try:
+            value = json.dumps(value, ensure_ascii=False, default=str)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise UserError(f"{what} is no record that JSON can hold: {error}") from None
+    if not isinstance(value, str) or not is_unicode(value):
+        raise UserError(f"{what} must be valid Unicode text, not {value!r:.80}")
+    return value

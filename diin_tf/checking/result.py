@@ -1,30 +1,14 @@
 """What `check` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from typing_extensions import TypedDict
-
+from diin_tf.checking.cases import Case
+from diin_tf.checking.outputs import Claim, Skipped, Verdict
 from diin_tf.checking.report import drawing
-from diin_tf.inference.verdicts import ENTAILMENT
+from diin_tf.checking.verdicts import ENTAILMENT
 
-Verdict = Literal["supported", "contradicted", "unsupported"]
-
-
-class Evidence(TypedDict):
-    source: int | str
-    start: int
-    end: int
-    text: str
-
-
-class Claim(TypedDict):
-    text: str
-    start: int
-    end: int
-    verdict: Verdict
-    probabilities: dict[str, float]
-    evidence: list[Evidence]
+_KEYS = "id score verdict problem text question threshold model claims skipped".split()
 
 
 @dataclass(frozen=True)
@@ -32,39 +16,56 @@ class CheckResult:
     """Each claim of a text, with its verdict and its evidence. It draws itself in a notebook.
 
     Attributes:
-        text: The text that was checked.
-        claims: Dicts of `text`, `start`, `end`, `verdict`, `probabilities` and `evidence`. That
-            lists what the model read, most relevant first, as `source`, `start`, `end` and `text`.
+        claims: Dicts of `text`, `start`, `end`, `verdict`, `probabilities`, `evidence`,
+            `citations` and `unmatched`.
+        skipped: What was not judged: dicts of `text`, `start`, `end` and `reason`.
         score, verdict: Those of the whole text.
+        problem: Why the text could not be checked, if so.
+        text, question, threshold, model: What was used.
 
     Example:
         result = model.check("The pool is heated. It is free.", "We have a heated pool.")
         doubtful = [claim["text"] for claim in result.claims if claim["verdict"] != "supported"]
     """
 
-    text: str = field(repr=False)
+    case: Case = field(repr=False, compare=False)
     claims: list[Claim]
-    # Only a log's row has these: its id, and what kept it from being checked.
-    id: str | None = field(default=None, repr=False)
+    skipped: list[Skipped] = field(repr=False)
+    threshold: float = field(repr=False)
+    model: str = field(repr=False)
     problem: str | None = field(default=None, repr=False)
 
     @property
-    def score(self) -> float:
-        """How likely it is that the whole text is supported, from 0 to 1."""
-        return min((claim["probabilities"][ENTAILMENT] for claim in self.claims), default=0.0)
+    def text(self) -> str:
+        return self.case.text
 
     @property
-    def verdict(self) -> Verdict:
-        """Contradicted if any claim is, and supported only if there are claims and each is."""
+    def question(self) -> str | None:
+        return self.case.question or None
+
+    @property
+    def id(self) -> str | None:
+        return self.case.id
+
+    @property
+    def score(self) -> float:
+        """The lowest probability of entailment among the claims. A problem scores 0."""
+        scores = (claim["probabilities"][ENTAILMENT] for claim in self.claims)
+        return 0.0 if self.problem else min(scores, default=1.0)
+
+    @property
+    def verdict(self) -> Verdict | Literal["no claims"]:
+        """Contradicted if any claim is, and supported only if each is."""
         verdicts = {claim["verdict"] for claim in self.claims}
         if "contradicted" in verdicts:
             return "contradicted"
-        return "supported" if verdicts == {"supported"} else "unsupported"
+        if self.problem or "unsupported" in verdicts:
+            return "unsupported"
+        return "supported" if verdicts else "no claims"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The line that `diin check --format json` prints."""
-        names = ("id", "score", "verdict", "problem", "text", "claims")
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        return {name: value for name in _KEYS if (value := getattr(self, name)) is not None}
 
     def to_html(self) -> str:
         """The page that `diin check --format html` prints."""

@@ -60,7 +60,7 @@ def _cases(arguments: Namespace) -> Iterable[Case]:
             raise UserError("give a FILE, a log on standard input, or --text and --source")
         reading = Reading(**reading_choices(arguments))
         answers = read_answers(Source.named(arguments.file or "-"), reading)
-        return (Case(answer.text, answer.sources, answer.id) for answer in answers)
+        return map(Case.of_row, answers)
     if arguments.file or arguments.text is None:
         raise UserError("give either a FILE of pairs, or both --text and --source")
     if not arguments.sources:

@@ -58,6 +58,9 @@ class FeatureSettings(Group):
     premise_sentences: Count | None = setting(
         None, "The most sentences that split reads at once; none is 2 under crop, else all that fit"
     )
+    reads_context: bool = setting(
+        False, "The model learns to read a claim after its question and the text above it"
+    )
     markers: Literal["none", "start", "both"] = setting(
         "none", "Put <s> before each sentence, or </s> after it too"
     )

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
+from diin_tf.checking.verdicts import CONTRADICTION, ENTAILMENT, withholding
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.experiments.feature_settings import FeatureSettings
 from diin_tf.export.graph_featurisers import splitting
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from diin_tf.export.graph_featurisers.strings import MOST_BYTES, bounded
-from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, withholding
 
 _TOKENS_IN_A_WORD = 1.5  # generous, so that a window fits with its punctuation
 _LETTERS_IN_A_WORD = 8

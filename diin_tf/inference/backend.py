@@ -9,8 +9,8 @@ import numpy as np
 
 from diin_data.featurisers import Arrays
 from diin_data.reading.pairs import Pair, Sentence
+from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
-from diin_tf.inference.relevance import WordStatistics
 
 
 class PairFeaturiser(Protocol):

@@ -3,20 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import NotRequired
+from typing import NotRequired, Protocol
 
 import numpy as np
 from typing_extensions import TypedDict
 
+from diin_data.documents import says_nothing
 from diin_data.progress import progress_bar
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.reading.sources import is_unicode
-from diin_data.text.cleaning import says_nothing
+from diin_tf.checking.model import entailment_column
 from diin_tf.errors import UserError
-from diin_tf.inference.model import Model, entailment_column
+from diin_tf.inference.results import LongPremise, Scored
 
 TEMPLATE = "This text is about {}."
 _BLOCK_SIZE = 256  # pairs; few enough for the progress to move
+
+
+class Model(Protocol):
+    @property
+    def labels(self) -> tuple[str, ...]: ...
+
+    def score(
+        self, pairs: Iterable[Pair], long_premise: LongPremise, block_size: int
+    ) -> Iterator[Scored]: ...
 
 
 class Classification(TypedDict):
@@ -47,7 +57,7 @@ class Classes:
 
     def classify(self, model: Model, texts: Iterable[str]) -> Iterator[Classification]:
         """In order, and with memory that does not grow."""
-        column, count = entailment_column(model, "classify"), len(self.labels)
+        column, count = entailment_column(model.labels, "classify"), len(self.labels)
         # Whole texts in each block. The start of a long text says more of its topic than the
         # sentences that share a word with a label.
         size = count * max(_BLOCK_SIZE // count, 1)

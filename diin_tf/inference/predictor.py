@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from diin_data.documents import says_nothing
 from diin_data.featurisers import Arrays
 from diin_data.files import key_of
 from diin_data.progress import progress_bar, show_progress
@@ -16,19 +17,21 @@ from diin_data.reading.formats.memory import MemorySource, as_source
 from diin_data.reading.labels import checked_labels
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.pairs import Pair, Sentence, in_blocks
-from diin_data.text.cleaning import says_nothing
 from diin_tf.checking.cases import Case, Sources
 from diin_tf.checking.judging import check_cases
+from diin_tf.checking.model import Judgement
+from diin_tf.checking.relevance import WordStatistics
 from diin_tf.checking.result import CheckResult
+from diin_tf.checking.verdicts import CONTRADICTION, ENTAILMENT, withholding
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend, PairFeaturiser
 from diin_tf.inference.calibration import softmax
 from diin_tf.inference.classifying import TEMPLATE, Classes, Classification
 from diin_tf.inference.evaluation import Evaluation
-from diin_tf.inference.evidence import EvidenceIndex, LongPremise, TokenBudget
-from diin_tf.inference.results import Result, Scored
+from diin_tf.inference.results import LongPremise, Result, Scored
 from diin_tf.inference.splitting import Splitter
-from diin_tf.inference.verdicts import CONTRADICTION, ENTAILMENT, withholding
+
+_FEW_PAIRS = 32  # so that a check's results and progress come steadily
 
 Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 
@@ -58,7 +61,9 @@ class Predictor:
     backend: Backend = field(repr=False)
     long_premise: LongPremise = "crop"  # for a call that does not choose
     premise_sentences: int | None = None  # the most that `split` reads at once
+    reads_context: bool = field(default=False, repr=False)
     temperature: float = 1.0
+    threshold: float = 0.5  # the probability of entailment from which a claim is supported
     # If so, the pairs without unknown words get a score of their own.
     drops_unknown_words: bool = field(default=False, repr=False)
     is_labelled_by_user: bool = field(default=False, repr=False)  # its outputs had no names
@@ -108,20 +113,30 @@ class Predictor:
             pass
         return evaluation.summary()
 
-    def check(self, text: str, sources: Sources) -> CheckResult:
+    def check(
+        self,
+        text: str,
+        sources: Sources,
+        question: str | None = None,
+        threshold: float | None = None,
+    ) -> CheckResult:
         """Each claim of the text with its verdict and its evidence, and a `score` for the whole.
 
         Args:
             text: Plain text, Markdown or HTML.
-            sources: A string, a list of strings, or a dict of name to string. A string is never a
-                path.
+            sources: A source, a list of them, or a dict of name to source. A source is a string
+                (never a path), a `pathlib.Path`, a record (a dict in the list), or a document of
+                LangChain or LlamaIndex.
+            question: What the text answers. It supports nothing that it only asks.
+            threshold: The probability of entailment from which a claim is supported. By default,
+                the model's own.
 
         Example:
             result = model.check("The pool is heated.", {"hotel": "We have a heated pool."})
             print(result.verdict, result.score)
         """
         show_progress()
-        (result,) = check_cases(self, [Case.of(text, sources)])
+        (result,) = check_cases(self, [Case.of(text, sources, question)], threshold)
         return result
 
     def classify(
@@ -239,14 +254,18 @@ class Predictor:
         """(pairs, labels), calibrated."""
         return softmax(self.backend.logits(pairs, features), self.temperature)
 
-    def index(self, sources: Sequence[str]) -> EvidenceIndex:
-        """The sources, ready for a search with this model's word vectors if it has any."""
-        return EvidenceIndex(sources, self.backend.word_statistics)
+    def judge(self, pairs: Iterable[Pair]) -> Iterator[Judgement]:
+        for block in self.score(pairs, "crop", block_size=_FEW_PAIRS):
+            yield from map(Judgement, block.probabilities, block.features["mostly_unknown"])
 
-    def budget(self, hypothesis: str) -> TokenBudget:
-        """How much of a premise the model reads beside this hypothesis."""
-        max_tokens = self.featuriser.max_premise_tokens(Sentence(hypothesis))
-        return TokenBudget(max_tokens, self.featuriser.count_tokens, self.premise_sentences)
+    def count_tokens(self, plain: str) -> int:
+        return self.featuriser.count_tokens(Sentence(plain, is_plain=True))
+
+    def max_premise_tokens(self, plain_hypothesis: str) -> int:
+        return self.featuriser.max_premise_tokens(Sentence(plain_hypothesis, is_plain=True))
+
+    def word_statistics(self, words: Sequence[str]) -> WordStatistics:
+        return self.backend.word_statistics(words)
 
     def evaluation(self, file: PairFile, long_premise: LongPremise | None = None) -> Evaluation:
         def score(pairs: Iterable[Pair]) -> Iterator[Scored]:
@@ -277,7 +296,7 @@ class Predictor:
         long_premise = self.long_premise if long_premise is None else long_premise
         if long_premise not in ("crop", "split"):
             raise UserError(f"long_premise is crop or split, not {long_premise!r}")
-        splitter = Splitter(self.labels, self.budget, self.index)
+        splitter = Splitter(self)
 
         def prepared(block: list[Pair]) -> Callable[[], Scored]:
             if long_premise == "crop":
@@ -296,9 +315,9 @@ class Predictor:
         unknown = np.array(list(map(self.featuriser.is_mostly_unknown, pairs)))
         features = self.featuriser(pairs) | {"mostly_unknown": unknown}
         # A network finds nothing wrong with such text, and so calls it entailed.
-        is_empty = np.array([says_nothing(pair.hypothesis.text) for pair in pairs])
+        is_empty = np.array([_is_empty(pair.hypothesis) for pair in pairs])
         if self.featuriser.clean_text:
-            is_empty |= [says_nothing(pair.premise.text) for pair in pairs]
+            is_empty |= [_is_empty(pair.premise) for pair in pairs]
         is_unread = unknown & self.featuriser.clean_text
 
         def finish() -> Scored:
@@ -309,6 +328,10 @@ class Predictor:
             return Scored(pairs, probabilities, features)
 
         return finish
+
+
+def _is_empty(sentence: Sentence) -> bool:
+    return not sentence.text if sentence.is_plain else says_nothing(sentence.text)
 
 
 def _overlapped(jobs: Iterable[Callable[[], Scored]]) -> Iterator[Scored]:

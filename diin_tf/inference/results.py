@@ -1,13 +1,15 @@
 """What a model says of some pairs."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, NotRequired
+from typing import Literal, NamedTuple, NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict  # on Python 3.11, pydantic describes only this one
 
 from diin_data.featurisers import Arrays
 from diin_data.reading.pairs import Pair
+
+LongPremise = Literal["crop", "split"]
 
 
 class Prediction(TypedDict):

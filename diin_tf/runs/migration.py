@@ -2,6 +2,7 @@
 
 1: weights of a checkpoint by position, and no digest of the vocabulary.
 2: packed weights by position. The folder, not the record, decided how a model was run.
+3: no `threshold` and no `reads_context`, whose defaults are how such a model behaves.
 """
 
 from collections.abc import Collection, Sequence
@@ -12,7 +13,7 @@ from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
 from diin_tf.runs.origins import official_data
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -68,6 +68,7 @@ class ModelRecord(_Stored):
     word_width: int
     model_arguments: dict[str, Any]  # for the network's constructor, beyond the settings
     temperature: PositiveFloat  # the logits are divided by it, which calibrates the probabilities
+    threshold: float = 0.5  # the probability of entailment from which a claim is supported
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -14,9 +14,9 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
 from diin_tf.checking.report import drawing
+from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
-from diin_tf.inference.verdicts import ENTAILMENT
 from diin_tf.serve import jobs, schemas
 from diin_tf.serve.access import Gate, has_key
 from diin_tf.serve.bodies import BodyReader, JsonRoute

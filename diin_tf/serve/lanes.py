@@ -20,10 +20,10 @@ from starlette.requests import ClientDisconnect
 from diin_data.featurisers import Arrays
 from diin_data.progress import log
 from diin_data.reading.pairs import Pair
+from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
 from diin_tf.inference.backend import Backend
 from diin_tf.inference.predictor import Predictor
-from diin_tf.inference.relevance import WordStatistics
 from diin_tf.serve.jobs import Item, Job, Output
 from diin_tf.serve.limits import queue_full
 

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from diin_data.documents import read_text
 from diin_data.reading.labels import are_nli, label_order
 from diin_data.reading.pairs import Pair
-from diin_data.text.sentences import sentence_spans
 from diin_tf.experiments import Experiment
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
@@ -19,7 +19,7 @@ _SUFFIX = "-tuned"
 # These describe the model. All other shared settings start again from their plain defaults.
 _INHERITED = (
     "doubts_unknown"
-    " labels features clean_text long_premise premise_sentences"
+    " reads_context labels features clean_text long_premise premise_sentences"
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
@@ -102,5 +102,5 @@ def _premise_sentences(pairs: list[Pair], inherited: int | None) -> int | None:
     """A model that is tuned on longer premises reads as many sentences as nine in ten have."""
     if inherited is None:
         return None
-    counts = sorted(len(sentence_spans(pair.premise.text)) for pair in pairs)
+    counts = sorted(len(read_text(pair.premise.text).said) for pair in pairs)
     return max(inherited, counts[len(counts) * 9 // 10])

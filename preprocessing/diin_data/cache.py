@@ -13,6 +13,7 @@ import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.featurisers import Featuriser
+from diin_data.featurisers.base import cleaned
 from diin_data.files import cached, key_of, writing_to
 from diin_data.progress import log, progress_bar
 from diin_data.reading.labels import UNLABELLED
@@ -73,7 +74,9 @@ class Cache:
                     continue
                 kept += 1
                 if featuriser.has_words:
-                    pair = featuriser.cleaned(pair)
+                    pair = (
+                        cleaned(pair, featuriser.usual_capitals) if featuriser.clean_text else pair
+                    )
                     words.update(featuriser.tokens(pair.premise))
                     words.update(featuriser.tokens(pair.hypothesis))
             if not kept:

@@ -7,9 +7,9 @@ from diin_data.featurisers.treebank import TreebankFeaturiser
 from diin_data.reading.labels import NLI_LABELS
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import Vocabulary
-from diin_tf.inference.evidence import EvidenceIndex, TokenBudget
-from diin_tf.inference.relevance import word_statistics
-from diin_tf.inference.verdicts import deciding_row
+from diin_tf.checking.evidence import EvidenceIndex, TokenBudget
+from diin_tf.checking.relevance import word_statistics
+from diin_tf.checking.verdicts import deciding_row
 from tests.helpers import diin, probabilities, read_jsonl, write_jsonl
 
 WORDS = TreebankFeaturiser(length=10, vocabulary=Vocabulary(("dog", "puppy", "car")))

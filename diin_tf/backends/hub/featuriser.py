@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from diin_data.featurisers import Arrays
+from diin_data.featurisers.base import cleaned, plain_words
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.text.cleaning import clean, clean_pair
+from diin_data.text.familiarity import is_mostly_in_pieces
 
 INPUTS = ("input_ids", "token_type_ids", "attention_mask")
+_COMMON_ELSEWHERE = ("который", "लेकिन")  # only a vocabulary of many languages has both
 _USUAL_POSITIONS = 512
 _RESERVED_POSITIONS = 2  # RoBERTa's first token has position 2
 
@@ -23,6 +25,8 @@ class HubFeaturiser:
         self._tokenizer = tokenizer
         self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
         self.length = _length(config, tokenizer)
+        self._pieces = tokenizer.get_vocab()
+        self._is_multilingual = all(map(self._is_one_piece, _COMMON_ELSEWHERE))
         specials = (token for token in tokenizer.all_special_tokens if len(token) > 1)
         self._special = re.compile("|".join(map(re.escape, specials)) or "(?!)")
 
@@ -39,7 +43,9 @@ class HubFeaturiser:
 
     def count_tokens(self, sentence: Sentence) -> int:
         with self._tokenizing:
-            return len(self._tokenizer.tokenize(self._as_text(clean(sentence.text)), verbose=False))
+            return len(
+                self._tokenizer.tokenize(self._as_text(plain_words(sentence)), verbose=False)
+            )
 
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         """The two sentences share the length. Truncation leaves each at least half of it."""
@@ -47,7 +53,14 @@ class HubFeaturiser:
         return max(both - self.count_tokens(hypothesis), both // 2)
 
     def is_mostly_unknown(self, pair: Pair) -> bool:
-        return False  # word pieces spell any word
+        """Only a model of one language is in doubt: one of many breaks up the words of each."""
+        sides = map(plain_words, (pair.premise, pair.hypothesis))
+        return not self._is_multilingual and any(
+            is_mostly_in_pieces(side, self._is_one_piece) for side in sides
+        )
+
+    def _is_one_piece(self, word: str) -> bool:
+        return any(start + word in self._pieces for start in ("", "▁", "Ġ"))
 
     def fingerprint(self) -> Any:
         with self._tokenizing:
@@ -58,8 +71,8 @@ class HubFeaturiser:
         return self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
     def _encode(self, pairs: Sequence[Pair], **options: Any) -> Any:
-        cleaned = [clean_pair(pair.premise.text, pair.hypothesis.text) for pair in pairs]
-        texts = ([self._as_text(pair[side]) for pair in cleaned] for side in (0, 1))
+        seen = [(p.premise, p.hypothesis) for p in (cleaned(pair, {}) for pair in pairs)]
+        texts = ([self._as_text(pair[side].text) for pair in seen] for side in (0, 1))
         with self._tokenizing:
             return self._tokenizer(*texts, return_attention_mask=True, verbose=False, **options)
 

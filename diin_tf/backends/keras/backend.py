@@ -9,10 +9,10 @@ from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair
 from diin_tf.backends.keras.tools import NetworkTools
 from diin_tf.backends.tensorflow_inputs import TensorFlowInputs
+from diin_tf.checking.relevance import WordStatistics, word_statistics
 from diin_tf.engine.devices import Cluster
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.inference.backend import Backend
-from diin_tf.inference.relevance import WordStatistics, word_statistics
 from diin_tf.runs.models import load_best_model
 from diin_tf.runs.stored_model import StoredModel
 

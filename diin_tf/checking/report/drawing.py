@@ -7,9 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from diin_data.documents import plain_text as clean
 from diin_data.progress import printable
-from diin_data.text.cleaning import clean
-from diin_tf.checking.topics import shared_words
+from diin_tf.checking.terms import shared_words
 
 MARKS = {"supported": "✓", "contradicted": "✗", "unsupported": "?"}
 

@@ -1,4 +1,4 @@
-"""`diin_data.text.cleaning` and `familiarity` in a graph, from the same rules and tables."""
+"""Plain text, ordinary case and unknown words in a graph. It knows less markup than Python."""
 
 import html
 import unicodedata
@@ -7,8 +7,10 @@ from html.entities import html5
 
 import tensorflow as tf
 
-from diin_data.text import cleaning, markup
+from diin_data.text import capitals
+from diin_data.text.characters import plain_character
 from diin_data.text.familiarity import Familiarity
+from diin_tf.export.graph_featurisers import markup
 from diin_tf.export.graph_featurisers.strings import (
     MARK,
     CharacterMap,
@@ -27,7 +29,7 @@ _NUMBERED_ENTITIES = (*range(0x250), *range(0x2000, 0x2130))  # Latin letters, a
 class GraphCleaner(tf.Module):
     def __init__(self, usual_capitals: dict[str, str]) -> None:
         super().__init__()
-        self.plain_characters = CharacterMap(cleaning.plain_character)
+        self.plain_characters = CharacterMap(plain_character)
         self.lower = CharacterMap(str.lower)
         self.entities = lookup_table(_entities(), MARK)
         self.compositions = lookup_table(_compositions(), "")
@@ -35,7 +37,7 @@ class GraphCleaner(tf.Module):
 
     def clean(self, texts: tf.Tensor) -> tf.Tensor:
         texts = bounded(texts)
-        is_plain = tf.strings.regex_full_match(texts, cleaning.PLAIN)
+        is_plain = tf.strings.regex_full_match(texts, markup.PLAIN)
         rest = "\n" + self.plain_characters(tf.where(is_plain, "", texts)) + "\n"
         pieces = _pieces(substituted(rest, markup.MARKUP_RULES), markup.ENTITY, rf"{MARK}\0{MARK}")
         found = self.entities.lookup(pieces.values)
@@ -55,15 +57,15 @@ class GraphCleaner(tf.Module):
 
     def recased(self, texts: tf.Tensor) -> tf.Tensor:
         """Of all premises, and then all hypotheses."""
-        pattern = f"({cleaning.SENTENCE_START})?({cleaning.WORD})"
+        pattern = f"({capitals.SENTENCE_START})?({capitals.WORD})"
         pieces = _pieces(". " + texts, pattern, rf"\1{MARK}\2{MARK}")
         words, rows = pieces.values, pieces.value_rowids()
         distinct, indices = tf.unique(words)
         lower = tf.gather(self.lower(distinct), indices)
-        is_word = tf.strings.regex_full_match(words, cleaning.WORD)
-        is_stressed = tf.strings.regex_full_match(words, "|".join(sorted(cleaning.STRESSED)))
-        is_first = tf.strings.regex_full_match(tf.roll(words, 1, 0), f".*{cleaning.SENTENCE_START}")
-        is_title = tf.gather(tf.strings.regex_full_match(texts, cleaning.TITLE_CASE), rows)
+        is_word = tf.strings.regex_full_match(words, capitals.WORD)
+        is_stressed = tf.strings.regex_full_match(words, "|".join(sorted(capitals.STRESSED)))
+        is_first = tf.strings.regex_full_match(tf.roll(words, 1, 0), f".*{capitals.SENTENCE_START}")
+        is_title = tf.gather(tf.strings.regex_full_match(texts, capitals.TITLE_CASE), rows)
 
         # The last place at which the pair's text in ordinary case spells each word.
         pair = tf.strings.as_string(rows % tf.cast(tf.size(texts) // 2, tf.int64))
@@ -114,7 +116,7 @@ def _entities() -> dict[str, str]:
     forms = ("&#{};", "&#{:03};", "&#x{:x};", "&#x{:X};")
     numbered = [form.format(code) for form in forms for code in _NUMBERED_ENTITIES]
     names = [*(f"&{name}" for name in html5 if name.endswith(";")), *numbered]
-    return {name: "".join(map(cleaning.plain_character, html.unescape(name))) for name in names}
+    return {name: "".join(map(plain_character, html.unescape(name))) for name in names}
 
 
 @cache

@@ -11,11 +11,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from diin_data.documents import plain_text
 from diin_data.errors import InputError
 from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.text.cleaning import clean, clean_pair, usual_capitals
+from diin_data.text.capitals import recased, usual_capitals
 from diin_data.vocabulary import Vocabulary
 
 # Counted for every pair, beside the model's inputs.
@@ -93,7 +94,7 @@ class Featuriser(ABC):
     `compute`. `features` add theirs. The fields after `features` are settings of the same names.
     """
 
-    version: ClassVar[int] = 1  # raise it when the same text comes to give other arrays
+    version: ClassVar[int] = 2  # raise it when the same text comes to give other arrays
     has_words: ClassVar[bool] = False  # whether it needs a vocabulary and word vectors
     hub_input_names: ClassVar[tuple[str, ...]] = ()  # if an export takes Hugging Face's inputs
 
@@ -191,7 +192,7 @@ class Featuriser(ABC):
 
     def count_tokens(self, sentence: Sentence) -> int:
         return len(
-            self.tokens(_reworded(sentence, clean(sentence.text)) if self.clean_text else sentence)
+            self.tokens(_reworded(sentence, plain_words(sentence)) if self.clean_text else sentence)
         )
 
     def is_mostly_unknown(self, pair: Pair) -> bool:
@@ -230,16 +231,10 @@ class Featuriser(ABC):
         vocabulary = self.vocabulary
         return usual_capitals(word for word in vocabulary.words if word in vocabulary.with_vector)
 
-    def cleaned(self, pair: Pair) -> Pair:
-        if not self.clean_text:
-            return pair
-        texts = clean_pair(pair.premise.text, pair.hypothesis.text, self.usual_capitals)
-        premise, hypothesis = map(_reworded, (pair.premise, pair.hypothesis), texts)
-        return replace(pair, premise=premise, hypothesis=hypothesis)
-
     def visible(self, pair: Pair) -> Pair:
         """What the model may see of a pair."""
-        return self.cleaned(replace(pair, premise=Sentence("")) if self.hypothesis_only else pair)
+        pair = replace(pair, premise=Sentence("")) if self.hypothesis_only else pair
+        return cleaned(pair, self.usual_capitals) if self.clean_text else pair
 
     def positions(self, pair: Pair) -> dict[str, list[str]]:
         """For each side, the token that each real row of the arrays stands for."""
@@ -271,6 +266,20 @@ class Featuriser(ABC):
         return arrays
 
 
+def plain_words(sentence: Sentence) -> str:
+    return sentence.text if sentence.is_plain else plain_text(sentence.text)
+
+
+def cleaned(pair: Pair, names: Mapping[str, str]) -> Pair:
+    """Without markup, and in ordinary case. `names` are words that usually have capitals."""
+    premise, hypothesis = plain_words(pair.premise), plain_words(pair.hypothesis)
+    return replace(
+        pair,
+        premise=_reworded(pair.premise, recased(premise, hypothesis, names)),
+        hypothesis=_reworded(pair.hypothesis, recased(hypothesis, premise, names)),
+    )
+
+
 def _reworded(sentence: Sentence, text: str) -> Sentence:
     """A parse fits only the text that it came with."""
-    return sentence if text == sentence.text else Sentence(text)
+    return sentence if text == sentence.text else Sentence(text, is_plain=True)

@@ -37,7 +37,7 @@ def read_document(source: Source) -> str:
     return text
 
 
-def read_documents(sources: Sequence[Source], checked: Source) -> dict[str, str]:
+def read_documents(sources: Sequence[Source], checked: Source | None = None) -> dict[str, str]:
     """Each file's text by its path. A folder never gives the `checked` file, its own support."""
     texts: dict[str, str] = {}
     seen, size = set[Path](), 0
@@ -47,7 +47,12 @@ def read_documents(sources: Sequence[Source], checked: Source) -> dict[str, str]
             if is_folder and not (file.path.suffix.lower() in _SUFFIXES and file.path.is_file()):
                 skipped.append(file.name)
                 continue
-            if is_folder and checked.path.is_file() and file.path.samefile(checked.path):
+            if (
+                is_folder
+                and checked
+                and checked.path.is_file()
+                and file.path.samefile(checked.path)
+            ):
                 log.info(f"{file} is the text itself, and no source")
                 continue
             try:

@@ -14,6 +14,7 @@ class Sentence:
     text: str
     parse: str = ""
     binary_parse: str = ""
+    is_plain: bool = False  # it came from a `Document`, so nothing in it is markup
 
 
 @dataclass(frozen=True)

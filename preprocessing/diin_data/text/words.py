@@ -12,13 +12,7 @@ FUNCTION_WORDS = frozenset(
 FUNCTION_WORD_WEIGHT = 0.1
 PRONOUN = r"(?i:\W*(?:he|she|it|they|his|her|its|their|this|these|those)\b)"
 ENDINGS = r"(...)(?:ing|e[ds]|ly|[es])$"
-_WORD = re.compile(r"\w+(?=n't)|n't|\w+")
 _ENDINGS = re.compile(ENDINGS)
-
-
-def search_words(text: str) -> list[str]:
-    """Of a cleaned text. As in a vocabulary, "wasn't" is two words: "wasn" would seem very rare."""
-    return _WORD.findall(text.lower())
 
 
 @lru_cache(maxsize=1 << 16)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diin_data.text.cleaning import clean
-from diin_data.text.words import FUNCTION_WORD_WEIGHT, FUNCTION_WORDS, rough_stem, search_words
+from diin_data.text.words import FUNCTION_WORD_WEIGHT, FUNCTION_WORDS
 from diin_data.vocabulary import UNKNOWN, Vocabulary
+from diin_tf.checking.terms import stem, terms
 
-_MOST_HYPOTHESIS_WORDS = 200
 _COMMON_RANK = 50  # words that are commoner than this weigh next to nothing
 _UNKNOWN_RANK = 100_000
 _SAME_STEM = 0.95  # the similarity of "visit" and "visited"
+_SAME_START, _START_LETTERS = 0.8, 5  # of "refund" and "refundable"
 
 
 class WordStatistics(NamedTuple):
@@ -47,29 +47,38 @@ class WordIndex:
         self._statistics = statistics
         self._numbers = numbers = {"": 0}  # in every passage, so that none is empty
         rows = [
-            [0, *{numbers.setdefault(word, len(numbers)) for word in search_words(clean(text))}]
+            [0, *{numbers.setdefault(word, len(numbers)) for word in terms(text)}]
             for text in passages
         ]
         self.sizes = np.array([len(row) - 1 for row in rows])  # in distinct words
         self._starts = np.cumsum([0, *map(len, rows)])[:-1]
         self._words = np.array([number for row in rows for number in row], np.int32)
         self._vectors = statistics(list(numbers)).unit_vectors
-        self._by_stem = defaultdict(list)
+        self._by_stem, self._by_start = defaultdict(list), defaultdict(list)
         for word, number in numbers.items():
-            self._by_stem[rough_stem(word)].append(number)
+            self._by_stem[stem(word)].append(number)
+            self._by_start[_start(word)].append(number)
 
-    def coverage(self, hypothesis: str) -> tuple[np.ndarray, np.ndarray]:
-        """(words, passages) from 0 to 1, for the hypothesis's words; and each word's weight."""
-        words = list(dict.fromkeys(search_words(clean(hypothesis))))[:_MOST_HYPOTHESIS_WORDS]
+    def has(self, word: str) -> bool:
+        """In any of its forms."""
+        return stem(word) in self._by_stem
+
+    def coverage(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """(words, passages) from 0 to 1, and each word's weight."""
         best = np.zeros((len(words), len(self.sizes)), np.float32)
         if not words:
             return best, np.zeros(0)
         vectors, ranks = self._statistics(words)
         for row, word in enumerate(words):
+            if vectors is None and not self.has(word) and _start(word) not in self._by_start:
+                continue
             similarity = np.zeros(len(self._numbers), np.float32)
+            similarity[self._by_start.get(_start(word), [])] = _SAME_START
             if vectors is not None:
-                similarity = (self._vectors @ vectors[row]).clip(0, _SAME_STEM)
-            similarity[self._by_stem.get(rough_stem(word), [])] = _SAME_STEM
+                similarity = np.maximum(similarity, self._vectors @ vectors[row]).clip(
+                    0, _SAME_STEM
+                )
+            similarity[self._by_stem.get(stem(word), [])] = _SAME_STEM
             similarity[self._numbers.get(word, 0)] = 1
             similarity[0] = 0
             best[row] = np.maximum.reduceat(similarity[self._words], self._starts)
@@ -77,10 +86,15 @@ class WordIndex:
         return best**2, self._weights(words, ranks, np.sum(best >= _SAME_STEM, axis=1))
 
     def _weights(
-        self, words: list[str], ranks: np.ndarray | None, counts: np.ndarray
+        self, words: Sequence[str], ranks: np.ndarray | None, counts: np.ndarray
     ) -> np.ndarray:
         """Rare words weigh more: those that few passages have, and those late in the vocabulary."""
         weights = np.log1p((len(self.sizes) + 1) / (counts + 0.5))
         if ranks is not None:
             return weights * np.log1p(ranks / _COMMON_RANK)
         return weights * [FUNCTION_WORD_WEIGHT if w in FUNCTION_WORDS else 1 for w in words]
+
+
+def _start(word: str) -> str:
+    """A stem for any language that inflects at the end."""
+    return word if word[:1].isdigit() else word[:_START_LETTERS]

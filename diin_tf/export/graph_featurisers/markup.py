@@ -1,12 +1,13 @@
 """Substitutions that remove Markdown, HTML and citation marks, and leave what the text says.
 
-Like the tokenizer's, they use only what Python's `re` and RE2 have in common, so that an export
-applies the same lists. Without look-ahead, `(keep)|remove` replaced by `\\1` states an exception.
-Each takes linear time. They see the text between two line breaks.
+A graph has no parser, so these are RE2's expressions. Without look-ahead, `(keep)|remove` replaced
+by `\\1` states an exception. Each takes linear time. They see the text between two line breaks.
 """
 
 from diin_data.text.substitutions import Rules
 
+# Most sentences are like this, and no rule changes them.
+PLAIN = r"""(?:[A-Z]|[a-z][a-z])(?:[A-Za-z0-9,.;:!?%$/-]| [A-Za-z0-9$]|'[a-z])*"""
 BLOCK_TAGS = (
     "address|article|aside|blockquote|body|br|caption|center|dd|details|div|dl|dt|figcaption|figure"
     "|footer|form|h[1-6]|head|header|hr|html|li|main|nav|ol|p|pre|section|summary|table|tbody|tfoot"

@@ -5,21 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from diin_data.reading.labels import usual_name
-from diin_data.text.cleaning import clean
-from diin_data.text.sentences import sentence_spans
 
 ENTAILMENT, CONTRADICTION = "entailment", "contradiction"
 _UNDECIDED = ("neutral", "not_entailment")
-_NO_STATEMENT = ("heading", "code", "table header")
-
-
-def statements(hypothesis: str) -> list[str]:
-    """Its sentences, without headings, code and lead-ins to a list unless it has nothing else."""
-    if len(spans := sentence_spans(hypothesis)) < 2:
-        return [hypothesis]
-    texts = [(hypothesis[start:end], kind) for start, end, kind in spans]
-    stated = [t for t, kind in texts if kind not in _NO_STATEMENT and not clean(t).endswith(":")]
-    return stated or [text for text, _ in texts]
 
 
 def deciding_row(probabilities: np.ndarray, labels: Sequence[str]) -> int:

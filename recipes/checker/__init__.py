@@ -1,0 +1,1 @@
+"""How the checker's ready models, and its classifier of statements, are made."""
