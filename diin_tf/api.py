@@ -87,7 +87,7 @@ def train(
     show_progress()
     filters = {"train": where, "dev": dev_where, "test": test_where}
     try:
-        with meeting_workers() as rendezvous:
+        with meeting_workers(run_dir) as rendezvous:
             job = plan_job(
                 None if name is None else find(name),
                 changes=dict(settings or {}) | ({} if labels is None else {"labels": labels}),

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from diin_tf.cli import exit_status
 from diin_tf.cli.importing import import_user_code
@@ -26,7 +27,7 @@ def train_in_child(job: Job, imports: Sequence[str]) -> int:
         child.terminate()
 
     # The child can unpickle a user's experiment only after it has imported their code.
-    arguments = pickle.dumps(replace(job)), imports
+    arguments = pickle.dumps(replace(job)), job.run_dir, imports
     child = multiprocessing.get_context("spawn").Process(target=_train, args=arguments)
     child.start()
     previous = {n: signal.signal(n, forward) for n in (signal.SIGINT, signal.SIGTERM)}
@@ -38,9 +39,9 @@ def train_in_child(job: Job, imports: Sequence[str]) -> int:
     return child.exitcode or 0
 
 
-def _train(job: bytes, imports: Sequence[str]) -> None:
+def _train(job: bytes, run_dir: Path, imports: Sequence[str]) -> None:
     def command() -> None:
-        with meeting_workers() as rendezvous:
+        with meeting_workers(run_dir) as rendezvous:
             for name in imports:
                 import_user_code(name)
             train_job(pickle.loads(job), rendezvous)

@@ -68,7 +68,7 @@ def prepare(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
-    with meeting_workers() as rendezvous:
+    with meeting_workers(arguments.run_dir) as rendezvous:
         train_job(job_of(arguments), rendezvous)
 
 

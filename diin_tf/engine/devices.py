@@ -1,6 +1,7 @@
 """The devices and workers that a run uses."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -49,10 +50,7 @@ class Cluster:
         gpus = len(tf.config.get_visible_devices("GPU"))
         with rendezvous.joining({**facts, "the number of GPUs": gpus}):
             strategy = _multi_worker_strategy(rendezvous.workers, on_gpu=gpus > 0)
-        # TensorFlow notices a worker that dies, but waits for one that has left in good order.
-        rendezvous.on_failure = lambda: eager.context().abort_collective_ops(
-            tf.errors.UNAVAILABLE, "another worker has failed"
-        )
+        rendezvous.abort_others = _report_to_cluster
         return cls(strategy)
 
     def describe(self) -> str:
@@ -153,3 +151,9 @@ def _multi_worker_strategy(workers: Workers, on_gpu: bool) -> tf.distribute.Stra
             f"a worker must join before TensorFlow runs anything ({error}); give init_from and"
             " teacher by name, and load models afterwards"
         ) from error
+
+
+def _report_to_cluster(message: str) -> None:
+    """TensorFlow notices a worker that dies, but waits for one that has left in good order."""
+    with suppress(tf.errors.OpError):  # the cluster has already failed
+        eager.context().report_error_to_cluster(tf.errors.ABORTED, message)

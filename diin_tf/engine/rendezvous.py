@@ -1,120 +1,181 @@
-"""Workers meet here before they join in TensorFlow, which waits for a missing one without end.
+"""Workers wait for each other by notes in the run folder, until TensorFlow can take over.
 
-They stay in touch until the run is over, so that each can say why another has failed.
+Once they have joined, TensorFlow's coordination service finds a dead worker and passes errors on.
+While they join, it waits for a missing one without end, and cannot say why that one has failed.
 """
 
 import _thread
+import errno
+import json
 import os
+import re
 import signal
+import socket
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
+from diin_data.files import writing_to
 from diin_data.progress import log
-from diin_tf.engine.links import Links, Message
 from diin_tf.engine.watchdog import killed_after
 from diin_tf.engine.workers import Workers
 from diin_tf.errors import Interrupted, RunError, UserError
 
 _JOIN_SECONDS = 120
 _LINGER_SECONDS = 15  # a worker that fails waits so long for those that have not started
+_PAUSE_SECONDS = 0.5
 _LONGEST_CAUSE = 1000
 
 _joined: set[Workers] = set()  # TensorFlow keeps our port until the process ends
 
 
+class _Note(NamedTuple):
+    time: int = 0  # only a note that changes counts, since an earlier attempt leaves its own
+    facts: Mapping[str, object] | None = None  # once the worker is ready to join
+    cause: str | None = None  # once it has failed
+
+
 @contextmanager
-def meeting_workers() -> Iterator["Rendezvous | None"]:
+def meeting_workers(run_dir: str | os.PathLike[str] | None) -> Iterator["Rendezvous | None"]:
     """Around all that a worker does. None if this process trains alone."""
     if (workers := Workers.find()) is None:
         yield None
         return
-    with _environment(workers.environment()), Rendezvous(workers).attended() as rendezvous:
+    rendezvous = Rendezvous(workers, Path(os.path.expanduser(run_dir or "runs")))
+    with _environment(workers.environment()), rendezvous.attended():
         yield rendezvous
 
 
 class Rendezvous:
     """Until `training_begins`, SIGTERM or another worker's failure raises in the main thread."""
 
-    def __init__(self, workers: Workers) -> None:
+    def __init__(self, workers: Workers, folder: Path) -> None:
         self.workers = workers
-        self.on_failure: Callable[[], None] = lambda: None  # called in another thread
-        self._others = set() if workers in _joined else workers.others
+        self.abort_others: Callable[[str], None] = lambda message: None  # set once all have joined
+        self._folder = folder / ".workers"
+        self._paths = [self._folder / f"{quote(a, safe='')}.json" for a in workers.addresses]
         self._seconds = _join_seconds()
-        self._links = Links(workers, self._receive)
-        self._ready: dict[int, Mapping[str, Any]] = {}
-        self._gone: set[int] = set()
-        self._cause: str | None = None
+        self._own = _Note()
+        self._notes: dict[int, _Note] = {}
+        self._last_read: dict[int, tuple[bytes, float]] = {}  # and when it last changed
+        self._lock, self._is_over = threading.RLock(), threading.Event()
+        self._is_joining = self._is_training = False
+        self._cause: str | None = None  # another worker's
         self._raised: BaseException | None = None
-        self._is_training = False
-        self._previous_handler: Any = None  # of SIGTERM, while it is ours
+        self._sigterm = ExitStack()
+        self._has_sigterm = False
 
     @contextmanager
     def attended(self) -> Iterator["Rendezvous"]:
-        deadline = threading.Timer(self._seconds, self._miss_the_absent)
-        with ExitStack() as stack:
-            stack.callback(self._links.close)
-            stack.callback(deadline.cancel)
-            stack.callback(self._return_sigterm)
-            try:
-                self._take_sigterm()
-                if self.workers not in _joined:
-                    deadline.start()
-                    self._links.open()
-                yield self
-            except BaseException as error:
-                self._return_sigterm()
-                self._report(self._raised or error)
-                if self._raised not in (None, error):  # an import, say, has wrapped it
-                    raise self._raised from None  # type: ignore[misc]
-                raise
-            self._links.send({"left": None})
+        with writing_to(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            for index, path in enumerate(self._paths):
+                path.touch()  # a network file system remembers that a file was missing
+                self._last_read[index] = path.read_bytes(), time.monotonic()
+        try:
+            self._take_sigterm()
+            threading.Thread(target=self._watch, daemon=True).start()
+            if self.workers not in _joined:
+                self._check_port()
+            yield self
+        except BaseException as error:
+            self._stop_watching()
+            self._report(raised := self._raised or error)
+            if raised is not error:  # an import, say, has wrapped it
+                raise raised from None
+            raise
+        finally:
+            self._stop_watching()
 
     @contextmanager
-    def joining(self, facts: Mapping[str, Any]) -> Iterator[None]:
-        """Waits until all are ready with the same `facts`, and lends our port to TensorFlow."""
-        if self._others:
-            log.info(f"This is {self.workers.name(self.workers.index)}; waiting for the others")
-        self._wait_for(lambda: not self._absent())
-        self._links.send({"ready": facts})
-        self._wait_for(lambda: self._ready.keys() == self._others)
-        for index, theirs in sorted(self._ready.items()):
+    def joining(self, facts: Mapping[str, object]) -> Iterator[None]:
+        """Waits until all are ready with the same `facts`."""
+        name, others = self.workers.name, self.workers.others
+        if others:
+            log.info(f"This is {name(self.workers.index)}; waiting for the others")
+        self._exchange(facts=facts)
+        while any(self._notes.get(index, _Note()).facts is None for index in others):
+            self._raise_if_failed()
+            time.sleep(_PAUSE_SECONDS / 10)
+        self._raise_if_failed()
+        for index in sorted(others):
+            theirs = self._notes[index].facts or {}
             if keys := [key for key in facts if theirs.get(key) != facts[key]]:
                 raise UserError(
-                    f"{self.workers.name(index)} has another job, with other values for"
-                    f" {', '.join(keys)}; start the same command on the same files"
+                    f"{name(index)} has another job, with other values for {', '.join(keys)};"
+                    " start the same command on the same files"
                 )
-        self._links.free_port()
+        self._is_joining = True
         last_words = (
-            "diin: error: a worker died while all were joining, or they need more than"
-            f" DIIN_JOIN_SECONDS={self._seconds}; start all workers again"
+            f"diin: error: the workers did not connect within DIIN_JOIN_SECONDS={self._seconds}:"
+            f" one has died, or cannot be reached at {', '.join(self.workers.addresses)}"
         )
         with killed_after(self._seconds, last_words):  # TensorFlow holds the interpreter's lock
             yield
         _joined.add(self.workers)
-        if self._previous_handler is not None:  # TensorFlow has set a handler that ignores it
+        if self._has_sigterm:  # TensorFlow has set a handler that ignores it
             signal.signal(signal.SIGTERM, self._on_sigterm)
 
     def training_begins(self) -> None:
         """From here on the loop handles signals, and a failure shows in its next collective."""
-        self._return_sigterm()
+        self._stop_watching()
         self._raise_if_failed()
         self._is_training = True
 
-    def cause(self, patience: float = 1) -> str | None:
-        """Why another worker has failed. TensorFlow may notice a moment before we hear of it."""
-        with self._links.changed:
-            return self._links.changed.wait_for(lambda: self._cause, patience)
+    def cause(self, message: str) -> str:
+        """Why a collective has failed, given TensorFlow's message."""
+        self._exchange()  # the chief may have left before TensorFlow passed its cause on
+        if reported := re.search("<cause>(.*?)</cause>", message, re.S):
+            self._cause = reported[1]
+        elif not self._cause and (task := re.search(r"aborted by.*?/task:(\d+)", message, re.S)):
+            name = self.workers.name(int(task[1]))
+            self._cause = f"{name} was killed, has crashed or cannot be reached"
+        self._cause = self._cause or " ".join(message.split())[-200:]
+        return self._cause
 
-    def _absent(self) -> set[int]:
-        return self._others - (self._links.reached.keys() & self._links.heard.keys())
+    def _exchange(self, **changes: object) -> None:
+        """Reads first, so that a worker whose note we have seen also sees ours change."""
+        with self._lock:
+            found = {}
+            for index in self.workers.others:
+                with suppress(OSError, ValueError):  # it is being written
+                    text = self._paths[index].read_bytes()
+                    if text != self._last_read[index][0]:
+                        found[index] = _Note(*json.loads(text))
+                        self._last_read[index] = text, time.monotonic()
+            self._own = self._own._replace(time=time.time_ns(), **changes)  # type: ignore[arg-type]
+            with suppress(OSError):  # in place, since other machines see a renamed file late
+                self._paths[self.workers.index].write_text(json.dumps(self._own))
+            self._cause = self._cause or next((n.cause for n in found.values() if n.cause), None)
+            self._notes |= found
 
-    def _wait_for(self, condition: Callable[[], bool]) -> None:
-        with self._links.changed:
-            while not (condition() or self._cause or self._raised):
-                self._links.changed.wait(0.1)  # signal handlers run between the waits
-        self._raise_if_failed()
+    def _watch(self) -> None:
+        while True:
+            with self._lock:
+                if self._is_over.is_set():
+                    return
+                self._exchange()
+                self._cause = self._cause or self._absence()
+                if self._cause:
+                    if self._has_sigterm:
+                        _thread.interrupt_main(signal.SIGTERM)
+                    return
+            self._is_over.wait(_PAUSE_SECONDS)
+
+    def _absence(self) -> str | None:
+        for index in () if self._is_joining else sorted(self.workers.others):
+            if time.monotonic() - self._last_read[index][1] > self._seconds:
+                if index in self._notes:
+                    return f"{self.workers.name(index)} was killed or has crashed"
+                return (
+                    f"{self.workers.name(index)} did not start within {self._seconds} seconds, or"
+                    f" does not see {self._folder.parent}; DIIN_JOIN_SECONDS allows more time"
+                )
+        return None
 
     def _raise_if_failed(self) -> None:
         if self._raised:  # something has swallowed it
@@ -122,63 +183,45 @@ class Rendezvous:
         if self._cause:
             raise RunError(self._cause)
 
-    def _receive(self, index: int, message: Message | None) -> None:
-        if message and "ready" in message:
-            self._ready[index] = message["ready"]
-        elif index not in self._gone:
-            self._gone.add(index)
-            silent = f"{self.workers.name(index)} was killed, has crashed or cannot be reached"
-            if cause := message["left"] if message else silent:
-                self._fail(cause)
-
-    def _miss_the_absent(self) -> None:
-        with self._links.changed:
-            if absent := self._absent():
-                self._gone |= absent
-                self._fail(
-                    f"{', '.join(map(self.workers.name, sorted(absent)))} did not start within"
-                    f" {self._seconds} seconds, or cannot be reached; DIIN_JOIN_SECONDS allows"
-                    " more time"
-                )
-                self._links.changed.notify_all()
-
-    def _fail(self, cause: str) -> None:
-        if self._cause is None:
-            self._cause = cause
-            self.on_failure()
-            if self._previous_handler is not None:
-                _thread.interrupt_main(signal.SIGTERM)
-
     def _report(self, error: BaseException) -> None:
-        is_stopped = isinstance(error, Interrupted | KeyboardInterrupt)
         if self._is_training and isinstance(error, Interrupted):
-            self._links.send({"left": None})  # all stop at this step, and the chief saves it
-            return
+            return  # all stop at this step, and the chief saves it
+        is_own, is_stopped = not self._cause, isinstance(error, Interrupted | KeyboardInterrupt)
         is_plain = isinstance(error, UserError | RunError)
         text = (str(error) if is_plain else f"{type(error).__name__}: {error}")[:_LONGEST_CAUSE]
         name = self.workers.name(self.workers.index)
-        with self._links.changed:
-            cause = self._cause or f"{name} {'was stopped' if is_stopped else f'failed: {text}'}"
-            self._links.changed.wait_for(
-                lambda: self._others <= self._links.reached.keys() | self._gone,
-                1 if is_stopped or self._cause else _LINGER_SECONDS,
-            )
-        self._links.send({"left": cause})
+        cause = self._cause or f"{name} {'was stopped' if is_stopped else f'failed: {text}'}"
+        self._exchange(cause=cause)
+        if is_own:
+            self.abort_others(f"<cause>{cause}</cause>")
+        deadline = time.monotonic() + (_LINGER_SECONDS if is_own and not is_stopped else 1)
+        while self._notes.keys() != self.workers.others and time.monotonic() < deadline:
+            time.sleep(_PAUSE_SECONDS)
+            self._exchange()
+
+    def _check_port(self) -> None:
+        port = self.workers.host_and_port(self.workers.index)[1]
+        try:
+            socket.create_server(("", port)).close()
+        except OSError as error:
+            cause = "is in use" if error.errno == errno.EADDRINUSE else f"is refused ({error})"
+            name = self.workers.name(self.workers.index)
+            raise UserError(f"port {port} of {name} {cause}; give that worker another") from error
 
     def _take_sigterm(self) -> None:
         if threading.current_thread() is threading.main_thread():  # no other gets signals
-            self._previous_handler = (
-                signal.signal(signal.SIGTERM, self._on_sigterm) or signal.SIG_DFL
-            )
+            previous = signal.signal(signal.SIGTERM, self._on_sigterm) or signal.SIG_DFL
+            self._sigterm.callback(signal.signal, signal.SIGTERM, previous)
+            self._has_sigterm = True
 
-    def _return_sigterm(self) -> None:
-        with self._links.changed:
-            handler, self._previous_handler = self._previous_handler, None
-        if handler is not None:
-            signal.signal(signal.SIGTERM, handler)
+    def _stop_watching(self) -> None:
+        self._has_sigterm = False
+        with self._lock:
+            self._is_over.set()
+        self._sigterm.close()
 
     def _on_sigterm(self, number: int, _: object) -> None:
-        if self._previous_handler is not None and self._raised is None:
+        if self._has_sigterm and self._raised is None:
             stopped = Interrupted("stopped before training began", number)
             self._raised = RunError(self._cause) if self._cause else stopped
             raise self._raised

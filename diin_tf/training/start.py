@@ -59,7 +59,7 @@ def train(job: Job, rendezvous: Rendezvous | None = None) -> Results | None:
             raise
         advice = "start all workers again to resume from the last checkpoint"
         raise RunError(
-            f"another worker has stopped or cannot be reached ({rendezvous.cause() or cause});"
+            f"another worker has stopped or cannot be reached ({rendezvous.cause(error.message)});"
             f" {advice}"
         ) from error
     return results

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -163,7 +164,7 @@ def test_one_device_two_devices_and_two_workers_agree(toy, tmp_path, workers):
     other.kill()
     survivor = finish(chief)
     assert survivor.status == 1, survivor.err
-    assert "another worker has stopped" in survivor.err
+    assert re.search("another worker has stopped.*worker 1 .* was killed", survivor.err)
     chief, other = map(finish, workers(command("workers")))
     assert (chief.status, other.status, other.out) == (0, 0, ""), (chief.err, other.err)
     assert "Resuming" in chief.err

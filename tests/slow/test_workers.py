@@ -10,7 +10,8 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,7 @@ from diin_tf.engine.rendezvous import Rendezvous, meeting_workers
 from diin_tf.engine.workers import Workers
 from diin_tf.errors import Interrupted, RunError, UserError
 from tests.forking import fork
-from tests.helpers import diin, finish
+from tests.helpers import diin, finish, wait_for
 
 
 @pytest.fixture
@@ -29,22 +30,32 @@ def addresses():
         return tuple(f"127.0.0.1:{server.getsockname()[1]}" for server in servers)
 
 
+@pytest.fixture(autouse=True)
+def _in_the_runs_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("diin_tf.engine.rendezvous._PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr("diin_tf.engine.rendezvous._joined", set())
+
+
+def attending(workers, folder="runs"):
+    return Rendezvous(workers, Path(folder).absolute()).attended()
+
+
 @pytest.fixture
 def in_thread():
     """Starts a worker that does `work` with its rendezvous, and gives its future."""
 
-    def attend(workers, work):
-        with Rendezvous(workers).attended() as rendezvous:
+    def attend(workers, work, folder):
+        with attending(workers, folder) as rendezvous:
             return work(rendezvous)
 
     with ThreadPoolExecutor(3) as pool:
-        yield lambda workers, work=join: pool.submit(attend, workers, work)
+        yield lambda workers, work=join, folder="runs": pool.submit(attend, workers, work, folder)
 
 
 def join(rendezvous, **facts):
     with rendezvous.joining({"seed": 0} | facts):
-        port = rendezvous.workers.host_and_port(rendezvous.workers.index)[1]
-        socket.create_server(("127.0.0.1", port)).close()  # as TensorFlow will
+        pass
 
 
 def failing(error):
@@ -66,15 +77,13 @@ def tf_config(addresses, index):
     return json.dumps({"cluster": {"worker": addresses}, "task": task})
 
 
-def test_workers_meet_whatever_else_connects(addresses, in_thread):
-    chief = in_thread(Workers(addresses, 0))
-    while (stray := socket.socket()).connect_ex(Workers(addresses, 0).host_and_port(0)):
-        stray.close()
-        time.sleep(0.01)
-    with stray:
-        stray.sendall(b"GET / HTTP/1.1\r\n\r\n")
-    others = [in_thread(Workers(addresses, index)) for index in (1, 2)]
-    assert [worker.exception() for worker in (chief, *others)] == [None] * 3
+def test_the_notes_of_an_earlier_attempt_do_not_count(addresses, in_thread, monkeypatch):
+    first = [in_thread(Workers(addresses, i), failing(UserError("old"))) for i in range(3)]
+    assert all(worker.exception() for worker in first)
+    second = [in_thread(Workers(addresses, index)) for index in range(3)]
+    assert [worker.exception() for worker in second] == [None] * 3
+    monkeypatch.setenv("DIIN_JOIN_SECONDS", "1")  # their notes still say that they are ready
+    assert "did not start" in str(in_thread(Workers(addresses, 0)).exception())
 
 
 @pytest.mark.parametrize("culprit", [0, 2])
@@ -87,10 +96,13 @@ def test_workers_meet_whatever_else_connects(addresses, in_thread):
     ],
 )
 def test_all_end_with_the_cause_of_one(addresses, in_thread, culprit, error, told):
-    workers = [
-        in_thread(Workers(addresses, index), failing(error) if index == culprit else join)
-        for index in range(3)
-    ]
+    started = threading.Barrier(3)
+
+    def work(rendezvous):
+        started.wait()
+        (failing(error) if rendezvous.workers.index == culprit else join)(rendezvous)
+
+    workers = [in_thread(Workers(addresses, index), work) for index in range(3)]
     assert workers.pop(culprit).exception() is error
     for worker in workers:
         assert str(worker.exception()) == f"worker {culprit} ({addresses[culprit]}) {told}"
@@ -108,41 +120,47 @@ def test_workers_with_different_jobs_do_not_join(addresses, in_thread):
     assert all("other values for seed" in str(worker.exception()) for worker in (chief, other))
 
 
-def test_a_killed_worker_interrupts_one_that_is_still_preparing(addresses):
+def test_a_killed_worker_interrupts_one_that_is_still_preparing(addresses, monkeypatch):
     script = f"""
 import time
-from diin_tf.engine.rendezvous import Rendezvous, Workers
-with Rendezvous(Workers({addresses[:2]}, 1)).attended() as rendezvous, rendezvous.joining({{}}):
+from diin_tf.engine.rendezvous import Path, Rendezvous, Workers
+with Rendezvous(Workers({addresses[:2]}, 1), Path("{Path("runs").absolute()}")).attended():
     print(flush=True)
     time.sleep(100)
 """
-    with (
-        subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE) as other,
-        pytest.raises(RunError, match="worker 1 .* was killed"),
-        Rendezvous(Workers(addresses[:2], 0)).attended() as rendezvous,
-    ):
-        with rendezvous.joining({}):
-            other.stdout.readline()
-        other.kill()
-        busy()
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        monkeypatch.setenv("DIIN_JOIN_SECONDS", "3")
+        with (
+            pytest.raises(RunError, match="worker 1 .* was killed"),
+            attending(Workers(addresses[:2], 0)),
+        ):
+            (note,) = Path("runs/.workers").glob(f"*{addresses[1].split(':')[1]}.json")
+            for _ in range(3):  # until this worker has surely seen it change
+                before = note.read_text()
+                wait_for(lambda before=before: note.read_text() != before, other)
+            other.kill()
+            busy()
 
 
 def test_a_worker_that_hangs_while_joining_is_ended(addresses):
     script = f"""
 import ctypes
-from diin_tf.engine.rendezvous import Rendezvous, Workers
-with Rendezvous(Workers({addresses[:1]}, 0)).attended() as rendezvous, rendezvous.joining({{}}):
+from diin_tf.engine.rendezvous import Path, Rendezvous, Workers
+rendezvous = Rendezvous(Workers({addresses[:1]}, 0), Path("{Path("runs").absolute()}"))
+with rendezvous.attended(), rendezvous.joining({{}}):
     ctypes.PyDLL(None).sleep(100)  # keeps the interpreter's lock, as TensorFlow does
 """
     command, env = [sys.executable, "-c", script], os.environ | {"DIIN_JOIN_SECONDS": "1"}
     done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     assert done.returncode == -signal.SIGKILL
-    assert done.stderr.startswith("diin: error: a worker died while all were joining")
+    assert done.stderr.startswith("diin: error: the workers did not connect")
 
 
 def test_sigterm_ends_a_worker_that_waits(addresses):
     before = signal.getsignal(signal.SIGTERM)
-    with pytest.raises(Interrupted), Rendezvous(Workers(addresses, 0)).attended() as rendezvous:
+    with pytest.raises(Interrupted), attending(Workers(addresses, 0)) as rendezvous:
         threading.Timer(0.1, signal.raise_signal, [signal.SIGTERM]).start()
         join(rendezvous)
     assert signal.getsignal(signal.SIGTERM) == before
@@ -154,19 +172,23 @@ def test_sigterm_ends_a_worker_that_waits(addresses):
 def test_in_training_a_failure_aborts_the_others_but_a_common_stop_does_not(
     addresses, in_thread, error, is_failure
 ):
-    training, aborted = threading.Barrier(2), threading.Event()
+    training, reported = threading.Barrier(2), []
 
-    def begin(rendezvous):
+    def train(rendezvous):
         join(rendezvous)
-        rendezvous.on_failure = aborted.set
+        rendezvous.abort_others = reported.append
         rendezvous.training_begins()
         training.wait()
+        if rendezvous.workers.index == 1:
+            raise error
+        return rendezvous
 
-    other = in_thread(Workers(addresses[:2], 1), lambda r: (begin(r), failing(error)(r)))
-    with Rendezvous(Workers(addresses[:2], 0)).attended() as rendezvous:
-        begin(rendezvous)
-        assert other.exception() is error
-        assert bool(rendezvous.cause(30 if is_failure else 0.3)) == aborted.is_set() == is_failure
+    chief, other = (in_thread(Workers(addresses[:2], index), train) for index in range(2))
+    assert other.exception() is error
+    cause = f"worker 1 ({addresses[1]}) failed: disk"
+    assert [cause in message for message in reported] == [True] * is_failure
+    # The note holds it too, since TensorFlow may only say that the connection is lost.
+    assert chief.result().cause("lost") == (cause if is_failure else "lost")
 
 
 def test_a_busy_port_is_one_line_for_all(addresses, in_thread, monkeypatch):
@@ -187,7 +209,7 @@ def test_bad_input_is_found_before_joining(
     if text:
         (tmp_path / "bad.jsonl").write_text(text)
     monkeypatch.setenv("TF_CONFIG", tf_config(addresses[:2], 1))
-    chief = in_thread(Workers(addresses[:2], 0))
+    chief = in_thread(Workers(addresses[:2], 0), folder="run")
     flags = ["--test", tmp_path / "bad.jsonl", *flags]
     assert cause in diin(*toy.command("gru-single", tmp_path / "run", 1, flags)).refusal()
     assert cause in str(chief.exception())
@@ -204,12 +226,31 @@ def test_a_worker_that_fails_after_joining_ends_the_other(addresses, toy, tmp_pa
     assert re.search("worker 1 .* failed: .*nowhere", chief.err.splitlines()[-1])
 
 
+def test_a_chief_that_fails_in_training_ends_the_other_with_its_cause(addresses, toy, tmp_path):
+    def worker(index):
+        command = toy.command(
+            "sum-snli", tmp_path / "run", 10_000, checkpoint_every=1, patience_epochs=9999
+        )
+        return fork(*command, env=os.environ | {"TF_CONFIG": tf_config(addresses[:2], index)})
+
+    workers = [worker(0), worker(1)]
+    wait_for((checkpoint := tmp_path / "run/checkpoint.npz").exists, workers[0])
+    while not checkpoint.is_dir():  # so that the next one cannot be written
+        checkpoint.unlink()
+        with suppress(FileExistsError):
+            checkpoint.mkdir()
+    for result in map(finish, workers):
+        assert result.status == 1 and "Traceback" not in result.err
+        assert "cannot write to" in result.err.splitlines()[-1]
+    assert "worker 0 (" in result.err.splitlines()[-1]
+
+
 def test_only_grpc_bypasses_the_proxy_and_only_meanwhile(addresses, monkeypatch):
     monkeypatch.delenv("no_grpc_proxy", raising=False)
     monkeypatch.setenv("no_proxy", "intranet")
     monkeypatch.setenv("TF_CONFIG", tf_config(addresses[:1], 0))
     before = dict(os.environ)
-    with pytest.raises(KeyError), meeting_workers():
+    with pytest.raises(KeyError), meeting_workers(None):
         assert os.environ == before | {"no_grpc_proxy": "127.0.0.1,localhost,intranet"}
         raise KeyError
     assert os.environ == before
