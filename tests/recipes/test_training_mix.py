@@ -40,14 +40,14 @@ def test_a_changed_value_is_never_the_same_one(value):
     assert forms(values.changed, value).isdisjoint({value} | forms(values.rewritten, value))
 
 
-@given(st.integers(3, 999), st.integers(0, 99))
-def test_one_bound_holds_and_the_other_does_not(number, seed):
+@given(st.integers(3, 999))
+def test_one_bound_holds_and_the_other_does_not(number):
     def holds(bound):
         limit = int(re.sub(r"\D", "", bound))
         return number > limit if bound.startswith(("more", "over", "at least")) else number < limit
 
-    if bounds := values.bounds(str(number), Random(seed)):
-        assert list(map(holds, bounds)) == [True, False]
+    found = forms(values.bounds, str(number)) - {None}  # rounding spoils some limits
+    assert {tuple(map(holds, bounds)) for bounds in found} == {(True, False)}
 
 
 def test_each_claim_of_an_edit_is_true_of_one_source_and_false_of_another():

@@ -10,7 +10,9 @@ import pytest
 
 import diin_tf
 from diin_tf.runs.migration import FORMAT_VERSION
+from diin_tf.runs.stored_model import READY_MODELS
 from keras_models.structure import weights_by_path
+from tests.conftest import _need
 from tests.helpers import (
     STORED,
     assert_same_weights,
@@ -22,6 +24,7 @@ from tests.helpers import (
 )
 
 PAIRS = STORED / "pairs.jsonl"
+NOT_LARGE = shutil.ignore_patterns("large-*")
 
 
 def stored(pattern):
@@ -136,3 +139,26 @@ def test_a_taught_run_of_a_users_model_that_left_out_the_characters(
     ]
     assert "teacher packed has changed" in diin(*words, "--teacher", "packed").refusal()
     assert "Resuming" in diin(*words, "--teacher", "tuned").err
+
+
+@eagerly
+def test_a_run_with_a_users_feature_and_its_onnx_export(registry, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3-family", tmp_path / "family", ignore=NOT_LARGE))
+    assert "--import" in diin("predict", "shaped", PAIRS).refusal()
+    assert diin("list", "--import", "word_shape.py").status == 0
+    for name in ("shaped", "shaped-onnx"):
+        assert_recorded_predictions(name, Path(name))
+    resume(Path("shaped"), 3)
+    assert json.loads(Path("shaped/results.json").read_text())["step"] == 3
+
+
+@eagerly
+def test_a_run_tuned_from_pretrained_large_answers_without_it(tmp_path, monkeypatch):
+    """It is stored without its checkpoint, which has 17 MB."""
+    monkeypatch.setitem(READY_MODELS, "pretrained-large", tmp_path / "absent")
+    run = STORED / "v3-family/large-tuned"
+    assert json.loads((run / "run.json").read_text())["init_from"] == "pretrained-large"
+    result = diin("predict", run, PAIRS)
+    _need("cannot be reached" not in result.err, "needs the Hugging Face hub")
+    expected = probabilities(read_jsonl(run / "expected.jsonl"))
+    np.testing.assert_allclose(probabilities(result.lines()), expected, atol=1e-4)
