@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading.labels import NLI_LABELS
 from diin_data.text.words import FUNCTION_WORDS
 from diin_tf.checking.terms import terms

@@ -6,7 +6,6 @@ pass over memory each.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import tensorflow as tf
 
@@ -27,7 +26,7 @@ def fused(function: Callable[..., tf.Tensor]) -> Callable[..., tf.Tensor]:
     )
 
     @tf.custom_gradient
-    def both(*inputs: tf.Tensor) -> Any:
+    def both(*inputs: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], list[tf.Tensor]]]:
         output = forward(*map(tf.stop_gradient, inputs))
         return output, lambda upstream: backward(upstream, *inputs)
 

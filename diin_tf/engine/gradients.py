@@ -1,7 +1,7 @@
 """The cross-entropy and its gradient, summed over the micro-batches of a batch."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 import tensorflow as tf
 
@@ -10,6 +10,8 @@ from diin_tf.engine.micro_batches import Batch, MicroBatching
 from keras_models import PairClassifier
 from keras_models.layers import Noise
 
+P = ParamSpec("P")
+T = TypeVar("T")
 Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 
 
@@ -89,7 +91,9 @@ def batch_sums(
         dense = [i for i in range(len(shapes)) if i not in sparse]
         add_dense = compiled_if(batching.xla, _add)
 
-        def add_next(index: tf.Tensor, totals: list[tf.Tensor], rows: list[_Rows]) -> Any:
+        def add_next(
+            index: tf.Tensor, totals: list[tf.Tensor], rows: list[_Rows]
+        ) -> tuple[tf.Tensor, list[tf.Tensor], list[_Rows]]:
             parts = function(*arguments(index))
             rows = [r.written(index + 1, parts[i]) for r, i in zip(rows, sparse, strict=True)]
             return index + 1, add_dense(totals, [parts[i] for i in dense]), rows
@@ -111,7 +115,7 @@ def batch_sums(
     return sums
 
 
-def compiled_if(xla: bool, function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled_if(xla: bool, function: Callable[P, T]) -> Callable[P, T]:
     """Under XLA, work on a hundred weights is one launch instead of hundreds."""
     return tf.function(function, jit_compile=True, autograph=False) if xla else function
 
@@ -134,7 +138,7 @@ class _Rows(NamedTuple):
     indices: tf.TensorArray
 
     @classmethod
-    def empty(cls, table_shape: Any, dtype: str, micro_batches: tf.Tensor) -> "_Rows":
+    def empty(cls, table_shape: Sequence[int], dtype: str, micro_batches: tf.Tensor) -> "_Rows":
         def array(row: tuple[int, ...], dtype: str) -> tf.TensorArray:
             options = {"infer_shape": False, "element_shape": (None, *row)}
             entries = tf.TensorArray(dtype, micro_batches + 1, **options)

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -72,7 +71,7 @@ class MicroBatching:
             specs["target"] = tf.TensorSpec([None, None], tf.float32)
         return specs | ({"label": tf.TensorSpec([None], tf.int32)} if labelled else {})
 
-    def convert(self, arrays: Mapping[str, Any], labelled: bool = False) -> Batch:
+    def convert(self, arrays: Batch, labelled: bool = False) -> Batch:
         """Picks the arrays of `signature`, in its types."""
         specs = self.signature(labelled).items()
         return {name: np.asarray(arrays[name], spec.dtype.as_numpy_dtype) for name, spec in specs}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -148,7 +147,9 @@ class TrainingStep:
                 state, own_rate = self.accumulators[i], rate * self._rate_factors[i]
                 optimizers.update(self.weights[i], gradient, state, rule, own_rate, constants)
 
-        def apply_dense(dense: Gradients, sparse_norms: list[tf.Tensor], *scalars: Any) -> Any:
+        def apply_dense(
+            dense: Gradients, sparse_norms: list[tf.Tensor], *scalars: tf.Tensor
+        ) -> tf.Tensor:
             norm = tf.linalg.global_norm([*dense.values(), *sparse_norms])
             apply(dense, norm, *scalars)
             return norm

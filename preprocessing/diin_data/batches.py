@@ -4,13 +4,16 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.featurisers import Arrays
 from diin_data.stored_pairs import StoredPairs
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 # One seed starts a separate random stream for each of these.
 _HOLDOUT, _SAMPLE, _EPOCH = range(3)
@@ -30,7 +33,7 @@ class Selection:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: Any) -> "Selection":
+    def __getitem__(self, which: slice | np.ndarray) -> "Selection":
         return Selection(self.files, self.rows[which])
 
     def column(self, name: str) -> np.ndarray:
@@ -120,7 +123,9 @@ class Epochs:
         epoch, index = divmod(step, self.steps)
         return self._order(epoch)[index * self.batch_size : (index + 1) * self.batch_size]
 
-    def dataset(self, first_step: int, deal: Callable[[np.ndarray], list[np.ndarray]]) -> Any:
+    def dataset(
+        self, first_step: int, deal: Callable[[np.ndarray], list[np.ndarray]]
+    ) -> "tf.data.Dataset":
         """An endless `tf.data.Dataset`. `deal` gives each local replica its rows of a batch."""
         import tensorflow as tf
 

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class Cache:
                 folder.chmod(stat.S_IRWXU)  # fails for a folder that another account has made
         return Cache(folder)
 
-    def path(self, kind: str, suffix: str, *parts: Any) -> Path:
+    def path(self, kind: str, suffix: str, *parts: object) -> Path:
         return self.folder / f"{kind}-{key_of(_VERSION, *parts)}{suffix}"
 
     def survey(self, file: PairFile, featuriser: Featuriser) -> Survey:

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 from zipfile import BadZipFile
 
 from filelock import FileLock
@@ -79,6 +79,6 @@ def cached(path: Path, write: Callable[[Path], object], read: Callable[[Path], T
     return read(path)
 
 
-def key_of(*parts: Any) -> str:
+def key_of(*parts: object) -> str:
     """Names a cache entry by all that decides its content."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]

@@ -7,11 +7,14 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from diin_data.errors import InputError
 from diin_data.files import lock_for
 from diin_data.progress import log
+
+if TYPE_CHECKING:
+    from nltk.data import PathPointer
 
 TAGGER = "taggers/averaged_perceptron_tagger_eng"
 WORDNET = "corpora/wordnet"
@@ -85,7 +88,7 @@ def read(resource: str, name: str) -> bytes:
             return file.read()
 
 
-def _find(resource: str) -> Any:
+def _find(resource: str) -> "PathPointer | None":
     """The resource's folder, also inside an archive, or None."""
     import nltk
 

@@ -7,13 +7,16 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import h5py
 import numpy as np
+from typing_extensions import Buffer
 
 from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair, in_blocks
+
+T = TypeVar("T")
 
 _BLOCK = 1000
 
@@ -28,7 +31,7 @@ class StoredPairs:
         self.premise_hashes = self._file["premise_hash"][:]
         self.arrays = {name: self._open(self._file["arrays"][name]) for name in featuriser.arrays}
 
-    def _open(self, data: h5py.Dataset) -> Any:
+    def _open(self, data: h5py.Dataset) -> "np.ndarray | h5py.Dataset":
         if data.compression:
             return data
         # A mapped array serves shuffled rows quickly, and does not take h5py's global lock.
@@ -84,7 +87,7 @@ class _ErrorKeepingFile(io.FileIO):
 
     error: OSError | None = None
 
-    def write(self, data: Any) -> int:
+    def write(self, data: Buffer) -> int:
         self._attempt(self._write_all, data)
         return memoryview(data).nbytes
 
@@ -92,12 +95,12 @@ class _ErrorKeepingFile(io.FileIO):
         self._attempt(super().truncate, size)
         return size or 0
 
-    def _write_all(self, data: Any) -> None:
+    def _write_all(self, data: Buffer) -> None:
         remaining = memoryview(data).cast("B")
         while remaining:
             remaining = remaining[super().write(remaining) :]
 
-    def _attempt(self, action: Callable[[Any], object], argument: Any) -> None:
+    def _attempt(self, action: Callable[[T], object], argument: T) -> None:
         try:
             action(argument)
         except OSError as error:

@@ -3,7 +3,7 @@ import pytest
 
 import diin_tf
 from diin_data.featurisers.characters import CharacterFeaturiser
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading.labels import NLI_LABELS
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import Vocabulary

@@ -8,10 +8,9 @@ from keras import ops
 
 import diin_tf
 from benchmarks.paths import ROOT
-from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
 from diin_data.featurisers.characters import CharacterFeaturiser
 from diin_data.featurisers.token_features import TAG_IDS, Characters, ExactMatch, Tags
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import AlphanumericFeaturiser, TreebankFeaturiser
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.characters import ALPHABETS
 from diin_data.vocabulary import Vocabulary

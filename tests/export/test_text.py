@@ -9,10 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.paths import corpus_file
-from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
 from diin_data.featurisers.characters import CharacterFeaturiser
 from diin_data.featurisers.token_features import Characters, ExactMatch, Tags
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import AlphanumericFeaturiser, TreebankFeaturiser
 from diin_data.reading.pair_file import PairFile
 from diin_data.reading.pairs import Pair
 from diin_data.reading.sources import Source

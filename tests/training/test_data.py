@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from diin_data import files
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading import sources
 from diin_data.synthetic import synthetic_file
 from diin_data.vocabulary import Vocabulary

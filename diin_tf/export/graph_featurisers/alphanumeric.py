@@ -1,6 +1,6 @@
 import tensorflow as tf
 
-from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
+from diin_data.featurisers.words import AlphanumericFeaturiser
 from diin_data.text.characters import letters_and_digits
 from diin_tf.export.graph_featurisers.strings import CharacterMap
 from diin_tf.export.graph_featurisers.words import GraphWordFeaturiser

@@ -3,7 +3,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.text.tokenizer import BRACKETS, RULES

@@ -1,7 +1,7 @@
 """From a checkpoint's config to the sizes of `TransformerEncoder`, or to a refusal."""
 
 import json
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from diin_data.encoders.checkpoint import CONFIG, Checkpoint
 from diin_data.errors import InputError
@@ -16,7 +16,7 @@ _SIZES = {
 }
 # For each key: the only value that is implemented, and the one that an absent key means.
 _SHARED = {"hidden_act": ("gelu", "gelu"), "is_decoder": (False, False)}
-_REQUIRED: dict[str, dict[str, tuple[Any, Any]]] = {
+_REQUIRED: dict[str, dict[str, tuple[object, object]]] = {
     "bert": {
         "position_embedding_type": ("absolute", "absolute"),
         "add_cross_attention": (False, False),
@@ -33,6 +33,18 @@ _REQUIRED: dict[str, dict[str, tuple[Any, Any]]] = {
 }
 
 
+class Sizes(TypedDict):
+    piece_count: int
+    width: int
+    depth: int
+    heads: int
+    inner_width: int
+    max_positions: int
+    segment_count: int
+    position_buckets: int  # 0 for absolute positions
+    epsilon: float
+
+
 def read_config(checkpoint: Checkpoint) -> dict[str, Any]:
     path = checkpoint.file(CONFIG)
     try:
@@ -41,10 +53,10 @@ def read_config(checkpoint: Checkpoint) -> dict[str, Any]:
         raise InputError(f"{path} is not a model's config: {error}") from error
 
 
-def architecture(checkpoint: Checkpoint) -> dict[str, Any]:
+def architecture(checkpoint: Checkpoint) -> Sizes:
     config = read_config(checkpoint)
 
-    def refuse(key: str, value: Any, supported: str) -> InputError:
+    def refuse(key: str, value: object, supported: str) -> InputError:
         return InputError(
             f"the encoder {checkpoint.name} has {key}={value!r}; only {supported} is implemented"
         )
@@ -67,8 +79,9 @@ def architecture(checkpoint: Checkpoint) -> dict[str, Any]:
             raise refuse(key, value, repr(supported))
     if is_deberta and config.get("max_relative_positions", -1) > 0:
         sizes["max_positions"] = config["max_relative_positions"]
-    return sizes | {
+    sizes |= {
         "segment_count": config.get("type_vocab_size", 0 if is_deberta else 2),
         "position_buckets": config["position_buckets"] if is_deberta else 0,
         "epsilon": config.get("layer_norm_eps", 1e-7 if is_deberta else 1e-12),
     }
+    return cast(Sizes, sizes)

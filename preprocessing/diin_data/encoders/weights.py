@@ -1,13 +1,12 @@
 """A checkpoint's tensors, under the paths that the weights have in our models."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from diin_data.encoders.architecture import architecture, read_config
+from diin_data.encoders.architecture import Sizes, architecture, read_config
 from diin_data.encoders.checkpoint import WEIGHTS, Checkpoint
 from diin_data.errors import InputError
 from diin_data.reading.labels import LabelNames
@@ -66,7 +65,7 @@ def _dense(path: str, name: str, inputs: int, outputs: int) -> Iterator[_Entry]:
     yield f"{path}/bias", f"{name}.bias", (outputs,)
 
 
-def encoder_entries(sizes: Mapping[str, Any]) -> Iterator[_Entry]:
+def encoder_entries(sizes: Sizes) -> Iterator[_Entry]:
     width, inner, buckets = sizes["width"], sizes["inner_width"], sizes["position_buckets"]
 
     def table(path: str, name: str, rows: int) -> _Entry:

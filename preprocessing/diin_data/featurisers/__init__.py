@@ -1,12 +1,10 @@
 """Text to arrays. The setting `tokenizer` names a featuriser, and `features` further features."""
 
-from diin_data.featurisers.alphanumeric import AlphanumericFeaturiser
-from diin_data.featurisers.arrays import Arrays, ArraySpec
-from diin_data.featurisers.base import Featuriser, TokenFeaturiser
+from diin_data.featurisers.base import Arrays, ArraySpec, Featuriser, TokenFeaturiser
 from diin_data.featurisers.characters import CharacterFeaturiser
 from diin_data.featurisers.pieces import PieceFeaturiser
 from diin_data.featurisers.token_features import Characters, ExactMatch, Relations, Tags
-from diin_data.featurisers.treebank import TreebankFeaturiser
+from diin_data.featurisers.words import AlphanumericFeaturiser, TreebankFeaturiser
 
 __all__ = ["FEATURES", "FEATURISERS", "ArraySpec", "Arrays", "Featuriser", "TokenFeaturiser"]
 

@@ -6,18 +6,43 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from diin_data.documents import plain_text
 from diin_data.errors import InputError
-from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.capitals import recased, usual_capitals
 from diin_data.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+Arrays = dict[str, np.ndarray]
+Tokens = Mapping[str, Sequence[Sequence[str]]]  # for each side, each sentence's tokens, uncropped
+Arguments = dict[str, object]  # of a model's constructor, or settings by their names
+
+
+@dataclass(frozen=True)
+class ArraySpec:
+    """One pair's part of an array. The cache, the micro-batches and exports all follow this."""
+
+    shape: tuple[int, ...]
+    dtype: DTypeLike
+    cropped_by: tuple[str, ...] = ()  # for each leading axis, the side whose tokens it runs over
+    compressed: bool = False  # in the cache: smaller, but far slower to read
+
+
+class Identity(NamedTuple):
+    """All that decides a featuriser's arrays, apart from the text and the vocabulary."""
+
+    classes: list[tuple[str, int]]  # each with its version
+    features: list[tuple[str, int]]
+    options: Arguments
+
 
 # Counted for every pair, beside the model's inputs.
 _COUNTS = {
@@ -49,11 +74,11 @@ class TokenFeaturiser:
 
     name: str  # a subclass's further fields are settings of the same names
 
-    def values(self, tokens: Sequence[str], other: Sequence[str]) -> Sequence[Any]:
+    def values(self, tokens: Sequence[str], other: Sequence[str]) -> ArrayLike:
         """A value for each of a sentence's tokens. `other` is the other sentence."""
         raise NotImplementedError
 
-    def graph_values(self, tokens: Any, other: Any) -> Any:
+    def graph_values(self, tokens: "tf.Tensor", other: "tf.Tensor") -> "tf.Tensor":
         """The same in TensorFlow's operations, which only an export needs.
 
         Both are strings (sentences, length), padded with "". The values of padding are dropped.
@@ -67,7 +92,7 @@ class TokenFeaturiser:
     def inputs(self, owner: "Featuriser") -> dict[str, ArraySpec]:
         return owner.per_token(self.name, self.dtype, *self.shape)
 
-    def model_arguments(self, owner: "Featuriser") -> dict[str, Any]:
+    def model_arguments(self, owner: "Featuriser") -> Arguments:
         """What the feature's embedder must know, as arguments of the model's constructor."""
         kind = "float32" if np.issubdtype(self.dtype, np.floating) else "int32"
         return {"features": {self.name: {"shape": self.shape, "array_dtype": kind}}}
@@ -112,18 +137,17 @@ class Featuriser(ABC):
         return [option.name for option in fields(cls)][2:]
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Arguments:
         """The settings that it and its features follow."""
         own = {name: getattr(self, name) for name in self.option_names()}
         of_features = {k: v for f in self.features for k, v in vars(f).items() if k != "name"}
         return own | of_features | {"features": ",".join(f.name for f in self.features)}
 
     @property
-    def identity(self) -> list[Any]:
-        """All that decides the arrays, apart from the text and the vocabulary."""
+    def identity(self) -> Identity:
         classes = [cls for cls in type(self).__mro__ if issubclass(cls, Featuriser)]
         versions = [(type(f).__qualname__, f.version) for f in self.features]
-        return [[(cls.__qualname__, cls.version) for cls in classes], versions, self.options]
+        return Identity([(c.__qualname__, c.version) for c in classes], versions, self.options)
 
     @property
     def nltk_resources(self) -> list[str]:
@@ -140,15 +164,17 @@ class Featuriser(ABC):
         return []
 
     @property
-    def model_arguments(self) -> dict[str, Any]:
+    def model_arguments(self) -> Arguments:
         """What a model must know of these inputs, as arguments of its constructor."""
-        arguments: dict[str, Any] = {"length": self.length, "features": {}}
+        arguments: Arguments = {"length": self.length}
+        embedders: Arguments = {}
         for own in (feature.model_arguments(self) for feature in self.features):
-            arguments |= own | {"features": arguments["features"] | own.get("features", {})}
-        return arguments
+            arguments |= own
+            embedders |= cast(Arguments, own.get("features", {}))
+        return arguments | {"features": embedders}
 
     @property
-    def public_options(self) -> dict[str, Any]:
+    def public_options(self) -> Arguments:
         """Settings to change in an export's record, which must name no path of this machine."""
         return {}
 
@@ -201,7 +227,7 @@ class Featuriser(ABC):
     def max_premise_tokens(self, hypothesis: Sentence) -> int:
         return self.max_tokens
 
-    def fingerprint(self) -> Any:
+    def fingerprint(self) -> object:
         return self.identity, self.vocabulary.digest
 
     def compute(self, pairs: Sequence[Pair], tokens: Tokens, arrays: Arrays) -> None:
@@ -216,7 +242,7 @@ class Featuriser(ABC):
         for feature in self.features:
             feature.fill(self, pairs, tokens, arrays)
 
-    def fill_rows(self, array: np.ndarray, rows: Iterable[Sequence[Any]]) -> None:
+    def fill_rows(self, array: np.ndarray, rows: Iterable[Sequence[object]]) -> None:
         """Writes each sentence's values, one for each token, to the start of its row."""
         kept = [row[: self.length] for row in rows]
         if values := list(chain.from_iterable(kept)):

@@ -1,12 +1,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
-from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
-from diin_data.featurisers.base import Featuriser
+from diin_data.featurisers.base import Arguments, Arrays, ArraySpec, Featuriser, Tokens
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.characters import ALPHABETS, cleaned, lowered
@@ -26,7 +24,7 @@ class CharacterFeaturiser(Featuriser):
         return {letter: index for index, letter in enumerate(ALPHABETS[self.alphabet], 1)}
 
     @property
-    def model_arguments(self) -> dict[str, Any]:
+    def model_arguments(self) -> Arguments:
         return super().model_arguments | {"alphabet_size": len(self.letter_ids)}
 
     @property

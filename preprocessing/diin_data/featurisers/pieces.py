@@ -6,15 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from diin_data.encoders.architecture import architecture
 from diin_data.encoders.checkpoint import TOKENIZER, WEIGHTS, Checkpoint, file_digest
 from diin_data.errors import InputError
-from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
-from diin_data.featurisers.base import Featuriser
+from diin_data.featurisers.base import Arguments, Arrays, ArraySpec, Featuriser, Identity, Tokens
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.familiarity import is_mostly_in_pieces
@@ -51,9 +50,9 @@ class PieceFeaturiser(Featuriser):
         return _tokenizer(self.tokenizer_path, file_digest(self.tokenizer_path))
 
     @property
-    def identity(self) -> list[Any]:
-        *versions, options = super().identity
-        return [*versions, options | {"encoder_name": file_digest(self.tokenizer_path)}]
+    def identity(self) -> Identity:
+        by_content: Arguments = {"encoder_name": file_digest(self.tokenizer_path)}
+        return super().identity._replace(options=self.options | by_content)
 
     @property
     def max_tokens(self) -> int:
@@ -64,7 +63,7 @@ class PieceFeaturiser(Featuriser):
         return super().inputs | self.per_token("pieces", np.int32)
 
     @property
-    def model_arguments(self) -> dict[str, Any]:
+    def model_arguments(self) -> Arguments:
         checkpoint = Checkpoint(self.encoder_name)
         sizes = architecture(checkpoint)
         if not sizes["position_buckets"] and 2 * self.length > sizes["max_positions"]:
@@ -73,13 +72,15 @@ class PieceFeaturiser(Featuriser):
                 " so length can be"
                 f" at most {sizes['max_positions'] // 2}"
             )
-        own = sizes | {"adapter_rank": self.adapter_rank}
+        own = {**sizes, "adapter_rank": self.adapter_rank}
         pieces = {"encoder": own, "checkpoint_digest": file_digest(checkpoint.file(WEIGHTS))}
         arguments = super().model_arguments
-        return arguments | {"features": {"pieces": pieces} | arguments["features"]}
+        return arguments | {
+            "features": {"pieces": pieces, **cast(Arguments, arguments["features"])}
+        }
 
     @property
-    def public_options(self) -> dict[str, Any]:
+    def public_options(self) -> Arguments:
         return (
             {"encoder_name": Path(self.encoder_name).name}
             if Path(self.encoder_name).is_absolute()

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from diin_data import nltk_data
-from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
-from diin_data.featurisers.base import Featuriser, TokenFeaturiser
+from diin_data.errors import InputError
+from diin_data.featurisers.base import (
+    Arguments,
+    Arrays,
+    ArraySpec,
+    Featuriser,
+    TokenFeaturiser,
+    Tokens,
+)
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.matching import exact_matches, spelling_matches
@@ -35,7 +42,7 @@ class Characters(TokenFeaturiser):
         smallest_type = np.min_scalar_type(FIRST_ID + len(owner.vocabulary.characters))
         return owner.per_token(self.name, smallest_type, self.chars_per_word)
 
-    def model_arguments(self, owner: Featuriser) -> dict[str, Any]:
+    def model_arguments(self, owner: Featuriser) -> Arguments:
         count = FIRST_ID + len(owner.vocabulary.characters)
         return {"char_count": count, "chars_per_word": self.chars_per_word}
 
@@ -66,10 +73,10 @@ class Tags(TokenFeaturiser):
     def nltk_resources(self) -> list[str]:
         return [nltk_data.TAGGER]
 
-    def model_arguments(self, owner: Featuriser) -> dict[str, Any]:
+    def model_arguments(self, owner: Featuriser) -> Arguments:
         return {"tag_count": len(TAG_IDS)}
 
-    def names(self, owner: Any, sentences: Sequence[Sentence]) -> list[Words]:
+    def names(self, owner: TreebankFeaturiser, sentences: Sequence[Sentence]) -> list[Words]:
         """The tags of each sentence's first `length` tokens."""
         leaves = {sentence: owner.leaves(sentence) for sentence in sentences}
         tags = {sentence: parsed.tags for sentence, parsed in leaves.items() if parsed}
@@ -79,6 +86,8 @@ class Tags(TokenFeaturiser):
         return [tags[sentence][: owner.length] for sentence in sentences]
 
     def fill(self, owner: Featuriser, pairs: Sequence[Pair], tokens: Tokens, out: Arrays) -> None:
+        if not isinstance(owner, TreebankFeaturiser):
+            raise InputError("the feature tags needs tokenizer=treebank")
         for side in SENTENCES:
             names = self.names(owner, [getattr(pair, side) for pair in pairs])
             ids = ([TAG_IDS.get(tag, UNKNOWN) for tag in row] for row in names)
@@ -95,7 +104,7 @@ class ExactMatch(TokenFeaturiser):
     def nltk_resources(self) -> list[str]:
         return [nltk_data.WORDNET] if self.match_by == "meaning" else []
 
-    def model_arguments(self, owner: Featuriser) -> dict[str, Any]:
+    def model_arguments(self, owner: Featuriser) -> Arguments:
         return {"exact_match": True}
 
     def flags(self, tokens: Tokens) -> dict[str, list[list[bool]]]:
@@ -125,7 +134,7 @@ class Relations(TokenFeaturiser):
             for own, other in _SIDE_PAIRS
         }
 
-    def model_arguments(self, owner: Featuriser) -> dict[str, Any]:
+    def model_arguments(self, owner: Featuriser) -> Arguments:
         return {}  # KIM reads the array by itself
 
     def fill(self, owner: Featuriser, pairs: Sequence[Pair], tokens: Tokens, out: Arrays) -> None:

@@ -1,17 +1,19 @@
+"""Words as tokens, each with its id in the vocabulary."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
-from diin_data.featurisers.arrays import Arrays, ArraySpec, Tokens
-from diin_data.featurisers.base import Featuriser
+from diin_data.featurisers.base import Arguments, Arrays, ArraySpec, Featuriser, Tokens
 from diin_data.reading.names import SENTENCES
-from diin_data.reading.pairs import Pair
-from diin_data.text.characters import lower_case
+from diin_data.reading.pairs import Pair, Sentence
+from diin_data.text.characters import cleaned, letters_and_digits, lower_case
 from diin_data.text.familiarity import Familiarity
+from diin_data.text.parses import Leaves, parsed_leaves
+from diin_data.text.tokenizer import Words, tokenize
 from diin_data.vocabulary import FIRST_ID, UNKNOWN
 
 MARKERS = {"none": (), "start": ("<s>",), "both": ("<s>", "</s>")}
@@ -60,7 +62,7 @@ class WordFeaturiser(Featuriser):
         return self.markers != "none" or self.unknown_words == "skip"
 
     @property
-    def model_arguments(self) -> dict[str, Any]:
+    def model_arguments(self) -> Arguments:
         return super().model_arguments | {"word_count": FIRST_ID + len(self.vocabulary.words)}
 
     @property
@@ -121,3 +123,27 @@ class WordFeaturiser(Featuriser):
         lengths[:] = np.minimum(ranks[:, -1] + 1, max_tokens) + len(markers)
         for marker, place in zip(markers, (np.zeros_like(lengths), lengths - 1), strict=False):
             arrays[f"{side}_words"][np.arange(len(words)), place] = marker
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreebankFeaturiser(WordFeaturiser):
+    """Penn Treebank tokens: from the corpus's parse if a sentence has one, else from its text."""
+
+    feature_flags = {"chars": "chars", "tags": "tags", "exact_match": "match"}
+
+    ignore_parses: bool = False
+
+    def tokens(self, sentence: Sentence) -> Words:
+        leaves = self.leaves(sentence)
+        return leaves.tokens if leaves else tokenize(sentence.text)
+
+    def leaves(self, sentence: Sentence) -> Leaves | None:
+        return None if self.ignore_parses or not sentence.parse else parsed_leaves(sentence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlphanumericFeaturiser(WordFeaturiser):
+    """Mitura's words: lower case, with nothing but letters and digits."""
+
+    def tokens(self, sentence: Sentence) -> Sequence[str]:
+        return cleaned(sentence.text, letters_and_digits).split()
