@@ -105,7 +105,7 @@ def _common_words(job: Job, files: Files, pair_files: PairFiles, surveys: Survey
             train = compress(train, ~held_out(hashes, *holdout))
         # A premise counts once, however many hypotheses it has. So does a repeated pair.
         places: dict[str, set[int]] = defaultdict(set)
-        for pair in map(featuriser.cleaned, chain(train, pairs("mix"))):
+        for pair in map(featuriser.visible, chain(train, pairs("mix"))):
             premise = pair.premise.text
             found = dict.fromkeys(featuriser.tokens(pair.premise), hash(premise))
             both = hash((premise, pair.hypothesis.text))

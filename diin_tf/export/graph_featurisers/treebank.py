@@ -58,7 +58,7 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
             # What a batcher adds to a full row is cropped, by older exports too.
             return [row + [padding] * (featuriser.length - len(row)) for row in kept]
 
-        pairs = list(map(featuriser.cleaned, pairs))
+        pairs = list(map(featuriser.visible, pairs))
         inputs = {
             f"{s}_tokens": padded(x, tf.string) for s, x in featuriser.tokenize(pairs).items()
         }
