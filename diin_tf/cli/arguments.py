@@ -235,6 +235,8 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub = command("report", "studying.report", "compare finished runs in tables and figures")
     sub.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run, or a folder of runs")
     sub.add_argument("--out", type=Path, required=True, metavar="DIR")
+    text = "measure every gain against this run (default: the one that each builds on)"
+    sub.add_argument("--base", type=Path, metavar="RUN", help=text)
     sub.add_argument("--annotations", **annotations)
     sub.add_argument("--all-tags", **all_tags)
     return parser, commands.choices

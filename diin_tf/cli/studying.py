@@ -2,7 +2,7 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -91,23 +91,31 @@ def study(arguments: Namespace) -> int:
             log.warning(f"{job.run_dir} failed with status {status}; the study goes on")
             failed.append(job.run_dir)
     notes = [f"{folder} failed, and is left out." for folder in failed]
-    if runs := [RunFolder(job.run_dir) for job in plan if job.run_dir not in failed]:
+    if runs := [job.run_dir for job in plan if job.run_dir not in failed]:
         name = "+".join(Path(item).stem for item in _items(arguments.names))[:100]
-        _write(runs, arguments.out or arguments.run_dir / f"report-{name}", arguments, notes)
+        _write(runs, arguments.out or arguments.run_dir / f"report-{name}", arguments, notes=notes)
     else:
         log.warning("every run failed, so there is no report")
     return 1 if failed else 0
 
 
 def report(arguments: Namespace) -> None:
-    from diin_tf.report.variants import find_runs
-
-    _write(find_runs(arguments.runs), arguments.out, arguments, [])
+    _write(arguments.runs, arguments.out, arguments, base=arguments.base)
 
 
-def _write(runs: list[RunFolder], out: Path, arguments: Namespace, notes: list[str]) -> None:
+def _write(
+    runs: list[Path],
+    out: Path,
+    arguments: Namespace,
+    base: Path | None = None,
+    notes: Sequence[str] = (),
+) -> None:
     from diin_tf.report.writing import write_report
 
     check_writable(out)
+    annotations, all_tags = arguments.annotations, arguments.all_tags
     with writing_to(out):
-        print(write_report(runs, out, arguments.annotations, arguments.all_tags, notes))
+        findings = write_report(runs, out, base, annotations, all_tags, notes)
+    for finding in findings:
+        log.info(finding)
+    print(out / "report.html")

@@ -2,7 +2,6 @@
 
 import copyreg
 import json
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -60,20 +59,6 @@ def _pickled(experiment: Experiment) -> tuple[Any, ...]:
 
 
 copyreg.pickle(Experiment, _pickled)
-
-
-def stored_settings(model: str, values: Mapping[str, Any], path: Path) -> Settings:
-    """Settings as the file at `path` keeps them. One that is newer takes its plain default."""
-    if model not in SETTINGS_CLASSES:
-        raise UserError(
-            f"{path} is of the model {model}, which is not registered. If it is your own, import"
-            " the file that defines it, with --import FILE or from Python; else upgrade diin-tf"
-        )
-    try:
-        return SETTINGS_CLASSES[model]().changed(values)
-    except UserError as error:
-        cause = "cannot be opened" if "is not registered" in str(error) else "is damaged"
-        raise UserError(f"{path} {cause}: {error}") from None
 
 
 def check_name(name: str, place: str = "") -> None:

@@ -168,6 +168,7 @@ quick = Experiment(
         "l2": 0,
         "l2_full_step": None,
     },
+    shortens=snli,
 )
 
 words_quick = Experiment(
@@ -187,6 +188,7 @@ words_quick = Experiment(
         "batch_size": 32,
         "cpu_group_size": 8,
     },
+    shortens=diin,
 )
 
 _QUICK_CHARACTERS: dict[str, Any] = {
@@ -202,7 +204,7 @@ def _shortened(row: Experiment) -> Experiment:
     if changes.get("tokenizer") == "characters":
         changes |= _QUICK_CHARACTERS
     change = row.change.replace("278", str(_QUICK_CHARACTERS["length"]))
-    return Experiment(f"{row.name}-quick", words_quick, change, "ours", changes)
+    return Experiment(f"{row.name}-quick", words_quick, change, "ours", changes, shortens=row)
 
 
 URAY_QUICK = [words_quick, *map(_shortened, _INPUT_VARIANTS)]

@@ -11,6 +11,7 @@ class Experiment:
     """A named change to another experiment, or to a model's plain settings.
 
     `published` maps a split to the source's accuracy in percent, after training on the full corpus.
+    One that `shortens` a published experiment is a smaller version of it, for a laptop.
     """
 
     name: str
@@ -19,6 +20,7 @@ class Experiment:
     source: str
     changes: Mapping[str, Any] = field(default_factory=dict)
     published: Mapping[str, float] = field(default_factory=dict)
+    shortens: "Experiment | None" = None
 
     @cached_property
     def settings(self) -> Settings:

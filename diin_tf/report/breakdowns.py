@@ -5,22 +5,25 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from diin_data.files import key_of
 from diin_tf import figures
 from diin_tf.inference.scores import confusion_matrix
-from diin_tf.report import phenomena, statistics
-from diin_tf.report.content import Percent, Section, Table
+from diin_tf.report import phenomena
+from diin_tf.report.comparison import estimate
+from diin_tf.report.content import Percent, Row, Section, Table
 from diin_tf.report.phenomena import Groups
 from diin_tf.report.variants import Scores, Variant
+from diin_tf.runs.folder import ScoredPair
 
 _MISTAKES = 5
 _LENGTH_LIMITS = (15, 20, 30, 45)
 _LENGTH_NAMES = ("up to 15", "16–20", "21–30", "31–45", "over 45")
 
+Key = TypeVar("Key", int, str)
 DataSets = Mapping[str, Mapping[str, Scores]]  # for each data set, each variant's scores
 
 
@@ -32,7 +35,7 @@ def data_sets(variants: Sequence[Variant]) -> DataSets:
     return found
 
 
-def _pairs(sets: DataSets, name: str) -> list[dict[str, Any]]:
+def _pairs(sets: DataSets, name: str) -> list[ScoredPair]:
     return next(iter(sets[name].values())).rows
 
 
@@ -44,13 +47,14 @@ def _file_name(kind: str, data_set: str) -> str:
 
 def _by_group(
     kind: str, title: str, text: str, sets: DataSets, groupings: Mapping[str, Groups]
-) -> Section:
-    pictures, rows = {}, []
+) -> Section | None:
+    pictures = {}
+    rows: list[Row] = []
     for name, groups in groupings.items():
         if not groups:
             continue
         estimates = {
-            variant: {g: statistics.estimate(scores.correct[:, at]) for g, at in groups.items()}
+            variant: {g: estimate(scores.correct[:, at]) for g, at in groups.items()}
             for variant, scores in sets[name].items()
         }
         sizes = {group: len(at) for group, at in groups.items()}
@@ -67,40 +71,42 @@ def _by_group(
             for variant, found in estimates.items()
         ]
     if not rows:
-        return Section(title, "These pairs have no such groups.")
+        return None
     text += " Bars are 95% intervals, dashes the majority baseline, and brackets the group's size."
     return Section(title, text, pictures, [Table(kind, rows, is_detail=True)])
 
 
 def _grouped(
-    sets: DataSets, key: Callable[[dict[str, Any]], Any], name_of: Callable[[Any], str] = str
+    sets: DataSets, key: Callable[[ScoredPair], Key], name_of: Callable[[Key], str] = str
 ) -> dict[str, Groups]:
     found = {}
     for name in sets:
         groups = defaultdict(list)
         for index, pair in enumerate(_pairs(sets, name)):
             groups[key(pair)].append(index)
-        found[name] = {name_of(group): groups[group] for group in sorted(groups) if group != ""}
+        if len(groups) > 1:  # a single group would only repeat the score
+            found[name] = {name_of(g): groups[g] for g in sorted(groups) if g != ""}
     return found
 
 
-def phenomena_section(sets: DataSets, folder: Path | None, all_tags: bool) -> Section:
-    title = "Accuracy by linguistic phenomenon"
+def phenomena_section(sets: DataSets, folder: Path | None, all_tags: bool) -> Section | None:
     if folder is None:
-        return Section(title, "For MultiNLI, the option --annotations adds this.")
+        return None
     ids = {name: [pair["id"] for pair in _pairs(sets, name)] for name in sets}
     groups, notes = phenomena.tagged_rows(folder, ids, all_tags)
     which = "Pairs count for each of their tags." if all_tags else "Pairs with exactly one tag."
-    return _by_group("phenomena", title, " ".join([which, *notes]), sets, groups)
+    title, text = "Accuracy by linguistic phenomenon", " ".join([which, *notes])
+    # The notes say why no pair counts, where none does.
+    return _by_group("phenomena", title, text, sets, groups) or Section(title, text)
 
 
-def genres_section(sets: DataSets) -> Section:
+def genres_section(sets: DataSets) -> Section | None:
     groups = _grouped(sets, lambda pair: pair["genre"])
     return _by_group("genres", "Accuracy by genre", "The mean over seeds.", sets, groups)
 
 
-def lengths_section(sets: DataSets) -> Section:
-    def band(pair: dict[str, Any]) -> int:
+def lengths_section(sets: DataSets) -> Section | None:
+    def band(pair: ScoredPair) -> int:
         return bisect_left(_LENGTH_LIMITS, len(f"{pair['premise']} {pair['hypothesis']}".split()))
 
     groups = _grouped(sets, band, _LENGTH_NAMES.__getitem__)
@@ -109,7 +115,8 @@ def lengths_section(sets: DataSets) -> Section:
 
 
 def confusion_section(sets: DataSets) -> Section:
-    pictures, rows = {}, []
+    pictures = {}
+    rows: list[Row] = []
     for name, by_variant in sets.items():
         labels = list({k: 0 for s in by_variant.values() for k in s.rows[0]["probabilities"]})
         labels += sorted({pair["gold_label"] for pair in _pairs(sets, name)}.difference(labels))
@@ -131,8 +138,8 @@ def confusion_section(sets: DataSets) -> Section:
     return Section("Confusion matrices", text, pictures, [Table("confusion", rows, True)])
 
 
-def mistakes_section(sets: DataSets) -> Section:
-    rows = []
+def mistakes_section(sets: DataSets) -> Section | None:
+    rows: list[Row] = []
     for name, by_variant in sets.items():
         for variant, scores in by_variant.items():
             wrong = [scores.rows[index] for index in np.flatnonzero(~scores.correct[0])]
@@ -150,7 +157,6 @@ def mistakes_section(sets: DataSets) -> Section:
                 }
                 for row in wrong[:_MISTAKES]
             ]
-    text = f"Up to {_MISTAKES} for each experiment's first seed." if rows else "There are none."
-    return Section(
-        "Most confident mistakes", text, tables=[Table("mistakes", rows)] if rows else []
-    )
+    text = f"Up to {_MISTAKES} for each experiment's first seed."
+    tables = [Table("mistakes", rows)]
+    return Section("Most confident mistakes", text, tables=tables) if rows else None

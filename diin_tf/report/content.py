@@ -1,9 +1,11 @@
 """What a report is made of."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from matplotlib.figure import Figure
+
+Cell = str | float | None
+Row = dict[str, Cell]
 
 
 class Percent(float):
@@ -16,7 +18,7 @@ class Percent(float):
 @dataclass(frozen=True)
 class Table:
     name: str  # of its CSV file
-    rows: list[dict[str, Any]]
+    rows: list[Row]
     is_detail: bool = False  # folded away in the page
 
     @property

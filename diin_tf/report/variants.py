@@ -1,23 +1,39 @@
 """Groups finished runs into variants: runs that differ in nothing but their seed."""
 
+import os
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from diin_data.files import key_of
 from diin_data.reading.labels import TWO_WAY_LABELS, are_nli, entailment_index
 from diin_tf.errors import UserError
-from diin_tf.experiments import EXPERIMENTS
+from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.settings import Settings
-from diin_tf.report.names import run_names
-from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.folder import RunFolder, ScoredPair
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.runs.stored_model import StoredModel
+
+_SEED_FOLDER = re.compile(r"seed-?\d+(-limit-\d+)?")
+
+
+class Run(RunFolder):
+    """A report builds no model, and so needs none of the user's own code."""
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.record.known_settings(self.record_path)
+
+    def deciding_settings(self) -> dict[str, object]:
+        known = type(self.settings).model_fields.keys() - {"features"}
+        own = {key: value for key, value in self.record.settings.items() if key not in known}
+        return _deciding(self.settings) | own
 
 
 class Departure(NamedTuple):
@@ -30,7 +46,7 @@ class Scores:
     """A variant's predictions on one data set."""
 
     role: str
-    rows: list[dict[str, Any]]  # of its first seed
+    rows: list[ScoredPair]  # of its first seed
     correct: np.ndarray  # (seeds, pairs)
     predicted: np.ndarray  # (seeds, pairs), label names
     known_words: float | None
@@ -44,7 +60,7 @@ class Scores:
 
 @dataclass(eq=False)
 class Variant:
-    runs: list[RunFolder]
+    runs: list[Run]
     name: str = ""
     scores: dict[str, Scores] = field(default_factory=dict)
 
@@ -61,14 +77,24 @@ class Variant:
         return self.runs[0].settings.hypothesis_only
 
     @property
-    def published(self) -> Mapping[str, float]:
-        """The experiment's published scores, by split."""
-        experiment = EXPERIMENTS.get(self.experiment)
-        return experiment.published if experiment and not self.is_hypothesis_only else {}
+    def shortens(self) -> Experiment | None:
+        return EXPERIMENTS[self.experiment].shortens if self.experiment in EXPERIMENTS else None
+
+    @property
+    def paper_row(self) -> Experiment | None:
+        """The experiment whose published scores stand beside ours."""
+        experiment = self.shortens or EXPERIMENTS.get(self.experiment)
+        is_comparable = experiment and experiment.published and not self.is_hypothesis_only
+        return experiment if is_comparable else None
 
     @property
     def is_as_published(self) -> bool:
-        return bool(self.published) and not self.departures
+        return bool(self.paper_row) and not self.shortens and not self.departures
+
+    def main_set(self, among: Collection[str] | None = None) -> str | None:
+        """Its first test set, or else its first dev set."""
+        names = [name for name in self.scores if among is None or name in among]
+        return min(names, key=lambda name: self.scores[name].role != "test", default=None)
 
     @cached_property
     def results(self) -> list[Results]:
@@ -79,7 +105,7 @@ class Variant:
         """How it differs from the experiment as published, or from its base if it is a user's."""
         record, settings = self.record, self.runs[0].settings
         original = EXPERIMENTS.get(self.experiment) or EXPERIMENTS.get(record.base or "")
-        ours = _deciding(settings)
+        ours = self.runs[0].deciding_settings()
         theirs = _deciding(original.settings if original else type(settings)())
         found = {k: Departure(f"{k}={v}") for k, v in ours.items() if theirs.get(k) != v}
         for role, files in record.files.items():
@@ -99,33 +125,33 @@ class Variant:
         return {key: found for key, found in self.departures.items() if key not in ignored}
 
 
-def _reading_choices(record: RunRecord) -> dict[str, Any]:
+def _reading_choices(record: RunRecord) -> dict[str, object]:
     return record.model_dump(include={"columns", "label_map", "where"})
 
 
-def _deciding(settings: Settings) -> dict[str, Any]:
+def _deciding(settings: Settings) -> dict[str, object]:
     """The settings, other than the seed, that a score depends on."""
     values = settings.fixed() | {"steps": settings.steps, "eval_every": settings.eval_every}
     del values["seed"]
     return values | {"labels": ",".join(settings.labels)}
 
 
-def find_runs(paths: Sequence[Path]) -> list[RunFolder]:
+def find_runs(paths: Sequence[Path]) -> list[Run]:
     """Each path is a run, or a folder with runs below it."""
-    found: dict[Path, RunFolder] = {}
+    found: dict[Path, Run] = {}
     for path in paths:
         if not (records := sorted(path.rglob("run.json"))):
             is_packed = StoredModel.named(path).packed_weights_path.is_file()
             hint = "; it is a model without results, which `diin evaluate` can score" * is_packed
             raise UserError(f"there is no run in {path}{hint}")
         for record in records:
-            found.setdefault(record.resolve(), RunFolder(record.parent))
+            found.setdefault(record.resolve(), Run(record.parent))
     return list(found.values())
 
 
-def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
+def group_runs(runs: Sequence[Run]) -> tuple[list[Variant], list[str]]:
     """The variants, and notes on runs that are left out or were trained on scored pairs."""
-    groups: dict[str, list[RunFolder]] = {}
+    groups: dict[str, list[Run]] = {}
     notes = []
     for run in runs:
         record = run.record
@@ -135,7 +161,7 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
         data = {role: record.digests(role) for role in record.files}
         parent = record.init_from_digest or record.init_from
         start = _reading_choices(record), parent, record.teacher_digest or record.teacher
-        key = key_of(record.experiment, _deciding(run.settings), data, start)
+        key = key_of(record.experiment, run.deciding_settings(), data, start)
         group = groups.setdefault(key, [])
         if any(other.settings.seed == run.settings.seed for other in group):
             notes.append(f"{run.path} repeats another run's settings and seed, and is left out.")
@@ -148,7 +174,7 @@ def group_runs(runs: Sequence[RunFolder]) -> tuple[list[Variant], list[str]]:
     ]
     order = {name: index for index, name in enumerate(EXPERIMENTS)}
     variants.sort(key=lambda v: (order.get(v.experiment, len(order)), v.record.train_pairs))
-    for variant, name in zip(variants, run_names([v.runs for v in variants]), strict=True):
+    for variant, name in zip(variants, _run_names([v.runs for v in variants]), strict=True):
         variant.name = name
         notes += [
             f"{score.in_training:,} of the {score.pairs:,} pairs of {data_set} are also training"
@@ -199,36 +225,34 @@ def _scores_at(variant: Variant, position: int) -> Scores:
     )
 
 
-def base_of(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
-    """The closest run of the base experiment on the same data, else a plainer run of this one."""
-
-    def distance(other: Variant) -> int:
-        return len(variant.departures.items() ^ other.departures.items())
-
-    def training_data(other: Variant) -> tuple[Any, ...]:
-        return other.record.digests("train"), other.runs[0].settings.limit
-
-    alike = [v for v in variants if v is not variant and training_data(v) == training_data(variant)]
-    bases = [other for other in alike if other.experiment == variant.record.base]
-    plainer = [
-        other
-        for other in alike
-        if other.experiment == variant.experiment
-        and other.departures.items() < variant.departures.items()
+def _run_names(groups: Sequence[Sequence[Run]]) -> list[str]:
+    """A name for each group of seeds, from as few levels of their folders as tell them apart."""
+    shortest = names = [_name(runs, 1) for runs in groups]
+    for levels in range(2, max(len(runs[0].path.resolve().parts) for runs in groups)):
+        counts = Counter(names)
+        names = [
+            name if counts[name] == 1 else _name(runs, levels)
+            for name, runs in zip(names, groups, strict=True)
+        ]
+    # Those that are still alike lie in one folder, and differ only in the folders of their seeds.
+    counts = Counter(names)
+    return [
+        name if counts[name] == 1 else f"{short}/{', '.join(run.path.name for run in runs)}"
+        for name, short, runs in zip(names, shortest, groups, strict=True)
     ]
-    if variant.is_hypothesis_only:
-        return min(plainer, key=distance, default=None)
-    bases = [other for other in bases if not other.is_hypothesis_only]
-    return min(bases or plainer, key=distance, default=None)
 
 
-def hypothesis_only_twin(variant: Variant, variants: Sequence[Variant]) -> Variant | None:
-    """The variant that differs from this one only in that it never saw a premise."""
-    twins = (
-        other
-        for other in variants
-        if other.is_hypothesis_only
-        and other.experiment == variant.experiment
-        and other.departures_beside("hypothesis_only") == variant.departures
-    )
-    return next(twins, None)
+def _name(runs: Sequence[Run], levels: int) -> str:
+    folders = [run.path.resolve() for run in runs]
+    limit = ""
+    if all(_SEED_FOLDER.fullmatch(folder.name) for folder in folders):
+        limit = f" (limit={runs[0].settings.limit})" * ("limit" in folders[0].name)
+        folders = [folder.parent for folder in folders]
+    names = list(dict.fromkeys(_last(folder, levels) for folder in folders))
+    if len(names) == 1:
+        return names[0] + limit
+    return (os.path.commonprefix(names).rstrip("-_. /") or ", ".join(names)) + limit
+
+
+def _last(path: Path, levels: int) -> str:
+    return "/".join(path.parts[1:][-levels:])

@@ -5,16 +5,35 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from filelock import FileLock, Timeout
 
 from diin_data.files import remove_leftovers, replacing, writing_to
 from diin_tf.errors import UserError
+from diin_tf.inference.results import Prediction
 from diin_tf.runs.record import Results, RunRecord, reading
 from diin_tf.runs.stored_model import StoredModel
 
-_PREDICTION_KEYS = ("id", "genre", "premise", "hypothesis", "gold_label", "label", "probabilities")
+
+class ScoredPair(Prediction):
+    """A line of a file in `predictions/`."""
+
+    id: str
+    genre: str
+    premise: str
+    hypothesis: str
+    gold_label: str
+
+
+class Metrics(TypedDict, total=False):
+    """A line of `metrics.jsonl`: a step's losses and speed, or an evaluation."""
+
+    step: int
+    pairs_per_second: float
+    epoch: float
+    train_accuracy: float
+    dev_accuracy: Mapping[str, float]
 
 
 class RunFolder(StoredModel):
@@ -37,7 +56,7 @@ class RunFolder(StoredModel):
         """The files and folders that training writes."""
         return [path for name, path in vars(self).items() if name.endswith("_path")]
 
-    def metrics(self) -> list[dict[str, Any]]:
+    def metrics(self) -> list[Metrics]:
         with reading(self.metrics_path), self.metrics_path.open(encoding="utf-8") as lines:
             return [json.loads(line) for line in lines if line.endswith("\n")]
 
@@ -50,15 +69,17 @@ class RunFolder(StoredModel):
         path = self.earlier_results_path
         return self.results() or (Results.load(path) if path.is_file() else None)
 
-    def predictions(self, name: str, pairs: int) -> list[dict[str, Any]]:
+    def predictions(self, name: str, pairs: int) -> list[ScoredPair]:
         path = self._predictions_file(name)
         with reading(path), gzip.open(path, "rt", encoding="utf-8") as lines:
-            rows = [{key: row[key] for key in _PREDICTION_KEYS} for row in map(json.loads, lines)]
+            rows = list(map(json.loads, lines))
+            if lost := {key for row in rows for key in ScoredPair.__required_keys__ - row.keys()}:
+                raise KeyError(min(lost))
             if len(rows) != pairs:
                 raise ValueError(f"it has {len(rows):,} rows for {pairs:,} pairs")
         return rows
 
-    def write_predictions(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    def write_predictions(self, name: str, rows: Iterable[Mapping[str, object]]) -> None:
         with replacing(self._predictions_file(name)) as partial, gzip.open(partial, "wt") as file:
             file.writelines(json.dumps(row) + "\n" for row in rows)
 

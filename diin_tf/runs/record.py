@@ -1,7 +1,7 @@
 """The JSON files of a run folder and an export, checked as they are read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, mode
 
 from diin_data.files import replacing
 from diin_tf.errors import UserError
-from diin_tf.experiments import stored_settings
+from diin_tf.experiments import SETTINGS_CLASSES
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.migration import FORMAT_VERSION, migrated_record
 from diin_tf.runs.origins import official_split
@@ -80,7 +80,28 @@ class ModelRecord(_Stored):
         return record
 
     def checked_settings(self, path: Path) -> Settings:
-        return stored_settings(self.model, self.settings, path)
+        if self.model not in SETTINGS_CLASSES:
+            raise UserError(
+                f"{path} is of the model {self.model}, which is not registered. If it is your own,"
+                " import the file that defines it, with --import FILE or from Python; else upgrade"
+                " diin-tf"
+            )
+        return _stored_settings(SETTINGS_CLASSES[self.model], self.settings, path)
+
+    def known_settings(self, path: Path) -> Settings:
+        """Those that can be read without the user's own model and features."""
+        kind = SETTINGS_CLASSES.get(self.model, Settings)
+        known = {key: value for key, value in self.settings.items() if key in kind.model_fields}
+        return _stored_settings(kind, known | {"features": ()}, path)
+
+
+def _stored_settings(kind: type[Settings], values: Mapping[str, object], path: Path) -> Settings:
+    """A setting that is newer than the file takes its plain default."""
+    try:
+        return kind().changed(values)
+    except UserError as error:
+        cause = "cannot be opened" if "is not registered" in str(error) else "is damaged"
+        raise UserError(f"{path} {cause}: {error}") from None
 
 
 class DataFile(_Stored):

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from diin_data.progress import log, progress_bar
 from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.record import Results
 from diin_tf.training.board import Board
 from diin_tf.training.data import Data
 from diin_tf.training.stopping import Limits
@@ -42,7 +43,7 @@ class Silent:
         model: PairClassifier,
     ) -> None: ...
 
-    def log_embeddings(self, model: PairClassifier) -> None: ...
+    def log_results(self, results: Results, model: PairClassifier) -> None: ...
 
     def flush(self) -> int:
         """Writes all lines so far to the disk, and returns the size of `metrics.jsonl`."""
@@ -137,7 +138,9 @@ class Monitor(Silent):
                 self._board.add_mistakes(step, name, pairs, probabilities[name])
         self._drawn_at = time.monotonic()
 
-    def log_embeddings(self, model: PairClassifier) -> None:
+    def log_results(self, results: Results, model: PairClassifier) -> None:
+        tests = {name: results.scores[name].accuracy for name in self.data.test}
+        self._board.add_accuracies(results.best_step, tests)
         if model.word_table is not None and self.data.featuriser.vocabulary.words:
             words = self.data.featuriser.vocabulary.words
             self._board.add_embeddings(words, model.word_table.embeddings.numpy()[-len(words) :])

@@ -213,8 +213,9 @@ def _finish(training: Training, progress: Progress, described: Described) -> Res
     probabilities |= {name: training.score(name, pairs) for name, pairs in data.test.items()}
     if not cluster.is_chief:
         return None
-    training.monitor.log_embeddings(model)
-    return write_results(run, data, described["test"], progress, probabilities)
+    results = write_results(run, data, described["test"], progress, probabilities)
+    training.monitor.log_results(results, model)
+    return results
 
 
 def _recovery_hint(run: RunFolder) -> str:

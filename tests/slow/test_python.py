@@ -216,11 +216,12 @@ def test_a_model_of_ones_own_trains_resumes_exports_and_is_reported(toy, registr
         diin("predict", path, toy.dev_file, *own).lines() for path in (run, tmp_path / "export")
     )
     np.testing.assert_allclose(probabilities(served), probabilities(ours), atol=1e-5)
-    assert diin("report", run, "--out", tmp_path, *own).status == 0
+    assert finish(fork("report", run, "--out", tmp_path)).status == 0  # without --import
+    assert "width=5" in (tmp_path / "runs.csv").read_text()
     assert "toy_dev,mine,31" in (tmp_path / "scores.csv").read_text()
     assert f"--import {EXAMPLE}" in diin("study", "aligned-words", *own, "--print-commands").out
 
-    message = finish(fork("report", run, "--out", tmp_path)).refusal()
+    message = finish(fork("predict", run, toy.dev_file)).refusal()
     assert "AlignedWords" in message and "--import" in message
     for missing in ("absent.py", "absent"):
         assert missing in diin("list", "--import", missing).refusal()

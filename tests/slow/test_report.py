@@ -126,7 +126,7 @@ def test_the_majority_baseline_stands_beside_every_accuracy(report, dev):
     gold = [row["label"] for row in read_jsonl(dev)]
     expected = 100 * max(map(gold.count, LABELS)) / len(gold)
     assert float(score(report, "gru-double")["Majority"]) == pytest.approx(expected, abs=0.006)
-    for name in ("scores", "epochs", "sizes", "genres", "lengths", "phenomena"):
+    for name in ("scores", "epochs", "sizes", "genres", "phenomena"):
         assert all(row["Accuracy"] and row["Majority"] for row in table(report, name)), name
     (odd,) = {row["Majority"] for row in table(report, "genres") if "nonsense" in row["Group"]}
     assert odd == "33.33"

@@ -5,6 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 from benchmarks.samples import narrow
 from diin_data.reading.labels import NLI_LABELS
@@ -83,6 +85,12 @@ def test_a_score_says_how_many_pairs_were_trained_on(run):
     assert "2 of these pairs are also training pairs" in dev and "also" not in "".join(tests)
     scores = json.loads((run / "results.json").read_text())["scores"]
     assert [score.get("in_training") for score in scores.values()] == [2, None, None]
+
+
+def test_tensorboard_shows_the_test_scores(run):
+    events = EventAccumulator(str(run / "tensorboard")).Reload()
+    (event,) = events.Tensors("accuracy/甲")
+    assert (event.step, make_ndarray(event.tensor_proto)) == (1, pytest.approx(1 / 3))
 
 
 def test_a_report_keeps_each_sets_figure_and_names_repeated_pairs(run, tmp_path):
