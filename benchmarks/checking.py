@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from diin_data.text.sentences import split_sentences
 from sklearn.metrics import roc_auc_score
 from tabulate import tabulate
 
@@ -17,7 +18,6 @@ from benchmarks.measuring import use_shared_data
 from benchmarks.paths import wider_rows
 from diin_data.downloads import data_folder
 from diin_data.reading.pairs import Pair, in_blocks
-from diin_data.text.sentences import split_sentences
 from diin_tf.backends.opening import needs_tensorflow, open_predictor
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases

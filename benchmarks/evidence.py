@@ -10,13 +10,13 @@ import time
 
 import bm25s
 import numpy as np
+from diin_data.text.sentences import split_sentences
 from tabulate import tabulate
 
 import diin_tf
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import wider_rows
 from diin_data.reading.pairs import Sentence
-from diin_data.text.sentences import split_sentences
 from diin_data.text.words import rough_stem
 
 _WORDS_FOR_A_CLAIM = 200  # so that a long source is indexed once for many claims

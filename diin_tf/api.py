@@ -83,6 +83,7 @@ def train(
     """
     with needing_full_install("training"):
         from diin_tf.training.planning import plan_job
+        from diin_tf.training.threshold import fit_threshold
 
     show_progress()
     filters = {"train": where, "dev": dev_where, "test": test_where}
@@ -100,10 +101,14 @@ def train(
                 label_map=label_map or {},
                 where={role: conditions or {} for role, conditions in filters.items()},
             )
-            with needing_full_install("training"), borrowed_process(job.settings.onednn):
-                from diin_tf.training import start
+            is_chief = True
+            if not (job.answers and job.answers.only_threshold):
+                with needing_full_install("training"), borrowed_process(job.settings.onednn):
+                    from diin_tf.training import start
 
-                start.train(job, rendezvous)
+                    is_chief = start.train(job, rendezvous) is not None
+            if job.answers and is_chief:
+                log.info(fit_threshold(job, job.answers))
     except Interrupted as interruption:
         log.warning(str(interruption))
         if interruption.signal_number == signal.SIGINT:

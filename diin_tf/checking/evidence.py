@@ -132,7 +132,7 @@ class EvidenceIndex:
         covered, beside = np.zeros((len(weights), 1), np.float32), np.zeros(len(scores))
         least, misfits = _LEAST_RELEVANCE * scores[is_open].max(), 0
         while is_open.any() and misfits < _MOST_MISFITS and len(chosen) < most:
-            gains = weights @ (coverage - covered).clip(min=0)
+            gains = weights @ np.maximum(coverage - covered, 0)
             worth = (gains + _COVERED_WEIGHT * (scores / self._brevity - gains)) * self._brevity
             worth = np.where(is_open, worth + beside, -1)
             number = int(worth.argmax())
@@ -141,7 +141,7 @@ class EvidenceIndex:
                 break
             for needed in self._with_predecessors(number):
                 is_open[needed] = False
-                if needed in chosen or needed in above:
+                if needed in chosen or needed in above or self._repeats(needed, chosen):
                     continue
                 # Under its heading, "Price: $10" cannot pass for the price of something else.
                 context = dict.fromkeys(self._context[needed].tolist())
@@ -165,6 +165,11 @@ class EvidenceIndex:
     def _is_prose_beside(self, number: int, other: int) -> bool:
         a, b = self.passages[number], self.passages[other]
         return a.source == b.source and a.sentence.kind == b.sentence.kind == "text"
+
+    def _repeats(self, number: int, chosen: dict[int, None]) -> bool:
+        sentence = self.passages[number].sentence
+        others = (self.passages[other].sentence for other in chosen)
+        return any(s.text == sentence.text and s.context == sentence.context for s in others)
 
     def _overlaps(self, number: int, chosen: dict[int, None]) -> bool:
         """Windows overlap by half."""

@@ -1,11 +1,13 @@
 """What checking needs of a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from diin_data.reading.pairs import Pair
+from diin_data.featurisers import Featuriser
+from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.checking.relevance import WordStatistics
 from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.errors import UserError
@@ -55,3 +57,21 @@ def entailment_column(labels: Sequence[str], purpose: str) -> int:
             f" {','.join(labels)}"
         )
     return labels.index(ENTAILMENT)
+
+
+@dataclass(frozen=True)
+class UntrainedReader:
+    """Reads as a model with this featuriser will, before there is one."""
+
+    featuriser: Featuriser
+    reads_context: bool
+    premise_sentences: int | None = None
+
+    def count_tokens(self, plain: str) -> int:
+        return self.featuriser.count_tokens(Sentence(plain, is_plain=True))
+
+    def max_premise_tokens(self, plain_hypothesis: str) -> int:
+        return self.featuriser.max_premise_tokens(Sentence(plain_hypothesis, is_plain=True))
+
+    def word_statistics(self, words: Sequence[str]) -> WordStatistics:
+        return WordStatistics()

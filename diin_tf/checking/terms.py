@@ -1,10 +1,12 @@
 """The words and values of a plain text in any script, as the search for evidence compares them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
+from diin_data.text.caching import text_cache
 from diin_data.text.words import FUNCTION_WORDS, rough_stem
 from diin_tf.checking.values import dates_in_words, numbers_in
 
@@ -15,6 +17,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]"
 _WORD = regex.compile(
     rf"(?=({_UNSPACED}{{1,2}})).|(\p{{L}}+(?=n't)|n't|{_LETTER}+|\p{{N}}+)", regex.V1 | regex.I
 )
+_ASCII_WORD = re.compile(r"[a-z]+(?=n't)|n't|[a-z]+|\d+")
 
 
 class Term(NamedTuple):
@@ -33,8 +36,12 @@ def placed_terms(text: str) -> Iterator[Term]:
         done = end
 
 
-def terms(text: str) -> list[str]:
-    return [term.key for term in placed_terms(dates_in_words(text))]
+@text_cache(maxsize=256, longest=2000)  # claims share their context
+def terms(text: str) -> tuple[str, ...]:
+    text = dates_in_words(text)
+    if text.isascii() and next(numbers_in(text), None) is None:  # the same, five times as fast
+        return tuple(_ASCII_WORD.findall(text.lower()))
+    return tuple(term.key for term in placed_terms(text))
 
 
 def stem(term: str) -> str:

@@ -13,10 +13,10 @@ _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 
 _SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}  # only of money: 5m may be metres
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,9})?|\d{1,18}(?:\.\d{1,9})?"
 _NUMBER = re.compile(
-    rf"(?<=[$€£¥])(?P<money>{_DIGITS}) ?(?P<short>{'|'.join(_SHORT_SCALES)})\b"
+    rf"(?=[\dzotfsen])(?:(?<=[$€£¥])(?P<money>{_DIGITS}) ?(?P<short>{'|'.join(_SHORT_SCALES)})\b"
     rf"|\b(?:(?P<digits>{_DIGITS})(?:st|nd|rd|th)?(?!\d)"
     rf"|(?P<words>(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)})\b)"
-    rf"(?P<scales>(?: (?:{'|'.join(_SCALES)})\b)*)",
+    rf"(?P<scales>(?: (?:{'|'.join(_SCALES)})\b)*))",
     re.IGNORECASE | re.ASCII,
 )
 _ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?:\b|T(?=\d))")

@@ -178,6 +178,8 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub.add_argument("--json", action="store_true", help="print JSON")
     text = "write the wrongly classified pairs: .csv, .tsv, or else JSON lines"
     sub.add_argument("--errors", type=Path, metavar="FILE", help=text)
+    text = "for labelled answers (default: the model's)"
+    sub.add_argument("--threshold", type=float, metavar="P", help=text)
     _long_premise(sub)
     _reading(sub)
 

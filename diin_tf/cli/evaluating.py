@@ -2,13 +2,19 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from diin_data.files import replacing, writing_to
 from diin_data.progress import log, printable
+from diin_data.reading.answers import Answer
+from diin_data.reading.labels import TWO_WAY_LABELS
 from diin_data.reading.sources import Source
+from diin_tf.checking.evaluation import AnswerScores
+from diin_tf.checking.result import CheckResult
+from diin_tf.checking.scoring import in_words
+from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.cli.predicting import open_model
 from diin_tf.cli.reading_options import reading_choices
 from diin_tf.cli.tables import table
@@ -17,6 +23,13 @@ from diin_tf.runs.protection import check_output, check_writable
 
 _MISTAKE_COLUMNS = ("file", "id", "genre", "premise", "hypothesis", "gold_label", "label")
 _MOST_LABELS_IN_A_MATRIX = 12
+_MEASURES = {
+    "auc": "AUC",
+    "false_alarms": "false alarms (supported, but flagged)",
+    "misses": "misses (unsupported, but passed)",
+    "balanced_accuracy": "balanced accuracy",
+    "f1": "F1 of flagging",
+}
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -34,6 +47,13 @@ def evaluate(arguments: Namespace) -> None:
     def mistakes() -> Iterator[dict[str, Any]]:
         for name in arguments.files:
             file = predictor.read(name, choices, two_way=True)
+            if answers := predictor.answer_evaluation(file, arguments.threshold):
+                yield from (
+                    _as_mistake(name, *mistake, predictor.labels) for mistake in answers.mistakes()
+                )
+                scores = answers.summary()
+                print(json.dumps(scores) if arguments.json else _answer_tables(scores), flush=True)
+                continue
             evaluation = predictor.evaluation(file)
             yield from evaluation.mistakes()
             summary = evaluation.summary()
@@ -52,6 +72,56 @@ def evaluate(arguments: Namespace) -> None:
             outputs.write_csv(out, mistakes(), _MISTAKE_COLUMNS, predictor.labels, delimiter)
         else:
             outputs.write_jsonl(out, mistakes(), _MISTAKE_COLUMNS)
+
+
+def _as_mistake(
+    file: str, answer: Answer, result: CheckResult, labels: Sequence[str]
+) -> dict[str, Any]:
+    """In the columns of a pair's, with the probabilities of the least supported claim."""
+    each = [claim["probabilities"] for claim in result.claims]
+    said = dict.fromkeys(labels, 0.0) | {ENTAILMENT: result.score}
+    gold, wrong = TWO_WAY_LABELS if answer.is_supported else TWO_WAY_LABELS[::-1]
+    texts = {"premise": "\n\n".join(answer.sources.values()), "hypothesis": answer.text}
+    return {
+        **{"file": file, "id": answer.id, "genre": "", **texts, "gold_label": gold, "label": wrong},
+        "probabilities": min(each, key=lambda row: row[ENTAILMENT], default=said),
+        "cropped": False,
+        "mostly_unknown": False,
+    }
+
+
+def _answer_tables(summary: AnswerScores) -> str:
+    units = {"answers": summary["answers"], "claims": summary["claims"]}
+    found = {unit: scores for unit, scores in units.items() if scores}
+    rows = [
+        ["count", *(f"{s['count']:,} ({s['unsupported']:,} unsupported)" for s in found.values())],
+        *(
+            [title, *(in_words(s, name) for s in found.values())]
+            for name, title in _MEASURES.items()
+        ),
+    ]
+    parts = [
+        f"{printable(summary['file'])}, at the threshold {summary['threshold']:.3g}, with 95%"
+        " intervals by source",
+        table(rows, ["", *found]),
+    ]
+    for unit, scores in found.items():
+        points = [*scores["thresholds"].items(), *(("", point) for point in scores["curve"][1::2])]
+        cells = [
+            [f"{p['threshold']:.4g}", f"{p['false_alarms']:.0%}", f"{p['misses']:.0%}", aim]
+            for aim, p in sorted(points, key=lambda point: point[1]["threshold"])
+        ]
+        parts.append(
+            table(cells, [f"threshold for {unit}", "false alarms", "misses", "chosen for"])
+        )
+    counts = {
+        "rows have no label": summary["unlabelled"],
+        "rows have a problem, and score 0": summary["problems"],
+        "rows have no claims, and score 1": summary["no_claims"],
+        "marked sentences were skipped, and count as misses": summary["marked_but_skipped"],
+    }
+    notes = "\n".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return "\n\n".join(filter(None, [*parts, notes])) + "\n"
 
 
 def _readable(summary: Mapping[str, Any]) -> str:

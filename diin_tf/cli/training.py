@@ -20,6 +20,7 @@ from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training import data
 from diin_tf.training.job import Job
 from diin_tf.training.planning import plan_job
+from diin_tf.training.threshold import fit_threshold
 
 
 def job_options(arguments: Namespace) -> dict[str, Any]:
@@ -73,6 +74,9 @@ def train(arguments: Namespace) -> None:
 
 
 def train_job(job: Job, rendezvous: Rendezvous | None) -> None:
+    if job.answers and job.answers.only_threshold:
+        print(fit_threshold(job, job.answers))
+        return
     is_demo = job.settings.corpus == "synthetic" and "train" not in job.given
     if is_demo:
         log.info("This corpus is synthetic: its scores say nothing about real language.")
@@ -93,6 +97,8 @@ def train_job(job: Job, rendezvous: Rendezvous | None) -> None:
         if score.in_training:
             line += f"; {score.in_training:,} of these pairs are also training pairs"
         print(printable(line))
+    if job.answers:
+        print(fit_threshold(job, job.answers))
     if is_demo:
         _print_next_steps(job.run_dir)
 

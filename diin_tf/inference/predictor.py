@@ -13,11 +13,13 @@ from diin_data.documents import says_nothing
 from diin_data.featurisers import Arrays
 from diin_data.files import key_of
 from diin_data.progress import progress_bar, show_progress
+from diin_data.reading.answers import holds_answers, read_answers
 from diin_data.reading.formats.memory import MemorySource, as_source
 from diin_data.reading.labels import checked_labels
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.pairs import Pair, Sentence, in_blocks
 from diin_tf.checking.cases import Case, Sources
+from diin_tf.checking.evaluation import AnswerEvaluation
 from diin_tf.checking.judging import check_cases
 from diin_tf.checking.model import Judgement
 from diin_tf.checking.relevance import WordStatistics
@@ -95,20 +97,29 @@ class Predictor:
         return [result for block in blocks for result in block.results(self.labels)]
 
     def evaluate(
-        self, pairs: Pairs, *, long_premise: LongPremise | None = None, **reading: Any
+        self,
+        pairs: Pairs,
+        *,
+        long_premise: LongPremise | None = None,
+        threshold: float | None = None,
+        **reading: Any,
     ) -> dict[str, Any]:
-        """The scores on labelled pairs, as `diin evaluate --json` prints them.
+        """The scores on labelled pairs or answers, as `diin evaluate --json` prints them.
 
         Args:
             pairs: As for `predict`, with labels.
             long_premise: As for `predict`.
+            threshold: For labelled answers, as for `check`.
             **reading: `columns`, `labels`, `label_map` and `where`; see `Predictor`.
 
         Example:
             print(model.evaluate("test.jsonl")["accuracy"])
         """
         show_progress()
-        evaluation = self.evaluation(self.read(pairs, reading, two_way=True), long_premise)
+        file = self.read(pairs, reading, two_way=True)
+        if answers := self.answer_evaluation(file, threshold):
+            return dict(answers.run().summary())
+        evaluation = self.evaluation(file, long_premise)
         for _ in evaluation.mistakes():
             pass
         return evaluation.summary()
@@ -266,6 +277,15 @@ class Predictor:
 
     def word_statistics(self, words: Sequence[str]) -> WordStatistics:
         return self.backend.word_statistics(words)
+
+    def answer_evaluation(self, file: PairFile, threshold: float | None) -> AnswerEvaluation | None:
+        """None for a file of plain pairs."""
+        if holds_answers(file.source, file.reading):
+            answers = read_answers(file.source, file.reading, labelled=True)
+            return AnswerEvaluation(self, answers, str(file.source), threshold)
+        if threshold is not None:
+            raise UserError(f"a threshold is for labelled answers, and {file.source} holds pairs")
+        return None
 
     def evaluation(self, file: PairFile, long_premise: LongPremise | None = None) -> Evaluation:
         def score(pairs: Iterable[Pair]) -> Iterator[Scored]:

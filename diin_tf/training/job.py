@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from diin_data import downloads
 from diin_data.cache import Cache
+from diin_data.reading.answers import Answer
 from diin_data.reading.columns.selection import Splits
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source
@@ -30,6 +31,11 @@ Files = Mapping[str, list[Source]]  # by role
 Described = dict[str, list[DataFile]]
 
 
+class LabelledAnswers(NamedTuple):
+    held_out: list[Answer]  # the threshold is fitted on them
+    only_threshold: bool = False  # they are too few to tune on
+
+
 @dataclass(frozen=True)
 class Job:
     experiment: Experiment
@@ -44,6 +50,7 @@ class Job:
     columns: Mapping[str, str] = field(default_factory=dict)
     label_map: Mapping[str, str] = field(default_factory=dict)
     where: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)  # by role
+    answers: LabelledAnswers | None = None  # if the training files were labelled answers
 
     @cached_property
     def settings(self) -> Settings:
@@ -113,19 +120,21 @@ class Job:
     def pair_file(self, role: str, source: Source) -> PairFile:
         """The user's choices apply to the user's files alone."""
         reading = Reading(self.settings.labels)
+        if source.is_plain:
+            return PairFile(source, replace(reading, two_way=True))
         if role in self.given:
             wanted = "train" if role == "mix" else role
             flag = "where" if wanted == "train" else f"{role}-where"
             split = self._splits(role, source).role_for(wanted, flag)
-            reading = replace(self._reading(role), split=split)
+            reading = replace(self.reading(role), split=split)
         elif role != "mix" and "train" in self.given:  # those rows of a training file
             where = {**self.where.get("train", {}), **self.where.get(role, {})}
-            reading = replace(self._reading(role), split=role, where=where)
+            reading = replace(self.reading(role), split=role, where=where)
         is_taught = bool(self.teacher) and role in ("train", "mix")
         two_way = self.settings.two_way_rows
         return PairFile(source, replace(reading, keep_unlabelled=is_taught, two_way=two_way))
 
-    def _reading(self, role: str) -> Reading:
+    def reading(self, role: str) -> Reading:
         where = self.where.get(role, {})
         labels = self.settings.labels
         stated_order = labels if "labels" in self.changes else None
@@ -136,7 +145,7 @@ class Job:
         if self._reader_version < 2:
             return Splits(source)
         if (key := (role, source)) not in self._found_splits:
-            file = PairFile(source, self._reading(role))
+            file = PairFile(source, self.reading(role))
             file.is_quiet = True  # training gives its warnings
             self._found_splits[key] = file.splits()
         return self._found_splits[key]
@@ -237,7 +246,7 @@ class Job:
 
     def reading_choices(self) -> dict[str, Any]:
         """As the run's record keeps them."""
-        train, dev = self._reading("train"), self._reading("dev")
+        train, dev = self.reading("train"), self.reading("dev")
         where = {role: dict(r.where) for role, r in (("train", train), ("dev", dev)) if r.where}
         choices = {"columns": dict(train.columns), "label_map": dict(train.label_map)}
         return choices | {"where": where, "reader_version": self._reader_version}

@@ -15,6 +15,7 @@ from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.fields import ignored_if
 from diin_tf.inference.predictor import Predictor
 from diin_tf.training import fine_tuning
+from diin_tf.training.answers import with_claims
 from diin_tf.training.job import Job
 
 PathName = str | os.PathLike[str]
@@ -63,6 +64,9 @@ def plan_job(
         {role: conditions for role, conditions in where.items() if conditions},
     )
     job.check_files_exist()
+    job = with_claims(job)
+    if job.answers and job.answers.only_threshold:
+        return job
     if experiment is None:
         job = replace(job, experiment=fine_tuning.with_recipe(job))
     is_own_variant = experiment is not None and experiment.name not in EXPERIMENTS

@@ -1,10 +1,10 @@
 """What counts as a claim, and what the model is asked about it."""
 
 import pytest
+from diin_data.text.cleaning import clean
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diin_data.text.cleaning import clean
 from diin_tf.checking.claims import claims_of
 
 ANSWER = """Sure! Here is a summary of the report.

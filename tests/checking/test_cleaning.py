@@ -3,11 +3,10 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from diin_data.text.cleaning import clean, clean_pair, usual_capitals
 from diin_data.text.sentences import sentence_spans, split_sentences
+from hypothesis import given
+from hypothesis import strategies as st
 
 SENTENCE = "The café's cook isn't saying \"stop\" to José."
 DRESSINGS = {

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from diin_data.text.cleaning import clean_pair
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import diin_tf
-from diin_data.text.cleaning import clean_pair
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.training.job import Job

@@ -16,6 +16,7 @@ _TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[{}\[\]]|[^\s,
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\U\w{8}|\\x\w\w|\\.", re.S)
 _WORDS = {"true": "yes", "false": "no", "null": "", "none": "", "nan": ""}  # a null says nothing
 _LONGEST_VALUE = 12  # words; a longer one is read as a text of its own
+_LONGEST_PATH = 3  # keys
 _DEEPEST = 50
 
 
@@ -99,8 +100,8 @@ def _name(key: Placed | None) -> tuple[str, ...]:
 
 
 def _blocks(value: _Value, path: tuple[str, ...], level: int, is_item: bool) -> Iterator[Block]:
-    """An item's first field, often its name, stands above the others."""
-    path = (*path, *_name(value.key))
+    """An item's first field, often its name, stands above the others, and has the path for all."""
+    path = (*path, *_name(value.key))[-_LONGEST_PATH:]
     if value.text is None:
         for member in value.members:
             blocks = list(_blocks(member, path, level, member.key is None))
@@ -110,7 +111,7 @@ def _blocks(value: _Value, path: tuple[str, ...], level: int, is_item: bool) -> 
                 and len(blocks) == 1
                 and blocks[0].kind == "field"
             ):
-                is_item, level = False, level + 1
+                is_item, level, path = False, level + 1, ()
             yield from blocks
     elif value.text.text.strip():
         start, end = (value.key or value.text).start, value.text.end

@@ -167,6 +167,7 @@ class PairFile:
                 texts[side].strip(),
                 texts.get(f"{side}_parse", ""),
                 texts.get(f"{side}_binary_parse", ""),
+                self.source.is_plain,
             )
             for side in SENTENCES
         )

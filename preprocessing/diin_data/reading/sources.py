@@ -35,6 +35,7 @@ class Source:
     member: str | None = None  # a file in a zip archive, or a workbook's sheet
     _copy: list[IO[bytes]] = field(default_factory=list, init=False, repr=False, compare=False)
     is_in_memory: ClassVar[bool] = False
+    is_plain: ClassVar[bool] = False  # whether its pairs were made from documents, without markup
 
     @classmethod
     def named(cls, name: str | Path) -> "Source":

@@ -1,0 +1,130 @@
+"""How well scores part the supported from the unsupported, with intervals by source."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import TypedDict
+
+FALSE_ALARM_SHARES = (0.05, 0.1, 0.2)
+_RESAMPLES = 400
+_CURVE_POINTS = 19
+
+
+class Scored(NamedTuple):
+    """An answer or a claim. It is flagged if its score lies below the threshold."""
+
+    score: float
+    is_supported: bool
+    source: str
+
+
+class Rates(TypedDict):
+    threshold: float
+    false_alarms: float  # the share of the supported that are flagged
+    misses: float  # the share of the unsupported that pass
+    balanced_accuracy: float
+    f1: float  # of flagging the unsupported
+
+
+class Scores(Rates):
+    count: int
+    unsupported: int
+    auc: float
+    intervals: dict[str, list[float]]  # 95%, from drawing whole sources anew
+    thresholds: dict[str, Rates]  # by what each aims at
+    curve: list[Rates]
+
+
+def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
+    """None unless there are items of both classes."""
+    if len({item.is_supported for item in items}) < 2:
+        return None
+    sample = _Sample(items)
+    draws = [weights for weights in sample.resampled() if sample.has_both_classes(weights)]
+    measured = [
+        {"auc": sample.auc(w), **sample.rates(threshold, w)} for w in draws or [sample.ones]
+    ]
+    names = "auc", "false_alarms", "misses", "balanced_accuracy", "f1"
+    named = {"best balanced accuracy": best_threshold(items)}
+    named |= {
+        f"{share:.0%} false alarms": threshold_for(items, share) for share in FALSE_ALARM_SHARES
+    }
+    steps = np.quantile(sample.scores, np.linspace(0, 1, _CURVE_POINTS + 2)[1:-1])
+    return {
+        "count": len(items),
+        "unsupported": int(np.sum(~sample.is_supported)),
+        "auc": sample.auc(sample.ones),
+        **sample.rates(threshold, sample.ones),
+        "intervals": {
+            n: np.percentile([m[n] for m in measured], [2.5, 97.5]).tolist() for n in names
+        },
+        "thresholds": {
+            aim: sample.rates(t, sample.ones) for aim, t in named.items() if t is not None
+        },
+        "curve": [sample.rates(step, sample.ones) for step in np.unique(steps).tolist()],
+    }
+
+
+def best_threshold(items: Sequence[Scored]) -> float:
+    """For balanced accuracy. It lies midway between two scores, so that neither is a close call."""
+    sample = _Sample(items)
+    true, false = sample.by_score(sample.ones)
+    gains = np.cumsum(false / false.sum() - true / true.sum())[:-1]
+    if not len(gains):
+        return float(sample.distinct[0])
+    return float(sample.distinct[gains.argmax() :][:2].mean())
+
+
+def threshold_for(items: Sequence[Scored], false_alarms: float) -> float | None:
+    """It flags that share of new supported items, on average. None if there are too few to tell."""
+    true = sorted(item.score for item in items if item.is_supported)
+    rank = int(false_alarms * (len(true) + 1))
+    return true[rank - 1] if rank else None
+
+
+class _Sample:
+    def __init__(self, items: Sequence[Scored]) -> None:
+        self.scores, self.is_supported, sources = map(np.array, zip(*items, strict=True))
+        self.distinct, self._ranks = np.unique(self.scores, return_inverse=True)
+        self._sources = np.unique(sources, return_inverse=True)[1]
+        if not self._sources.any():  # all share one source, so only the items can be drawn anew
+            self._sources = np.arange(len(items))
+        self.ones = np.ones(len(items))
+
+    def resampled(self) -> list[np.ndarray]:
+        count, random = self._sources.max() + 1, np.random.default_rng(0)
+        times = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+        return [row[self._sources] for row in times.astype(np.float32)]
+
+    def has_both_classes(self, weights: np.ndarray) -> bool:
+        return bool(weights[self.is_supported].any() and weights[~self.is_supported].any())
+
+    def by_score(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of the supported and of the unsupported, for each distinct score."""
+        true = np.bincount(self._ranks, weights * self.is_supported)
+        return true, np.bincount(self._ranks, weights) - true
+
+    def auc(self, weights: np.ndarray) -> float:
+        true, false = self.by_score(weights)
+        return float(true @ (np.cumsum(false) - false / 2) / (true.sum() * false.sum()))
+
+    def rates(self, threshold: float, weights: np.ndarray) -> Rates:
+        cells = 2 * self.is_supported + (self.scores < threshold)
+        missed, caught, passed, alarms = np.bincount(cells, weights, 4).tolist()
+        false_alarms, misses = alarms / (alarms + passed), missed / (missed + caught)
+        return {
+            "threshold": threshold,
+            "false_alarms": false_alarms,
+            "misses": misses,
+            "balanced_accuracy": 1 - (false_alarms + misses) / 2,
+            "f1": 2 * caught / (2 * caught + alarms + missed),
+        }
+
+
+def in_words(scores: Scores, name: str) -> str:
+    """As in "12% (8 to 17)", with the interval."""
+    value, (low, high) = dict(scores)[name], scores["intervals"][name]
+    if name == "auc":
+        return f"{value:.2f} ({low:.2f} to {high:.2f})"
+    return f"{value:.0%} ({100 * low:.0f} to {100 * high:.0f})"
