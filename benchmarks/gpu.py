@@ -1,7 +1,8 @@
-"""`python -m benchmarks.gpu`: checks the main model families on this machine's GPUs. Needs no data.
+"""`python -m benchmarks.gpu`: checks the main models on this machine's GPUs. Needs no corpus.
 
 In float32 and in TF32, it trains each briefly on all GPUs, compares the GPU's logits with the
-CPU's, and loads the export in a process that sees no GPU.
+CPU's, and loads the export in a process that sees no GPU. Without --narrow, the contextual models
+download their encoders.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from diin_data.reading.pair_file import PairFile
 from diin_data.synthetic import synthetic_file
 from diin_tf.engine.process import start_tensorflow, using_tf32
 
-FAMILIES = ["diin", "diin-chars", "gru-single", "cafe", "esim"]
+FAMILIES = ["diin", "diin-chars", "gru-single", "cafe", "esim", "diin-contextual", "ready-large"]
 _PAIRS = 32
 
 
@@ -65,6 +66,7 @@ def check(name, precision, folder, arguments):
             settings = RunFolder(run).settings.changed({"tuned_for": tuned_for})
             batching = MicroBatching.choose(predictor.featuriser.inputs, settings, on_gpu=False)
             predictor.network.choose_kernels("GPU" in device, batching.xla)  # as in training
+            predictor.network.choose_embedder_kernels("GPU" in device, batching.xla)
             classify = tf.function(batch_logits(predictor.network, batching), autograph=False)
             logits.append(classify(batching.convert(predictor.featuriser(pairs))))
 

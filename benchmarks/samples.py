@@ -17,6 +17,8 @@ _NARROW = {
     "DecomposableAttention": "hidden_width=8",
     "ESIM": "hidden_width=4",
     "KIM": "hidden_width=4",
+    "HybridCNN": "hidden_width=8",
+    "DRBiLSTM": "hidden_width=4 dense_width=3",
     "InferSent": "hidden_width=4 dense_width=8",
     "StackedEncoders": "hidden_widths=3,3,4 dense_width=8",
     "ContextualDIIN": "grid_width=3 growth_rate=2",
@@ -27,7 +29,9 @@ _NARROW = {
 def narrow(name):
     """Words for `--set` that make an experiment small."""
     settings = find(name).settings
-    length = 40 if settings.tokenizer == "characters" else 12
+    length = (
+        40 if settings.tokenizer == "characters" else 28 if settings.model == "HybridCNN" else 12
+    )
     length = max(length, 2 ** getattr(settings, "dense_blocks", 0))  # each block halves it
     words = [*_NARROW[settings.model].split(), f"length={length}", "batch_size=16", "devices=CPU:0"]
     if settings.tokenizer == "pieces":

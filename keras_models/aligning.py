@@ -1,7 +1,6 @@
 """What the models share that align the two sentences by attention."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from keras import ops
 
@@ -9,7 +8,7 @@ from keras_models.classifier import SentenceArrays, lead
 from keras_models.layers import Noise
 from keras_models.layers.alignment import attention_weights
 from keras_models.pair_classifier import PairClassifier
-from keras_models.tensors import Tensor
+from keras_models.tensors import Derivative, Tensor
 
 
 class AligningClassifier(PairClassifier):
@@ -34,7 +33,7 @@ class AligningClassifier(PairClassifier):
     ) -> Tensor:
         return self.align_and_classify(premise, hypothesis, noise)[0]
 
-    def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
+    def explain(self, inputs: Mapping[str, Tensor], gradient: Derivative) -> dict[str, Tensor]:
         sentences = self.sentences(inputs)
         _, maps = self.align_and_classify(*sentences, None)
 

@@ -1,6 +1,6 @@
 """CAFE as its authors' code builds it, which differs in many ways from its paper."""
 
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
@@ -8,11 +8,9 @@ from keras import ops
 from keras_models.cafe import check_features, compressed_comparisons
 from keras_models.classifier import SentenceArrays
 from keras_models.layers import FactorizationMachine, Noise, SentenceLSTM, SoftAlignment
-from keras_models.layers.affine import Affine
-from keras_models.layers.lookup import Lookup, PartlyFrozenLookup
-from keras_models.pair_classifier import PairClassifier
-from keras_models.pooling import last_real, max_pool, mean_pool
-from keras_models.tensors import Tensor, register
+from keras_models.layers.basic import Affine, Lookup, PartlyFrozenLookup
+from keras_models.pair_classifier import CAFEOptions, PairClassifier
+from keras_models.tensors import Tensor, last_real, max_pool, mean_pool, register
 
 _SUMMARY_FACTORS = 4
 
@@ -50,7 +48,7 @@ class AuthorsCAFE(PairClassifier):
         factors: int = 10,
         train_words: bool = False,
         keep_rate: float = 0.8,
-        **kwargs: Any,
+        **kwargs: Unpack[CAFEOptions],
     ) -> None:
         super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
         check_features(self)

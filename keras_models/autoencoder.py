@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Unpack
 
 import keras
 import numpy as np
 from keras import ops
 
-from keras_models.layers.affine import Affine
-from keras_models.tensors import Shape, Tensor, register
+from keras_models.layers.basic import Affine
+from keras_models.tensors import LayerOptions, Shape, Tensor, register
 
 _BATCH_SIZE = 256
 _STEPS = 3000
@@ -25,7 +25,9 @@ class TrigramAutoencoder(keras.layers.Layer):
     padded row, keeps its number of rows. Only the encoder is kept; `learn` sets its weights.
     """
 
-    def __init__(self, length: int, hidden: int = 50, width: int = 20, **kwargs: Any) -> None:
+    def __init__(
+        self, length: int, hidden: int = 50, width: int = 20, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.length = length
         self.hidden = Affine(hidden, "tanh", dtype=self.dtype_policy)

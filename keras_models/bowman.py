@@ -1,6 +1,6 @@
 """The baselines that came with SNLI."""
 
-from typing import Any
+from typing import Unpack
 
 from keras import ops
 from keras.layers import Dense
@@ -8,9 +8,9 @@ from keras.layers import Dense
 from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier
 from keras_models.layers import Noise, SentenceLSTM
-from keras_models.layers.affine import Affine
-from keras_models.pooling import last_real, sum_pool
-from keras_models.tensors import Tensor, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import PairOptions
+from keras_models.tensors import Tensor, last_real, register, sum_pool
 
 
 @register
@@ -36,7 +36,7 @@ class BowmanEncoders(EncodingClassifier):
         hidden_width: int = 100,
         dense_layers: int = 3,
         dense_width: int = 200,
-        **kwargs: Any,
+        **kwargs: Unpack[PairOptions],
     ) -> None:
         super().__init__(**kwargs)
         if encoder not in ("sum", "lstm"):

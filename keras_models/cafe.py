@@ -1,17 +1,15 @@
 """Compare, compress and propagate: alignment-factorised encoders."""
 
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
 from keras_models.classifier import SentenceArrays
 from keras_models.layers import FactorizationMachine, Highway, Noise, SoftAlignment
-from keras_models.layers.affine import Affine
-from keras_models.layers.lookup import Lookup
-from keras_models.pair_classifier import PairClassifier
-from keras_models.pooling import max_pool, mean_pool
-from keras_models.tensors import Tensor, real_tokens, register
+from keras_models.layers.basic import Affine, Lookup
+from keras_models.pair_classifier import CAFEOptions, PairClassifier
+from keras_models.tensors import Tensor, max_pool, mean_pool, real_tokens, register
 
 
 @register
@@ -54,7 +52,7 @@ class CAFE(PairClassifier):
         bidirectional: bool = False,
         train_words: bool = False,
         keep_rate: float = 0.8,
-        **kwargs: Any,
+        **kwargs: Unpack[CAFEOptions],
     ) -> None:
         super().__init__(train_words=train_words, keep_rate=keep_rate, **kwargs)
         check_features(self)

@@ -4,14 +4,14 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import keras
 import numpy as np
 
 from keras_models.layers.decaying_dropout import DecayingDropout, Noise
 from keras_models.structure import sublayers
-from keras_models.tensors import Tensor
+from keras_models.tensors import Derivative, LayerOptions, Tensor
 
 SIDES = ("premise", "hypothesis")
 SentenceArrays = Mapping[str, Tensor]
@@ -44,7 +44,7 @@ class Classifier(keras.Model):
         keep_decay: float = 1.0,
         keep_decay_steps: int = 10_000,
         vocabulary_digest: str | None = None,
-        **kwargs: Any,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.length = length
@@ -80,7 +80,7 @@ class Classifier(keras.Model):
     def dropping(self, noise: Noise | None) -> Callable[[Tensor], Tensor]:
         return partial(self.drop, noise=noise)
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: object = None) -> None:
         """Creates the weights by classifying empty pairs. All sizes are known from the start."""
         if not self.built:
             empty = {
@@ -145,7 +145,7 @@ class Classifier(keras.Model):
         """Fits any frozen part to the training inputs, before training. Returns what to report."""
         return {}
 
-    def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
+    def explain(self, inputs: Mapping[str, Tensor], gradient: Derivative) -> dict[str, Tensor]:
         """Scores for each pair of tokens in one decision, where the model has any.
 
         `interaction` and any `alignment` are (batch, premise rows, hypothesis rows), and `premise`

@@ -1,17 +1,17 @@
 """Two heads on a pretrained encoder: DIIN's interaction grid, and the first token alone."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
 from keras_models.classifier import SentenceArrays, lead
-from keras_models.embedders.pieces import PieceEmbedder, rows_from
+from keras_models.embedders.pieces import PieceEmbedder
 from keras_models.layers import Noise
-from keras_models.layers.affine import Affine
-from keras_models.pair_classifier import PairClassifier
-from keras_models.tensors import Tensor, real_tokens, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import PairClassifier, PairOptions
+from keras_models.tensors import Derivative, Tensor, real_tokens, register, rows_from
 from keras_models.transformer.encoder import gelu
 
 
@@ -42,7 +42,7 @@ class ContextualDIIN(PairClassifier):
         grid_width: int = 48,
         layers_per_block: int = 2,
         growth_rate: int = 32,
-        **kwargs: Any,
+        **kwargs: Unpack[PairOptions],
     ) -> None:
         super().__init__(**kwargs)
         _pieces(self)
@@ -85,7 +85,7 @@ class ContextualDIIN(PairClassifier):
         pooled = [ops.max(x, axis=(1, 2)) for x in maps[1:]]  # no cell is below padding's zero
         return self.classifier(self.drop(self.hidden(ops.concatenate([first, *pooled], -1)), noise))
 
-    def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
+    def explain(self, inputs: Mapping[str, Tensor], gradient: Derivative) -> dict[str, Tensor]:
         """`interaction` is gradient × input of (the top logit − the mean logit), for each cell."""
         grid, is_real, first = self._interaction(*self.sentences(inputs), None)
         slopes = gradient(lambda grid: lead(self._read(grid, is_real, first, None)), grid)
@@ -102,7 +102,7 @@ class FirstToken(PairClassifier):
 
     batches_exactly = True
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, **kwargs: Unpack[PairOptions]) -> None:
         super().__init__(**kwargs)
         pieces = _pieces(self)
         if len(self.embedders) > 1:
@@ -118,7 +118,7 @@ class FirstToken(PairClassifier):
     ) -> Tensor:
         return self.classifier(self.drop(self.pooler(premise["vectors"][:, 0]), noise))
 
-    def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
+    def explain(self, inputs: Mapping[str, Tensor], gradient: Derivative) -> dict[str, Tensor]:
         """`interaction` is what (the top logit − the mean logit) would gain if the two pieces
         attended more to each other, in all layers and heads.
         """

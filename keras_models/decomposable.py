@@ -1,6 +1,6 @@
 """Attend, compare and aggregate: attention between words, with no recurrence."""
 
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
@@ -8,10 +8,10 @@ from keras import ops
 from keras_models.aligning import AligningClassifier, attend_both_ways, dot_products
 from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import Noise
-from keras_models.layers.affine import Affine
 from keras_models.layers.alignment import attention_weights
-from keras_models.pooling import sum_pool
-from keras_models.tensors import Tensor, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import FrozenWordOptions
+from keras_models.tensors import Tensor, register, sum_pool
 
 _DISTANCES = 12  # all distances above 10 share the last bias
 
@@ -39,7 +39,7 @@ class DecomposableAttention(AligningClassifier):
         hidden_width: int = 200,
         intra_attention: bool = False,
         train_words: bool = False,
-        **kwargs: Any,
+        **kwargs: Unpack[FrozenWordOptions],
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
 

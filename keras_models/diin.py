@@ -1,7 +1,7 @@
 """The Densely Interactive Inference Network."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Unpack
 
 import keras
 import numpy as np
@@ -10,8 +10,8 @@ from keras import ops
 from keras_models.autoencoder import TrigramAutoencoder
 from keras_models.classifier import SIDES, SentenceArrays, lead
 from keras_models.layers import DenseNet, FuseGate, Highway, Noise, SelfAttention
-from keras_models.pair_classifier import PairClassifier
-from keras_models.tensors import Tensor, register
+from keras_models.pair_classifier import DecayOptions, PairClassifier
+from keras_models.tensors import Derivative, Tensor, register
 
 
 @register
@@ -54,7 +54,7 @@ class DIIN(PairClassifier):
         scale_down_ratio: float = 0.3,
         transition_ratio: float = 0.5,
         keep_decay: float = 0.977,
-        **kwargs: Any,
+        **kwargs: Unpack[DecayOptions],
     ) -> None:
         super().__init__(keep_decay=keep_decay, **kwargs)
         dtype, rows = self.policy, self.length
@@ -137,7 +137,7 @@ class DIIN(PairClassifier):
         )
         return {"autoencoder_accuracy": self.autoencoder.learn(texts)}
 
-    def explain(self, inputs: Mapping[str, Tensor], gradient: Any) -> dict[str, Tensor]:
+    def explain(self, inputs: Mapping[str, Tensor], gradient: Derivative) -> dict[str, Tensor]:
         """`interaction` is gradient × input of (the top logit − the mean logit), for each cell."""
         if self.densenet is None:
             return {}

@@ -1,7 +1,6 @@
 """What the models share that encode each sentence alone, with the same weights."""
 
 import math
-from typing import Any
 
 import keras
 from keras import ops
@@ -43,7 +42,7 @@ def pytorch_dense(units: int, activation: str | None, dtype: str) -> keras.layer
 def pytorch_bilstm(units: int, dtype: str) -> SentenceLSTM:
     """It starts as PyTorch's does, uniform within ±1/√units."""
 
-    def uniform(shape: tuple[int, ...], dtype: Any = None) -> Tensor:
+    def uniform(shape: tuple[int, ...], dtype: str | None = None) -> Tensor:
         limit = 1 / math.sqrt(units)
         return keras.initializers.RandomUniform(-limit, limit)(shape, dtype)
 

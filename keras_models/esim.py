@@ -1,6 +1,7 @@
 """The enhanced sequential inference model."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Unpack
 
 import keras
 from keras import ops
@@ -8,9 +9,9 @@ from keras import ops
 from keras_models.aligning import AligningClassifier, attend_both_ways, dot_products
 from keras_models.classifier import SentenceArrays
 from keras_models.layers import Noise, SentenceLSTM
-from keras_models.layers.affine import Affine
-from keras_models.pooling import max_pool, mean_pool
-from keras_models.tensors import Shape, Tensor, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import PairOptions
+from keras_models.tensors import Shape, Tensor, max_pool, mean_pool, register
 
 
 @register
@@ -21,6 +22,7 @@ class ESIM(AligningClassifier):
 
     Args:
         hidden_width: The width of every layer, and of each direction of an LSTM.
+        dense_width: Another width for the layers that are no LSTMs.
 
     Example:
         model = ESIM(word_count=100, hidden_width=32)
@@ -29,16 +31,22 @@ class ESIM(AligningClassifier):
 
     batches_exactly = True
 
-    def __init__(self, *, hidden_width: int = 300, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *,
+        hidden_width: int = 300,
+        dense_width: int | None = None,
+        **kwargs: Unpack[PairOptions],
+    ) -> None:
         super().__init__(**kwargs)
-        dtype = self.policy
+        dtype, dense_width = self.policy, dense_width or hidden_width
         blocks = {"kernel_initializer": _four_blocks, "recurrent_initializer": _four_blocks}
         start = {**blocks, "unit_forget_bias": False}
         self.add_char_feature()
         self.encoder = SentenceLSTM(hidden_width, True, start, dtype=dtype)
-        self.projection = Affine(hidden_width, "relu", kernel_initializer=_block, dtype=dtype)
+        self.projection = Affine(dense_width, "relu", kernel_initializer=_block, dtype=dtype)
         self.composition = SentenceLSTM(hidden_width, True, start, dtype=dtype)
-        self.hidden = Affine(hidden_width, "tanh", kernel_initializer=_block, dtype=dtype)
+        self.hidden = Affine(dense_width, "tanh", kernel_initializer=_block, dtype=dtype)
         self.classifier = Affine(self.classes, kernel_initializer=_block, dtype=dtype)
         self.add_own_parts()
         self.build()
@@ -54,21 +62,35 @@ class ESIM(AligningClassifier):
         probe: Tensor = None,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         sentences = premise, hypothesis
-        encoded = [self.encoder(self.embed_tokens(s, noise), s["length"]) for s in sentences]
+        encoded = self.encode([self.embed_tokens(s, noise) for s in sentences], sentences)
         scores = self.scores(encoded[0], encoded[1], premise, hypothesis)
         weights = attend_both_ways(scores, premise, hypothesis, probe)
-        pooled = []
-        for side, sentence in enumerate(sentences):
-            own, aligned = encoded[side], ops.matmul(weights[side], encoded[1 - side])
-            compared = ops.concatenate([own, aligned, own - aligned, own * aligned], axis=-1)
-            pooled += self.compose(compared, weights[side], sentence, sentences[1 - side], noise)
+        compared = []
+        for side, own in enumerate(encoded):
+            aligned = ops.matmul(weights[side], encoded[1 - side])
+            compared.append(ops.concatenate([own, aligned, own - aligned, own * aligned], axis=-1))
+        pooled = self.compose_both(compared, weights, sentences, noise)
         x = self.hidden(self.drop(ops.concatenate(pooled, axis=-1), noise))
         return self.classifier(self.drop(x, noise)), {"alignment": ops.swapaxes(weights[1], 1, 2)}
+
+    def encode(self, vectors: list[Tensor], sentences: Sequence[SentenceArrays]) -> list[Tensor]:
+        return [self.encoder(x, s["length"]) for x, s in zip(vectors, sentences, strict=True)]
 
     def scores(
         self, p: Tensor, h: Tensor, premise: SentenceArrays, hypothesis: SentenceArrays
     ) -> Tensor:
         return dot_products(p, h)
+
+    def compose_both(
+        self,
+        compared: list[Tensor],
+        weights: Sequence[Tensor],
+        sentences: Sequence[SentenceArrays],
+        noise: Noise | None,
+    ) -> list[Tensor]:
+        """The premise's pooled features, and then the hypothesis's."""
+        sides = zip(compared, weights, sentences, sentences[::-1], strict=True)
+        return [pooled for side in sides for pooled in self.compose(*side, noise)]
 
     def compose(
         self,

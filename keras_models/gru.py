@@ -1,6 +1,6 @@
 """Mitura's sentence encoders."""
 
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
@@ -8,7 +8,7 @@ from keras.layers import Dense
 
 from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import FastGRU, FastTimeDistributed, Noise
-from keras_models.pair_classifier import PairClassifier
+from keras_models.pair_classifier import FrozenWordOptions, PairClassifier
 from keras_models.tensors import Shape, Tensor, register
 
 
@@ -41,7 +41,7 @@ class GRUEncoders(PairClassifier):
         dense_layers: int = 3,
         dense_width: int = 600,
         train_words: bool = False,
-        **kwargs: Any,
+        **kwargs: Unpack[FrozenWordOptions],
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
         if list(self.embedders) != ["words"]:
@@ -63,6 +63,7 @@ class GRUEncoders(PairClassifier):
         )
         for gru in keras.tree.flatten(self.grus):
             gru.build((None, None, hidden_width))
+        self.choose_kernels(on_gpu=False, xla=False)
         self.build()
 
     def classify(
@@ -75,12 +76,18 @@ class GRUEncoders(PairClassifier):
 
     def encode(self, sentence: SentenceArrays, side: int, noise: Noise | None) -> Tensor:
         """The top layer's output at the last real token: (batch, hidden_width)."""
-        assert self.word_table is not None
-        cells = self.grus[side]
-        # The GRU's input depends on the word alone, so it is computed once for each distinct word.
-        words, places = _distinct(ops.transpose(sentence["words"]))
-        projected = self.projections[side](self.word_table(words[None]))
-        products = ops.take(cells[0].input_products(projected[0]), places, axis=0)
+        table, cells = self.word_table, self.grus[side]
+        assert table is not None
+        words = ops.transpose(sentence["words"])
+
+        def input_products(ids: Tensor) -> Tensor:
+            return cells[0].input_products(self.projections[side](table(ids)))
+
+        if self._skips_repeated_words:  # the GRU's input depends on the word alone
+            distinct, places = ops.unique(words, sorted=False, return_inverse=True)
+            products = ops.take(input_products(distinct[None])[0], places, axis=0)
+        else:
+            products = input_products(words)
         states = cells[0].states_from(products)  # (time, batch, hidden_width)
         for layer in range(1, self.gru_layers):
             cell = cells[layer % len(cells)]
@@ -93,12 +100,9 @@ class GRUEncoders(PairClassifier):
     def sentence_vectors(self, sentence: SentenceArrays, side: int) -> Tensor:
         return self.encode(sentence, side, None)
 
-
-def _distinct(ids: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct ids, and the index of each of `ids` among them."""
-    # JAX needs static shapes, so there the result is padded to the number of ids.
-    size = ids.size if keras.backend.backend() == "jax" else None
-    return ops.unique(ids, sorted=False, return_inverse=True, size=size)
+    def choose_kernels(self, on_gpu: bool, xla: bool) -> None:
+        """cuDNN lacks this form of the GRU, so a GPU relies on XLA, which needs static shapes."""
+        self._skips_repeated_words = not (xla or keras.backend.backend() == "jax")
 
 
 def _gru(width: int, dtype: str) -> FastGRU:

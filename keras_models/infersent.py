@@ -1,12 +1,12 @@
 """A bidirectional LSTM with maximum pooling, as a general sentence encoder."""
 
-from typing import Any
+from typing import Unpack
 
 from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier, pytorch_bilstm, pytorch_dense
 from keras_models.layers import Noise
-from keras_models.pooling import max_pool
-from keras_models.tensors import Tensor, register
+from keras_models.pair_classifier import FrozenWordOptions
+from keras_models.tensors import Tensor, max_pool, register
 
 
 @register
@@ -33,7 +33,7 @@ class InferSent(EncodingClassifier):
         dense_width: int = 512,
         dense_activation: str = "linear",
         train_words: bool = False,
-        **kwargs: Any,
+        **kwargs: Unpack[FrozenWordOptions],
     ) -> None:
         super().__init__(train_words=train_words, **kwargs)
         dtype = self.policy

@@ -1,16 +1,16 @@
 """The knowledge-based inference model: ESIM with WordNet's relations between words."""
 
-from typing import Any
+from typing import Unpack
 
 from keras import ops
 
 from keras_models.classifier import SentenceArrays
 from keras_models.esim import ESIM
 from keras_models.layers import Noise
-from keras_models.layers.affine import Affine
 from keras_models.layers.alignment import attention_weights
-from keras_models.pooling import max_pool, mean_pool
-from keras_models.tensors import Tensor, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import PairOptions
+from keras_models.tensors import Tensor, max_pool, mean_pool, register
 
 
 @register
@@ -35,7 +35,11 @@ class KIM(ESIM):
     batches_exactly = False
 
     def __init__(
-        self, *, relation_attention: float = 0.0, relation_pooling: bool = False, **kwargs: Any
+        self,
+        *,
+        relation_attention: float = 0.0,
+        relation_pooling: bool = False,
+        **kwargs: Unpack[PairOptions],
     ) -> None:
         self.relation_attention, self.relation_pooling = relation_attention, relation_pooling
         super().__init__(**kwargs)

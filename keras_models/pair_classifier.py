@@ -1,18 +1,55 @@
 """`PairClassifier`, the base of every model, which gives it one vector for each token."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import keras
+import numpy as np
 from keras import ops
 
 from keras_models.classifier import Classifier, SentenceArrays
 from keras_models.embedders import EMBEDDERS, TokenEmbedder
+from keras_models.layers.basic import Lookup
 from keras_models.layers.decaying_dropout import Noise
-from keras_models.layers.lookup import Lookup
-from keras_models.pooling import mean_pool
 from keras_models.structure import weights_by_path
-from keras_models.tensors import Tensor
+from keras_models.tensors import Fuse, LayerOptions, Tensor, mean_pool
+
+
+class FeatureOptions(LayerOptions, total=False):
+    """The keywords that every model passes on to `PairClassifier`."""
+
+    length: int
+    classes: int
+    keep_decay_steps: int
+    vocabulary_digest: str | None
+    features: Mapping[str, Mapping[str, object]] | None
+    word_count: int
+    word_width: int
+    freeze_given_words: bool
+    char_count: int
+    chars_per_word: int
+    embed_chars: bool
+    tag_count: int
+    exact_match: bool
+    alphabet_size: int
+
+
+# A model with its own default for one of the other keywords takes the type that lacks it.
+class CAFEOptions(FeatureOptions, total=False):
+    keep_decay: float
+
+
+class FrozenWordOptions(CAFEOptions, total=False):
+    keep_rate: float
+
+
+class DecayOptions(FeatureOptions, total=False):
+    keep_rate: float
+    train_words: bool
+
+
+class PairOptions(FrozenWordOptions, total=False):
+    train_words: bool
 
 
 class PairClassifier(Classifier):
@@ -80,7 +117,7 @@ class PairClassifier(Classifier):
             embedder.attach(self)
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+    def from_config(cls, config: dict[str, Any], custom_objects: object = None) -> Self:
         """A stored model has a character convolution only if it says so, or makes one itself."""
         arguments: dict[str, Any] = {"embed_chars": False} | config
         return cls(**arguments)
@@ -88,7 +125,7 @@ class PairClassifier(Classifier):
     def get_config(self) -> dict[str, Any]:
         return {"embed_chars": True} | super().get_config()
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: object = None) -> None:
         for embedder in () if self.built else self.embedders.values():
             embedder.complete(self)
         super().build(input_shape)
@@ -98,15 +135,13 @@ class PairClassifier(Classifier):
         if "chars" in self.embedders:
             self.embedders["chars"].add_layers(self, width, filters, kernel_size)
 
-    def start_from(self, arrays: Mapping[str, Any]) -> None:
+    def start_from(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Assigns each of a checkpoint's arrays that has the path and the shape of a weight."""
         for path, weight in weights_by_path(self).items() if arrays else ():
             if path in arrays and arrays[path].shape == weight.shape:
                 weight.assign(arrays[path])
 
-    def choose_embedder_kernels(
-        self, on_gpu: bool, xla: bool, fuse: Callable[..., Any] | None = None
-    ) -> None:
+    def choose_embedder_kernels(self, on_gpu: bool, xla: bool, fuse: Fuse | None = None) -> None:
         """As `choose_kernels`. `fuse` is a decorator that compiles an elementwise function."""
         for embedder in self.embedders.values():
             embedder.choose_kernels(on_gpu, xla, fuse)

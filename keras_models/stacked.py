@@ -1,15 +1,15 @@
 """Shortcut-stacked and residual sentence encoders."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 from keras import ops
 
 from keras_models.classifier import SentenceArrays
 from keras_models.encoders import EncodingClassifier, pytorch_bilstm, pytorch_dense
 from keras_models.layers import Noise
-from keras_models.pooling import max_pool
-from keras_models.tensors import Tensor, register
+from keras_models.pair_classifier import PairOptions
+from keras_models.tensors import Tensor, max_pool, register
 
 
 @register
@@ -36,7 +36,7 @@ class StackedEncoders(EncodingClassifier):
         connection: str = "shortcut",
         dense_layers: int = 2,
         dense_width: int = 1600,
-        **kwargs: Any,
+        **kwargs: Unpack[PairOptions],
     ) -> None:
         super().__init__(**kwargs)
         if connection not in ("shortcut", "residual"):

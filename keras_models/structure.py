@@ -4,14 +4,13 @@ Keras's own paths hold counters (`dense_12`), which depend on what the process b
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import keras
 
 
-def _contents(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+def _contents(value: object, path: str) -> Iterator[tuple[str, keras.Layer | keras.Variable]]:
     """Each layer and variable at or below `value`, with a layer after all that it holds."""
-    children: Mapping[Any, Any] = {}
+    children: Mapping[str, object] | Mapping[int, object] = {}
     if isinstance(value, keras.Layer):
         children = {name: x for name, x in sorted(vars(value).items()) if name[0] != "_"}
         if isinstance(value, keras.Sequential):

@@ -1,6 +1,6 @@
 """Two LSTMs, with attention over the premise at each word of the hypothesis."""
 
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
@@ -8,10 +8,10 @@ from keras import ops
 from keras_models.aligning import AligningClassifier
 from keras_models.classifier import SIDES, SentenceArrays
 from keras_models.layers import Noise, SentenceLSTM
-from keras_models.layers.affine import Affine
 from keras_models.layers.alignment import attention_weights
-from keras_models.pooling import last_real
-from keras_models.tensors import Tensor, project, register
+from keras_models.layers.basic import Affine
+from keras_models.pair_classifier import PairOptions
+from keras_models.tensors import Tensor, last_real, project, register
 
 
 @register
@@ -32,7 +32,7 @@ class WordByWordAttention(AligningClassifier):
         logits = model(batch)  # `PairClassifier` shows the batch
     """
 
-    def __init__(self, *, hidden_width: int = 100, **kwargs: Any) -> None:
+    def __init__(self, *, hidden_width: int = 100, **kwargs: Unpack[PairOptions]) -> None:
         super().__init__(**kwargs)
         dtype, square = self.policy, (hidden_width, hidden_width)
         self.add_char_feature()
@@ -62,13 +62,15 @@ class WordByWordAttention(AligningClassifier):
         features = ops.tanh(project(r, w_p) + project(h, w_x))
         return self.classifier(self.drop(features, noise)), {"alignment": weights}
 
-    def _attend(self, y: Tensor, lengths: Tensor, h: Tensor, probe: Tensor) -> Any:
+    def _attend(
+        self, y: Tensor, lengths: Tensor, h: Tensor, probe: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """r (batch, hypothesis rows, width), and α (batch, premise rows, hypothesis rows)."""
         kernels = self.w, self.w_y, self.w_h, self.w_r, self.w_t
         w, w_y, w_h, w_r, w_t = (ops.cast(kernel, y.dtype) for kernel in kernels)
         keys, queries = project(y, w_y), ops.swapaxes(project(h, w_h), 0, 1)
 
-        def step(last: tuple[Tensor, Tensor], time: Tensor) -> Any:
+        def step(last: tuple[Tensor, Tensor], time: Tensor) -> tuple[tuple[Tensor, Tensor], ...]:
             r = last[0]
             query = ops.take(queries, time, axis=0) + ops.matmul(r, w_r)
             scores = project(ops.tanh(keys + query[:, None]), w)

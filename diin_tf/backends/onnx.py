@@ -22,7 +22,7 @@ def open_backend(
     if not stored.onnx_path.is_file():
         raise UserError(f"{stored.onnx_path} is missing")
     try:
-        session = open_session(stored.onnx_path)
+        session = open_session(stored.onnx_path, may_use_gpu=not stored.record.int8)
     except RUNTIME_ERRORS as error:
         raise UserError(f"{stored.onnx_path} is damaged: {error}") from error
     return OnnxBackend(session, stored, featuriser)

@@ -102,7 +102,7 @@ class PackedBackend(Backend):
         stored, record = self._stored, self._stored.record
         try:
             if not record.int8:
-                return open_session(self._graph, self._weights())
+                return open_session(self._graph, self._weights(), may_use_gpu=True)
             with reading(stored.packed_weights_path):
                 digest = key_of(*map(file_digest, (stored.graph_path, stored.packed_weights_path)))
             key = key_of(digest, record.model_dump(), _CACHE_VERSION)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import tensorflow as tf
@@ -18,6 +18,7 @@ Batch = dict[str, tf.Tensor]
 
 _GPU_SIZE_FACTOR = 10
 _GPU_SHAPES_PER_AXIS = 4
+_GPU_PREDICTED_ROWS = 16_384  # of each side, in a fully padded micro-batch
 
 # Stretching a folded grid is a lookup, whose gradient is meant to be made dense.
 warnings.filterwarnings("ignore", "Converting sparse IndexedSlices")
@@ -52,6 +53,15 @@ class MicroBatching:
         size, round_to = settings.group_size or size, settings.round_to or round_to
         fuse = settings.onednn and not (on_gpu or xla)
         return cls(inputs, size, settings.fold, round_to, xla, parallel, fuse)
+
+    @classmethod
+    def for_prediction(
+        cls, inputs: Mapping[str, ArraySpec], settings: Settings, on_gpu: bool
+    ) -> "MicroBatching":
+        """Prediction keeps nothing for a gradient, so a GPU takes more pairs than in training."""
+        batching = cls.choose(inputs, settings.for_inference(), on_gpu)
+        size = math.ceil(_GPU_PREDICTED_ROWS / settings.length)
+        return replace(batching, size=size) if on_gpu else batching
 
     @property
     def window(self) -> int:

@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import logging
-import math
 import os
 import platform
 import shutil
@@ -13,7 +12,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import distributions
-from pathlib import Path
+
+import joblib
 
 from diin_data.progress import log
 
@@ -29,17 +29,8 @@ _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 
 def cores() -> int:
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(count or 1, _container_cores() or count or 1)
-
-
-@cache
-def _container_cores() -> int | None:
-    """As from `docker run --cpus`, which leaves all of the host's cores visible."""
-    with suppress(OSError, ValueError):  # without a limit, the quota is "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
-        return math.ceil(quota / period)
-    return None
+    """Those that the process may use, within its affinity and its container's quota."""
+    return joblib.cpu_count()
 
 
 def parallel_micro_batches() -> int:
@@ -136,7 +127,8 @@ def warn_of_unused_gpu() -> None:
         if subprocess.check_output(["nvidia-smi", "-L"], timeout=10).startswith(b"GPU "):
             log.warning(
                 "this machine has an NVIDIA GPU, but TensorFlow cannot use it, so the CPU is used."
-                ' Install the CUDA libraries with: pip install "tensorflow[and-cuda]".'
+                " Install the CUDA libraries with:"
+                ' pip install "tensorflow[and-cuda]" "nvidia-cudnn-cu12<9.11".'
                 " TF_CPP_MIN_LOG_LEVEL=0 shows TensorFlow's own reason"
             )
 

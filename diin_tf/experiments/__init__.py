@@ -14,8 +14,10 @@ from diin_tf.experiments import (
     contextual,
     decomposable,
     diin,
+    dr_bilstm,
     esim,
     gru,
+    hcnn,
     infersent,
     kim,
     ready,
@@ -25,7 +27,17 @@ from diin_tf.experiments import (
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.settings import Settings
 
-_CLASSIC_FAMILIES = (bowman, word_attention, decomposable, esim, infersent, stacked, kim)
+_CLASSIC_FAMILIES = (
+    bowman,
+    word_attention,
+    decomposable,
+    esim,
+    infersent,
+    stacked,
+    kim,
+    hcnn,
+    dr_bilstm,
+)
 _CLASSIC = [experiment for family in _CLASSIC_FAMILIES for experiment in family.EXPERIMENTS]
 _FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES, ready, contextual)
 

@@ -50,6 +50,7 @@ single = Experiment(
         "eval_every": None,
         "log_every": 100,
         "cpu_group_size": 32,
+        "xla_on_gpu": True,
     },
     {"train": 77.37, "test": 77.12},
 )

@@ -1,7 +1,6 @@
 """One class for each input feature. A token's vector joins them in this order."""
 
-from keras_models.embedders.base import TokenEmbedder
-from keras_models.embedders.fixed import LetterEmbedder, MatchEmbedder, TagEmbedder
+from keras_models.embedders.base import LetterEmbedder, MatchEmbedder, TagEmbedder, TokenEmbedder
 from keras_models.embedders.pieces import PieceEmbedder
 from keras_models.embedders.words import CharacterEmbedder, WordEmbedder
 

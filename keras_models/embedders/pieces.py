@@ -1,15 +1,14 @@
 """Contextual vectors: a pretrained encoder reads the pair as one text."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 import keras
 from keras import ops
 
 from keras_models.classifier import SIDES, SentenceArrays
-from keras_models.embedders.base import Drop, TokenEmbedder
-from keras_models.pooling import without_padding
-from keras_models.tensors import Tensor
+from keras_models.embedders.base import Drop, EmbedderOptions, TokenEmbedder
+from keras_models.tensors import Fuse, Tensor, rows_from, take_rows, without_padding
 from keras_models.transformer import TransformerEncoder
 
 _FEW_SHAPES = 4  # kernels are compiled for each length, so lengths are multiples of this
@@ -29,7 +28,11 @@ class PieceEmbedder(TokenEmbedder):
     """
 
     def __init__(
-        self, *, encoder: Mapping[str, Any], checkpoint_digest: str = "", **kwargs: Any
+        self,
+        *,
+        encoder: Mapping[str, Any],
+        checkpoint_digest: str = "",
+        **kwargs: Unpack[EmbedderOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.encoder = TransformerEncoder(**encoder, dtype=self.dtype_policy)
@@ -42,7 +45,7 @@ class PieceEmbedder(TokenEmbedder):
     def pretrained_weights(self) -> list[keras.Variable]:
         return self.encoder.weights
 
-    def choose_kernels(self, on_gpu: bool, xla: bool, fuse: Callable[..., Any] | None) -> None:
+    def choose_kernels(self, on_gpu: bool, xla: bool, fuse: Fuse | None) -> None:
         self.encoder.fuse = fuse or (lambda function: function)
         self._round_to = None if xla else _FEW_SHAPES if fuse or on_gpu else 1
 
@@ -75,7 +78,7 @@ class PieceEmbedder(TokenEmbedder):
         mask = ops.cast(positions < ops.maximum(start + count, 1), "int32")
         segments = ops.cast(positions >= start, "int32") * mask
         both = ops.concatenate([premise, hypothesis], axis=1)
-        return _take_rows(both, positions + segments * (rows - start)) * mask, segments, mask
+        return take_rows(both, positions + segments * (rows - start)) * mask, segments, mask
 
 
 def sides_of(ids: Tensor, segments: Tensor, mask: Tensor) -> dict[str, Tensor]:
@@ -89,14 +92,3 @@ def sides_of(ids: Tensor, segments: Tensor, mask: Tensor) -> dict[str, Tensor]:
         "premise_pieces": rows_from(ids, ops.zeros_like(start), ops.max(start) + 1),
         "hypothesis_pieces": rows_from(ids, start, ops.max(count) + 1),
     }
-
-
-def rows_from(x: Tensor, start: Tensor, count: Any) -> Tensor:
-    """`count` rows of each text, from its `start` on. Beyond the text's end, its last row."""
-    positions = ops.cast(start, "int32")[:, None] + ops.arange(count, dtype="int32")[None]
-    return _take_rows(x, ops.minimum(positions, ops.shape(x)[1] - 1))
-
-
-def _take_rows(x: Tensor, positions: Tensor) -> Tensor:
-    offsets = ops.arange(ops.shape(x)[0], dtype="int32")[:, None] * ops.shape(x)[1]
-    return ops.take(ops.reshape(x, (-1, *x.shape[2:])), positions + offsets, axis=0)

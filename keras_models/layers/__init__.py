@@ -6,8 +6,7 @@ from keras_models.layers.decaying_dropout import DecayingDropout, Noise
 from keras_models.layers.densenet import DenseNet
 from keras_models.layers.factorization import FactorizationMachine
 from keras_models.layers.fast_gru import FastGRU, FastTimeDistributed
-from keras_models.layers.fuse_gate import FuseGate
-from keras_models.layers.highway import Highway
+from keras_models.layers.gates import FuseGate, Highway
 from keras_models.layers.self_attention import SelfAttention
 from keras_models.layers.sentence_lstm import SentenceLSTM
 

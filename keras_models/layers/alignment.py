@@ -1,10 +1,10 @@
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.layers.affine import Affine
-from keras_models.tensors import MASK_VALUE, Shape, Tensor, real_tokens, register
+from keras_models.layers.basic import Affine
+from keras_models.tensors import MASK_VALUE, LayerOptions, Shape, Tensor, real_tokens, register
 
 
 @register
@@ -23,7 +23,7 @@ class SoftAlignment(keras.layers.Layer):
         b_for_a, a_for_b = SoftAlignment()(a, np.array([7, 4]), b, np.array([5, 2]))
     """
 
-    def __init__(self, use_bias: bool = True, **kwargs: Any) -> None:
+    def __init__(self, use_bias: bool = True, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.use_bias = use_bias
 

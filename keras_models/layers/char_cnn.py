@@ -1,9 +1,9 @@
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import Shape, Tensor, project, register
+from keras_models.tensors import LayerOptions, Shape, Tensor, project, register
 
 
 @register
@@ -20,7 +20,9 @@ class CharCNN(keras.layers.Layer):
         words = CharCNN(filters=10)(np.ones((2, 7, 16, 8), "float32"))  # (2, 7, 10)
     """
 
-    def __init__(self, filters: int = 100, kernel_size: int = 5, **kwargs: Any) -> None:
+    def __init__(
+        self, filters: int = 100, kernel_size: int = 5, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.filters = filters
         self.kernel_size = kernel_size

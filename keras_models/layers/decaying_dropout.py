@@ -1,10 +1,10 @@
 from copy import copy
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import Tensor, register
+from keras_models.tensors import LayerOptions, Tensor, register
 
 
 class Noise:
@@ -62,7 +62,7 @@ class DecayingDropout(keras.layers.Layer):
         decay_rate: float = 0.977,
         decay_steps: int = 10_000,
         seed: int | None = None,
-        **kwargs: Any,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.keep_rate = keep_rate

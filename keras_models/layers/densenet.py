@@ -1,29 +1,23 @@
 """DIIN's DenseNet on a folded grid. `docs/speed.md` explains the fold.
 
-These alternatives are no faster for `diin` on an EPYC (Zen 3), where below 4% is noise:
+Most of DIIN's time goes here, and most of a grid is padding. Cells far from any real token are all
+equal, so each layer computes only the distinct ones. A 3×3 convolution makes one more row and
+column distinct, which is why the grid is stretched before each.
 
-- Micro-batches of 3 to 7 pairs. What smaller ones save in padding, they lose in efficiency.
-- Convolutions as a lookup of patches and a matrix product, which is a quarter slower.
-- Winograd for the convolutions that read 20 channels (prediction is 10% slower), or with 3×3 tiles
-  (a wide convolution is 20% slower). As it is, it saves a quarter to a third of a wide one.
-- Transforming Winograd's kernels once for all micro-batches, which gains at most 4%.
-- Joining groups of channels, columns of the grid, or the encoder's kernels.
-- Explicit padding, channels padded to 24, or huge pages.
-- bfloat16 or int8 without instructions for them. A Zen 4 has them, and trains at 18 pairs a second
-  in bfloat16 against 17.
+Winograd's method serves only the wide convolutions. Its transforms have a cost for each channel,
+which the few multiplications of a narrow convolution do not repay.
 """
 
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import keras
 from keras import ops
 
 from keras_models.layers import winograd
 from keras_models.layers.folding import Fold
-from keras_models.layers.gather import gather, gather_with_sorted_gradient
-from keras_models.layers.tiling import Tiling
-from keras_models.tensors import Shape, Tensor, as_rows, project, register
+from keras_models.layers.tiling import Tiling, gather, gather_with_sorted_gradient
+from keras_models.tensors import LayerOptions, Shape, Tensor, as_rows, project, register
 
 
 class _Grid(NamedTuple):
@@ -39,7 +33,9 @@ class DenseBlock(keras.layers.Layer):
     convolved once, when it appears, with its slices of all later kernels side by side.
     """
 
-    def __init__(self, depth: int, growth: int, transition_ratio: float, **kwargs: Any) -> None:
+    def __init__(
+        self, depth: int, growth: int, transition_ratio: float, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.depth = depth
         self.growth = growth
@@ -166,7 +162,7 @@ class DenseNet(keras.layers.Layer):
         growth_rate: int = 20,
         scale_down_ratio: float = 0.3,
         transition_ratio: float = 0.5,
-        **kwargs: Any,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         if full_size is not None and full_size < 2**blocks:

@@ -1,9 +1,9 @@
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import Shape, Tensor, project, register
+from keras_models.tensors import LayerOptions, Shape, Tensor, project, register
 
 
 @register
@@ -21,7 +21,10 @@ class FactorizationMachine(keras.layers.Layer):
     """
 
     def __init__(
-        self, factors: int = 10, kernel_initializer: str = "glorot_uniform", **kwargs: Any
+        self,
+        factors: int = 10,
+        kernel_initializer: str = "glorot_uniform",
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.factors = factors

@@ -3,11 +3,11 @@
 As for the GRU, the gradient is written out so that the recurrent kernel's is one large product.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from keras import ops
 
-from keras_models.tensors import Tensor, as_rows
+from keras_models.tensors import Tensor, WithGradient, as_rows
 
 
 class _Forward(NamedTuple):
@@ -38,7 +38,7 @@ def lstm_states(
         return ops.concatenate(parts)
 
     @ops.custom_gradient
-    def states(products: Tensor, first_cell: Tensor, kernel: Tensor) -> Any:
+    def states(products: Tensor, first_cell: Tensor, kernel: Tensor) -> WithGradient:
         def forward(last: _Forward, at_time: Tensor) -> tuple[_Forward, _Forward]:
             i, f, g, o = ops.split(at_time + ops.matmul(last.output, kernel), 4, axis=1)
             i, f, g, o = ops.sigmoid(i), ops.sigmoid(f), ops.tanh(g), ops.sigmoid(o)

@@ -1,9 +1,17 @@
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import MASK_VALUE, Shape, Tensor, project, real_tokens, register
+from keras_models.tensors import (
+    MASK_VALUE,
+    LayerOptions,
+    Shape,
+    Tensor,
+    project,
+    real_tokens,
+    register,
+)
 
 
 @register
@@ -23,7 +31,7 @@ class SelfAttention(keras.layers.Layer):
         attended = SelfAttention()(np.ones((2, 7, 16), "float32"), np.array([7, 4]))
     """
 
-    def __init__(self, full_length: int | None = None, **kwargs: Any) -> None:
+    def __init__(self, full_length: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.full_length = full_length
 

@@ -1,11 +1,21 @@
-from typing import Any
+from collections.abc import Mapping
+from typing import Unpack
 
 import keras
 from keras import ops
 
 from keras_models.layers.lstm_recurrence import lstm_states
-from keras_models.pooling import last_real, without_padding
-from keras_models.tensors import SATURATING, Shape, Tensor, project, real_tokens, register
+from keras_models.tensors import (
+    SATURATING,
+    LayerOptions,
+    Shape,
+    Tensor,
+    last_real,
+    project,
+    real_tokens,
+    register,
+    without_padding,
+)
 
 
 @register
@@ -28,8 +38,8 @@ class SentenceLSTM(keras.layers.Layer):
         self,
         units: int,
         bidirectional: bool = False,
-        lstm_options: dict[str, Any] | None = None,
-        **kwargs: Any,
+        lstm_options: Mapping[str, object] | None = None,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.units = units
@@ -52,7 +62,7 @@ class SentenceLSTM(keras.layers.Layer):
 
     def call(
         self, x: Tensor, lengths: Tensor, first_cell: Tensor = None, with_last_cell: bool = False
-    ) -> Any:
+    ) -> Tensor | tuple[Tensor, Tensor]:
         """`first_cell` and the last cell, each (batch, units), are for a forward LSTM."""
         if first_cell is None:
             first_cell = ops.zeros((ops.shape(x)[0], self.units), x.dtype)
@@ -60,7 +70,9 @@ class SentenceLSTM(keras.layers.Layer):
         outputs, last_cell = run(x, lengths, first_cell)
         return (outputs, last_cell) if with_last_cell else outputs
 
-    def _with_own_recurrence(self, x: Tensor, lengths: Tensor, first_cell: Tensor) -> Any:
+    def _with_own_recurrence(
+        self, x: Tensor, lengths: Tensor, first_cell: Tensor
+    ) -> tuple[Tensor, Tensor]:
         is_padding = 1 - ops.cast(ops.transpose(real_tokens(x, lengths)), x.dtype)[..., None]
         by_time, outputs, cells = ops.swapaxes(x, 0, 1), [], []
         for lstm in self.directions:
@@ -74,7 +86,7 @@ class SentenceLSTM(keras.layers.Layer):
         last_cell = last_real(ops.swapaxes(cells[0], 0, 1), lengths)
         return ops.swapaxes(ops.concatenate(outputs, axis=-1), 0, 1), last_cell
 
-    def _with_keras(self, x: Tensor, lengths: Tensor, first_cell: Tensor) -> Any:
+    def _with_keras(self, x: Tensor, lengths: Tensor, first_cell: Tensor) -> tuple[Tensor, Tensor]:
         mask = real_tokens(x, ops.maximum(lengths, 1))  # cuDNN refuses an empty sequence
         start, outputs, cells = [ops.zeros_like(first_cell), first_cell], [], []
         for lstm in self.directions:

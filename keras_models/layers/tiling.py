@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from keras import ops
 
 from keras_models.layers.folding import Axis, Fold
-from keras_models.tensors import Tensor
+from keras_models.tensors import Tensor, WithGradient
 
 Gather = Callable[[Tensor, Tensor], Tensor]
 
@@ -88,3 +88,23 @@ class Tiling:
         pairs = ops.expand_dims(ops.arange(self.fold.batch_size, dtype="int32") * tiles_per_pair, 1)
         rows = ops.reshape(ops.expand_dims(rows, -2) + pairs, (patch, 1, -1, 1))
         return ops.reshape(rows + ops.reshape(columns, (patch, 1, -1)), (-1,))
+
+
+def gather(matrix: Tensor, indices: Tensor) -> Tensor:
+    return ops.take(matrix, indices, axis=0)
+
+
+def gather_with_sorted_gradient(matrix: Tensor, indices: Tensor) -> Tensor:
+    """TensorFlow sums sorted segments faster on a CPU, sort included. XLA cannot compile this."""
+
+    @ops.custom_gradient
+    def gathered(matrix: Tensor) -> WithGradient:
+        def gradient(upstream: Tensor) -> Tensor:
+            order = ops.argsort(indices)
+            sums = ops.segment_sum(gather(upstream, order), gather(indices, order), sorted=True)
+            rows_never_read = ops.shape(matrix)[0] - ops.shape(sums)[0]
+            return ops.pad(sums, ((0, rows_never_read), (0, 0)))
+
+        return gather(matrix, indices), gradient
+
+    return gathered(matrix)

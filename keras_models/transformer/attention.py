@@ -1,17 +1,14 @@
 """Multi-head self-attention, plain as in BERT or with DeBERTa's relative positions."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import keras
 import numpy as np
 from keras import ops
 
-from keras_models.tensors import Tensor
-from keras_models.transformer.dense import AdaptedDense
-
-Fuse = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
+from keras_models.tensors import Fuse, LayerOptions, Size, Tensor
+from keras_models.transformer.weights import AdaptedDense
 
 
 class Context(NamedTuple):
@@ -40,7 +37,7 @@ class Attention(keras.layers.Layer):
     Heads are the leading axis, so that a head meets its distances in one product for all texts.
     """
 
-    def __init__(self, width: int, heads: int, rank: int, **kwargs: Any) -> None:
+    def __init__(self, width: int, heads: int, rank: int, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.width, self.heads = width, heads
         self.query, self.key, self.value, self.mix = (
@@ -52,7 +49,7 @@ class Attention(keras.layers.Layer):
         """`query_rows` are all the rows, or with `first` those of each text's first token."""
         length, size = ops.shape(context.padding)[2], self.width // self.heads
 
-        def by_text(x: Tensor, count: Any = length) -> Tensor:
+        def by_text(x: Tensor, count: Size = length) -> Tensor:
             return ops.reshape(x, (self.heads, -1, count, size))
 
         as_query, as_key = self.query.merged(), self.key.merged()

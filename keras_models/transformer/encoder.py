@@ -1,20 +1,20 @@
 """The stack of layers that BERT and DeBERTa-v3 have in common."""
 
-from typing import Any
+from collections.abc import MutableMapping
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import MASK_VALUE, Tensor, as_rows, register
-from keras_models.transformer.attention import Attention, Context, Fuse, distance_rows
-from keras_models.transformer.borrowing import BorrowedTable, Borrower
-from keras_models.transformer.dense import AdaptedDense
+from keras_models.tensors import MASK_VALUE, Fuse, LayerOptions, Tensor, as_rows, register
+from keras_models.transformer.attention import Attention, Context, distance_rows
+from keras_models.transformer.weights import AdaptedDense, BorrowedTable, Borrower
 
 
 class Norm(Borrower):
     """Layer normalisation, in fewer passes over memory than Keras's own."""
 
-    def __init__(self, width: int, epsilon: float, **kwargs: Any) -> None:
+    def __init__(self, width: int, epsilon: float, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.epsilon = epsilon
         self.scale = self.add_weight((width,), "ones", autocast=False, name="scale")
@@ -38,7 +38,13 @@ class Block(keras.layers.Layer):
     """Attention, then a feed-forward network, each added to its input and normalised."""
 
     def __init__(
-        self, width: int, heads: int, inner_width: int, epsilon: float, rank: int, **kwargs: Any
+        self,
+        width: int,
+        heads: int,
+        inner_width: int,
+        epsilon: float,
+        rank: int,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         dtype = self.dtype_policy
@@ -90,7 +96,7 @@ class TransformerEncoder(keras.layers.Layer):
         position_buckets: int = 0,
         epsilon: float = 1e-12,
         adapter_rank: int = 0,
-        **kwargs: Any,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.fuse: Fuse = lambda function: function
@@ -141,7 +147,7 @@ class TransformerEncoder(keras.layers.Layer):
             rows = block.transform(rows, context, first and block is self.blocks[-1])
         return rows if first else ops.reshape(rows, (-1, length, self.width))
 
-    def load_own_variables(self, store: Any) -> None:
+    def load_own_variables(self, store: MutableMapping[str, Tensor]) -> None:
         if not ops.any(ops.not_equal(self.positions.embeddings, 0)):
             raise ValueError(
                 "this file holds only the trained weights, and not those of the encoder's"

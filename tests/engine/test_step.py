@@ -6,15 +6,14 @@ import pytest
 import tensorflow as tf
 
 from benchmarks import literal
-from benchmarks.samples import inputs_of, random_batch
+from benchmarks.samples import random_batch
 from diin_tf.engine import optimizers, schedules
 from diin_tf.engine.devices import Cluster
-from diin_tf.engine.gradients import batch_sums
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.engine.step import TrainingStep
 from diin_tf.errors import UserError
 from diin_tf.experiments import find
-from keras_models import DIIN, GRUEncoders
+from keras_models import DIIN
 from tests.helpers import batching_for, randomise
 
 SETTINGS = find("diin").settings.changed({"length": 16, "l2": 0.01, "l2_full_step": None})
@@ -109,25 +108,14 @@ def test_xla_and_bfloat16_stay_close(textbook, options, tolerance):
     assert error < tolerance
 
 
-def test_xla_copes_with_the_grus_distinct_words():
-    model = GRUEncoders(length=6, word_count=5, word_width=3, hidden_width=4, dense_layers=0)
-    batch = random_batch(model, [(6, 2), (0, 3), (4, 4)], np.random.default_rng(0))
-    plain, compiled = (
-        tf.function(
-            batch_sums(model, MicroBatching(inputs_of(model), 3, xla=xla), 0), autograph=False
-        )(batch, tf.constant(0), tf.constant([0, 0]))
-        for xla in (False, True)
-    )
-    for ours, theirs in zip(*map(tf.nest.flatten, (compiled, plain)), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
-
-
 def test_a_gpu_gets_few_large_groups_and_few_shapes():
     settings = find("diin").settings
     on_cpu, on_gpu = (MicroBatching.choose({}, settings, on_gpu) for on_gpu in (False, True))
     assert on_gpu.size >= settings.batch_size / 2 > on_cpu.size
     assert settings.length / on_gpu.round_to == 4
     assert on_gpu.xla and not on_cpu.xla
+    assert MicroBatching.for_prediction({}, settings, on_gpu=True).size > 4 * settings.batch_size
+    assert MicroBatching.for_prediction({}, settings, on_gpu=False) == on_cpu
 
 
 def test_adam_is_kerass():

@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from numpy.lib.stride_tricks import sliding_window_view
 
 import diin_tf
 from benchmarks.samples import narrow, random_batch
@@ -11,7 +12,7 @@ from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import Vocabulary
 from diin_tf.experiments import find
 from diin_tf.runs.models import build_model
-from keras_models import KIM
+from keras_models import KIM, DRBiLSTM, HybridCNN
 from keras_models.layers import SentenceLSTM
 from tests.helpers import ONE_OF_EACH_MODEL, batching_for, eagerly, randomise
 
@@ -80,6 +81,57 @@ def test_word_by_word_attention_follows_its_equations():
         r = scores / scores.sum() @ y + np.tanh(r @ w_t)
     expected = model.classifier(np.tanh(r @ w_p + h[-1] @ w_x)[None])
     np.testing.assert_allclose(model(batch), expected, atol=1e-5)
+
+
+def test_dr_bilstm_starts_each_sentence_from_the_others_last_state():
+    model = DRBiLSTM(word_count=9, word_width=4, hidden_width=3, dense_width=5, length=6)
+    batch = random_batch(randomise(model, r := np.random.default_rng(0)), [(4, 2)], r)
+
+    def read(lstm, x, start=(None, None)):
+        (forward, *s_forward), (backward, *s_backward) = (
+            own(x, initial_state=state) for own, state in zip(lstm.directions, start, strict=True)
+        )
+        return np.concatenate([forward, backward[:, ::-1]], axis=-1), (s_forward, s_backward)
+
+    def dependently(lstm, x, other):
+        return read(lstm, x, read(lstm, other)[1])[0]
+
+    p = model.word_table(batch["premise_words"][:, :4])
+    h = model.word_table(batch["hypothesis_words"][:, :2])
+    p, h = dependently(model.encoder, p, h), dependently(model.encoder, h, p)
+    projected, pooled = [], []
+    for x, other in ((p, h), (h, p)):
+        aligned = keras.ops.softmax(x @ other.swapaxes(1, 2)).numpy() @ other
+        projected.append(model.projection(np.dstack([x, aligned, x - aligned, x * aligned])))
+    for x, other in (projected, projected[::-1]):
+        states = np.maximum(read(model.composition, x)[0], dependently(model.composition, x, other))
+        pooled += [states.mean(axis=1), states.max(axis=1)]
+    expected = model.classifier(model.hidden(np.hstack(pooled)))
+    np.testing.assert_allclose(model(batch), expected, atol=1e-5)
+
+
+def test_hcnn_follows_its_equations_on_fully_padded_sentences():
+    model = HybridCNN(word_count=9, word_width=4, hidden_width=3, length=28)
+    batch = random_batch(randomise(model, r := np.random.default_rng(0)), [(20, 3)], r)
+    p, h = (
+        model.word_table(batch[f"{side}_words"]).numpy()[0] * (np.arange(28) < count)[:, None]
+        for side, count in (("premise", 20), ("hypothesis", 3))
+    )
+
+    def convolved(x, layer, stride=1):
+        kernel, bias = layer.get_weights()
+        axes = tuple(range(kernel.ndim - 2))
+        windows = sliding_window_view(x, kernel.shape[:-2], axes)[::stride, ::stride]
+        return np.tanh(np.tensordot(windows, np.moveaxis(kernel, -2, 0), len(axes) + 1) + bias)
+
+    u, v = (convolved(np.pad(x, ((3, 3), (0, 0))), model.convolution).max(axis=0) for x in (p, h))
+    grid = convolved(np.pad(p @ h.T, (2, 3))[..., None], model.pyramid[0])
+    grid = convolved(grid.reshape(7, 4, 7, 4, 8).max(axis=(1, 3)), model.pyramid[2], stride=3)
+    features = np.hstack([grid.max(axis=(0, 1)), u, v, u - v, u * v])
+    expected = model.classifier(model.hidden(features[None]))
+    np.testing.assert_allclose(model(batch), expected, atol=1e-5)
+    with pytest.raises(ValueError, match="at least 28"):
+        HybridCNN(word_count=9, length=27)
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,8 @@ def assert_replayed(reference, found, recorded):
 
 @pytest.mark.parametrize(
     ("name", "changes"),
-    [("diin_word", {}), ("diin_char", {"group_size": 2}), ("gru_double", {"group_size": 3})],
+    [("diin_word", {}), ("diin_char", {"group_size": 2}), ("gru_double", {"group_size": 3})]
+    + [("gru_double", {"tuned_for": "gpu"})],  # compiled
 )
 def test_logits_losses_gradients_and_weight_changes(name, changes, optimised):
     reference, recorded = load(name)

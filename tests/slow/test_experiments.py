@@ -68,6 +68,7 @@ def parts(model):
         ("kim", {}, 4_339_803),
         ("kim", {"relation_pooling": True}, 4_339_803 + 360_006),
         ("cafe-authors-snli", {}, 1_643_060),
+        ("dr-bilstm-snli", {}, 7_568_703),
     ],
 )
 def test_published_parameter_counts(name, changes, count):

@@ -27,8 +27,8 @@ class KerasBackend(Backend):
     ) -> None:
         self._model = model = load_best_model(stored, featuriser)
         self._featuriser, self._eager = featuriser, eager
-        cluster, settings = Cluster(), stored.settings.for_inference()
-        batching = MicroBatching.choose(featuriser.inputs, settings, cluster.on_gpu)
+        cluster = Cluster()
+        batching = MicroBatching.for_prediction(featuriser.inputs, stored.settings, cluster.on_gpu)
         model.choose_kernels(cluster.on_gpu, xla=False)
         self.block_size = batching.window
         self._tools = NetworkTools(model, stored, featuriser, batching, cluster.on_gpu)

@@ -14,8 +14,8 @@ from onnx import TensorProto
 from diin_tf.export.onnx.nodes import Nodes, Value
 from keras_models.tensors import MASK_VALUE
 from keras_models.transformer.attention import distance_rows
-from keras_models.transformer.dense import AdaptedDense
 from keras_models.transformer.encoder import Block, Norm, TransformerEncoder
+from keras_models.transformer.weights import AdaptedDense
 
 Affine = tuple[Value, Value]  # a kernel and a bias
 

@@ -46,7 +46,7 @@ def lstm_states(
 
 
 def gru_states(n: Nodes, products: Value, start: Value, kernel: Value, units: int) -> Value:
-    """As `layers.gru_recurrence.gru_states`. ONNX's own GRU cannot start from the products."""
+    """As `layers.fast_gru.gru_states`. ONNX's own GRU cannot start from the products."""
     gates_kernel, candidate_kernel = n.Split(kernel, [2 * units, units], axis=1, outputs=2)
     step = Nodes(n.new_name())
     state, at_time = step.new_name(), step.new_name()

@@ -9,9 +9,10 @@ import onnxruntime as ort
 from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.process import cores
-from diin_tf.export.onnx.sessions import INEXACT_BATCHES, LOGITS, WORD_IDS, WORD_VECTORS
+from diin_tf.export.onnx.sessions import GPU, INEXACT_BATCHES, LOGITS, WORD_IDS, WORD_VECTORS
 
 _USUAL_TOKENS = 24  # of a pair
+_GPU_TOKENS = 8192  # in a group
 
 
 class Runner:
@@ -25,7 +26,8 @@ class Runner:
         int8: bool = False,
     ) -> None:
         self._session, self._featuriser = session, featuriser
-        self._group_tokens, self._names = group_size * _USUAL_TOKENS, list(featuriser.inputs)
+        self._on_gpu, self._names = GPU in session.get_providers(), list(featuriser.inputs)
+        self._group_tokens = _GPU_TOKENS if self._on_gpu else group_size * _USUAL_TOKENS
         # Where the batch changes the last bit of a sum, rounding to int8 would magnify that.
         self._one_by_one = int8 and INEXACT_BATCHES in session.get_modelmeta().custom_metadata_map
         self.has_words = WORD_IDS in (spec.name for spec in session.get_inputs())
@@ -34,6 +36,8 @@ class Runner:
 
     def logits(self, features: Arrays) -> np.ndarray:
         """Threads that call at once share the cores, since fewer and larger groups cost less."""
+        if self._on_gpu:
+            return self._logits(features, 1)
         self._callers.add(get_ident())
         try:
             return self._logits(features, max(cores() // len(self._callers), 1))
@@ -48,8 +52,8 @@ class Runner:
 
         lengths = features["premise_length"] + features["hypothesis_length"] + 1
         groups = self._groups(lengths, threads)
-        if len(groups) == 1:
-            answers = [run(groups[0])]
+        if len(groups) == 1 or self._on_gpu:
+            answers = list(map(run, groups))
         else:
             # A pool for each call: one that lived on would hang in a forked process.
             with ThreadPoolExecutor(cores()) as pool:

@@ -1,7 +1,17 @@
+"""Keras's `Dense` and `Embedding`, in forms that train faster."""
+
 import keras
 from keras import ops
 
-from keras_models.tensors import Shape, Tensor, register
+from keras_models.tensors import Shape, Tensor, project, register
+
+
+@register
+class Affine(keras.layers.Dense):
+    """A plain `Dense` that treats all leading axes as one, which trains faster on sequences."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self.activation(project(inputs, self.kernel, self.bias))
 
 
 @register

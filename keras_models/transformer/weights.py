@@ -1,14 +1,49 @@
-"""A dense layer that is trained whole, or through a low-rank adapter."""
+"""Layers with a checkpoint's weights: trained whole, through an adapter, or not at all.
 
-from collections.abc import Callable
+Weights that stay as the checkpoint has them are borrowed, and are left out of a saved model.
+"""
+
+from collections.abc import Callable, MutableMapping
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.tensors import Tensor, project
-from keras_models.transformer.borrowing import Borrower
+from keras_models.layers.basic import Lookup
+from keras_models.tensors import LayerOptions, Tensor, WithGradient, project
+
+
+class Borrower(keras.layers.Layer):
+    """A layer that saves only the weights that it was built to train."""
+
+    def borrow_frozen_weights(self) -> None:
+        """Call it once all weights exist."""
+        self._is_borrowed = tuple(not weight.trainable for weight in self.weights)
+        self.built = True
+
+    @property
+    def borrowed_weights(self) -> list[keras.Variable]:
+        return [w for w, flag in zip(self.weights, self._is_borrowed, strict=True) if flag]
+
+    def _own(self) -> dict[str, keras.Variable]:
+        borrowed = set(map(id, self.borrowed_weights))
+        return {weight.name: weight for weight in self.weights if id(weight) not in borrowed}
+
+    def save_own_variables(self, store: MutableMapping[str, Tensor]) -> None:
+        for name, weight in self._own().items():
+            store[name] = weight
+
+    def load_own_variables(self, store: MutableMapping[str, Tensor]) -> None:
+        for name, weight in self._own().items():
+            weight.assign(store[name])
+
+
+class BorrowedTable(Borrower, Lookup):
+    def __init__(self, rows: int, width: int, **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(rows, width, "zeros", trainable=False, **kwargs)
+        self.build()
+        self.borrow_frozen_weights()
 
 
 class AdaptedDense(Borrower):
@@ -18,7 +53,9 @@ class AdaptedDense(Borrower):
     changes nothing. With a rank of 0 there is no adapter, and the kernel and the bias are trained.
     """
 
-    def __init__(self, inputs: int, outputs: int, rank: int = 0, **kwargs: Any) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, rank: int = 0, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.rank = rank
         add = partial(self.add_weight, autocast=False)  # the sum is rounded, and not its terms
@@ -49,7 +86,7 @@ class AdaptedDense(Borrower):
 
 
 @ops.custom_gradient
-def _adapted(rows: Tensor, kernel: Tensor, bias: Tensor, down: Tensor, up: Tensor) -> Any:
+def _adapted(rows: Tensor, kernel: Tensor, bias: Tensor, down: Tensor, up: Tensor) -> WithGradient:
     """`kernel` includes the adapter, whose gradient is found without that of the whole kernel."""
 
     def gradients(*args: Tensor, upstream: Tensor = None) -> tuple[Tensor, ...]:

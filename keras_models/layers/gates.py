@@ -1,11 +1,37 @@
-from typing import Any
+"""Layers that mix a vector with a changed form of it."""
+
+from typing import Unpack
 
 import keras
 from keras import ops
 
-from keras_models.layers.affine import Affine
+from keras_models.layers.basic import Affine
 from keras_models.layers.decaying_dropout import DecayingDropout, Noise
-from keras_models.tensors import Shape, Tensor, as_rows, register
+from keras_models.tensors import LayerOptions, Shape, Tensor, as_rows, register
+
+
+@register
+class Highway(keras.layers.Layer):
+    """y = g ⊙ relu(transform(x)) + (1 − g) ⊙ x, with g = σ(gate(x)).
+
+    (..., width) -> (..., width). Srivastava, Greff and Schmidhuber (2015).
+
+    Example:
+        y = Highway()(np.ones((2, 7, 16), "float32"))
+    """
+
+    def __init__(self, **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(**kwargs)
+
+    def build(self, input_shape: Shape) -> None:
+        self.transform = Affine(input_shape[-1], "relu", dtype=self.dtype_policy)
+        self.gate = Affine(input_shape[-1], "sigmoid", dtype=self.dtype_policy)
+        self.transform.build(input_shape)
+        self.gate.build(input_shape)
+
+    def call(self, x: Tensor) -> Tensor:
+        rows = as_rows(x)
+        return x + ops.reshape(self.gate(rows) * (self.transform(rows) - rows), ops.shape(x))
 
 
 @register
@@ -28,7 +54,7 @@ class FuseGate(keras.layers.Layer):
         keep_rate: float = 1.0,
         decay_rate: float = 1.0,
         decay_steps: int = 10_000,
-        **kwargs: Any,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**kwargs)
         self.dropout = DecayingDropout(keep_rate, decay_rate, decay_steps, dtype=self.dtype_policy)
