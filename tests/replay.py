@@ -31,6 +31,7 @@ def replay(reference, **changes):
     settings = reference.settings(**({"group_size": 1} | changes))
     model, batch, cluster = reference.model(), reference.batch(), Cluster()
     batching = batching_for(model, settings)
+    model.choose_kernels(on_gpu=False, xla=batching.xla)
     found = {"activations/logits": batch_logits(model, batching)(batching.convert(batch)).numpy()}
 
     if "num_steps" not in reference.attrs:
