@@ -70,7 +70,8 @@ def _cases(arguments: Namespace) -> Iterable[Case]:
     text, *sources = map(Source.named, names)
     if sum(source.is_stdin for source in (text, *sources)) > 1:
         raise UserError("standard input can be either the text or one source")
-    return [Case.of(read_document(text), read_documents(sources, text))]
+    checked = read_document(text)
+    return [Case.of(checked, read_documents(sources, checked))]
 
 
 def _table(results: Iterable[CheckResult]) -> Iterator[str]:

@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from diin_data.errors import InputError
 from diin_data.reading.names import NAMEABLE_ROLES, SENTENCES
@@ -38,9 +37,10 @@ class Reading:
                 raise InputError(f"the keys of columns are {', '.join(NAMEABLE_ROLES)}: {role!r}")
 
 
-def _texts(values: Any) -> list[str]:
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    return [str(value) for value in values] if several else [str(values)]
+def _texts(values: object) -> list[str]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [str(values)]
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,6 @@ def _quoted(text: str) -> str:
     return shlex.quote(text) if text.isprintable() else repr(text)
 
 
-def _literal(value: Any) -> str:
+def _literal(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return text if text.isprintable() else json.dumps(value)

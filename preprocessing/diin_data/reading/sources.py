@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, ClassVar
+from typing import IO, ClassVar, cast
 
 from diin_data.errors import InputError
 from diin_data.files import CacheWriteError, cached, key_of
@@ -85,16 +85,19 @@ class Source:
         return "standard input" if self.is_stdin else str(self.path / (self.member or ""))
 
     @contextmanager
-    def open(self, unpacked: bool = True) -> Iterator[Any]:
+    def open(self, unpacked: bool = True) -> Iterator[io.BufferedReader]:
         try:
             with ExitStack() as stack:
-                file: Any = self._open_packed(stack)
+                file = self._open_packed(stack)
                 if unpacked and self.is_in_archive:
                     archive = stack.enter_context(zipfile.ZipFile(file))
                     file = stack.enter_context(self._open_member(archive))
                 if unpacked and self.name.lower().endswith(".gz"):
-                    file = stack.enter_context(gzip.open(file))
-                yield file if hasattr(file, "peek") else io.BufferedReader(file)
+                    file = cast(IO[bytes], stack.enter_context(gzip.open(file)))
+                peekable = (
+                    file if hasattr(file, "peek") else io.BufferedReader(cast(io.RawIOBase, file))
+                )
+                yield cast(io.BufferedReader, peekable)
         except (OSError, EOFError, UnicodeDecodeError, zlib.error, zipfile.BadZipFile) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {self}: {reason}") from error
@@ -199,7 +202,7 @@ def encoding_of(head: bytes) -> str:
     return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
-def as_text(file: Any) -> IO[str]:
+def as_text(file: io.BufferedReader) -> IO[str]:
     """Bad bytes pass the decoder, so that an error can name their line; see `is_unicode`."""
     return io.TextIOWrapper(file, encoding_of(file.peek(2)), "surrogateescape", newline="")
 

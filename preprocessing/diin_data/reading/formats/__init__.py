@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile, islice
 
 from diin_data.errors import InputError
+from diin_data.office import OLD_OFFICE
 from diin_data.reading.formats.arrow import arrow_rows, parquet_rows, saved_dataset_rows
 from diin_data.reading.formats.headers import MOST_TITLE_LINES
 from diin_data.reading.formats.json_text import json_array_rows, json_line_rows, json_object_rows
@@ -20,7 +21,6 @@ _BINARY_READERS = {
     b"\xff\xff\xff\xff": arrow_rows,
     b"PK\x03\x04": workbook_rows,  # an .xlsx file is a zip archive
 }
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _XML = re.compile(r"\s*<(\?xml|.*(entailment-corpus|<pair\b))", re.S)
 _JSON_ARRAY = re.compile(r"\s*\[\s*([{\[]|\]?\s*\Z)")
 _JSON_OBJECT = re.compile(r"""\s*\{\s*["'}]""")
@@ -41,7 +41,7 @@ def rows_of(scan: Scan) -> Iterator[Row]:
         text = head.decode(encoding_of(head), "ignore")
         if reader := next((r for k, r in _BINARY_READERS.items() if head.startswith(k)), None):
             yield from reader(scan, file)
-        elif head.startswith(_OLD_EXCEL):
+        elif head.startswith(OLD_OFFICE):
             raise InputError(
                 f"{source} is an old (.xls) or password-protected workbook; save it as .xlsx"
                 " without a password"

@@ -1,15 +1,20 @@
 """Parquet, Arrow streams and Hugging Face's saved datasets, read in batches with PyArrow."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING
 
 from diin_data.errors import InputError
 from diin_data.reading.rows import Row, Scan, rows_of_items
 from diin_data.reading.sources import Source, saved_dataset_files, with_random_access
+
+if TYPE_CHECKING:
+    from pyarrow import DataType, RecordBatch, Table
 
 _BATCH_ROWS = 1000
 _BUFFER_BYTES = 1 << 20  # without a buffer, PyArrow loads a whole row group
@@ -57,7 +62,7 @@ def saved_dataset_rows(scan: Scan) -> Iterator[Row]:
             yield from _rows(scan, pyarrow.ipc.open_stream(file), path.relative_to(folder), split)
 
 
-def dicts_of(batch: Any) -> list[dict[str, Any]]:
+def dicts_of(batch: RecordBatch | Table) -> list[dict[str, object]]:
     """The rows of a table or batch. Times that Python cannot hold become numbers."""
     columns = []
     for column in batch.columns:
@@ -68,7 +73,7 @@ def dicts_of(batch: Any) -> list[dict[str, Any]]:
     return [dict(zip(batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _without_times(kind: Any) -> Any:
+def _without_times(kind: DataType) -> DataType:
     import pyarrow
 
     if pyarrow.types.is_temporal(kind):
@@ -81,7 +86,10 @@ def _without_times(kind: Any) -> Any:
 
 
 def _rows(
-    scan: Scan, batches: Iterable[Any], part: Path | None = None, extra: Mapping[str, str] = {}
+    scan: Scan,
+    batches: Iterable[RecordBatch],
+    part: Path | None = None,
+    extra: Mapping[str, str] = {},
 ) -> Iterator[Row]:
     items = ({**item, **extra} for batch in batches for item in dicts_of(batch))
     where = f"{part}, row" if part else "row"
@@ -105,7 +113,7 @@ def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
         return {}
 
 
-def _named_classes(features: Mapping[str, Any]) -> dict[str, list[str]]:
+def _named_classes(features: Mapping[str, object]) -> dict[str, list[str]]:
     """The names of each ClassLabel column, where Hugging Face wrote the data."""
     return {
         column: [str(name) for name in feature["names"]]

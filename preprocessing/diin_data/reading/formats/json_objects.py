@@ -1,15 +1,15 @@
 """Finds the rows in a file that is one JSON object."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeGuard
 
 from diin_data.errors import InputError
 from diin_data.reading.columns.selection import role_of
 from diin_data.reading.names import SENTENCES, find_columns, listed
-from diin_data.reading.rows import Scan, flattened
+from diin_data.reading.rows import Item, Scan, dicts_in, flattened, list_in
 
 
-def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
+def items_of_object(scan: Scan, whole: Item) -> list[object] | None:
     """None if the object is itself a row."""
     chosen, flat = scan.reading.columns, flattened(whole)
     lists = {key: value for key, value in flat.items() if _is_list_of_rows(value)}
@@ -22,13 +22,13 @@ def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
         return with_pairs.popitem()[1]
     if with_pairs:
         return _splits(scan, with_pairs)
-    if isinstance(whole.get("columns"), list) and "data" in lists:  # pandas' orient="split"
-        return [dict(zip(map(str, whole["columns"]), row, strict=False)) for row in whole["data"]]
+    if (names := list_in(whole.get("columns"))) and "data" in lists:  # pandas' orient="split"
+        return [dict(zip(map(str, names), list_in(row), strict=False)) for row in lists["data"]]
     values, columns = list(whole.values()), find_columns(list(whole), chosen)
     if set(SENTENCES) <= columns.keys():
-        sides = [values[columns[side]] for side in SENTENCES]
-        are_columns = all(isinstance(side, list) for side in sides) or (
-            all(isinstance(side, dict) for side in sides) and sides[0].keys() & sides[1].keys()
+        first, second = (values[columns[side]] for side in SENTENCES)
+        are_columns = (isinstance(first, list) and isinstance(second, list)) or (
+            isinstance(first, dict) and isinstance(second, dict) and first.keys() & second.keys()
         )
         return _rows_of_columns(scan, whole) if are_columns else None
     if scan.has_columns(list(whole)):
@@ -39,7 +39,7 @@ def items_of_object(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
     return None if is_row else lists.popitem()[1]
 
 
-def _rows_in_objects(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
+def _rows_in_objects(scan: Scan, whole: Item) -> list[object] | None:
     """The rows, if the object maps ids to them, or holds pandas' columns, or wraps either."""
     inner = {key: value for key, value in whole.items() if isinstance(value, dict) and value}
     if not inner:
@@ -55,23 +55,23 @@ def _rows_in_objects(scan: Scan, whole: dict[str, Any]) -> list[Any] | None:
     return [_with_id(key, row) for key, row in inner.items()] if is_keyed else None
 
 
-def _is_list_of_rows(value: Any) -> bool:
+def _is_list_of_rows(value: object) -> TypeGuard[list[object]]:
     return isinstance(value, list) and bool(value) and {*map(type, value)} in ({dict}, {list})
 
 
-def _with_id(key: str, row: dict[str, Any]) -> dict[str, Any]:
+def _with_id(key: str, row: Item) -> Item:
     return row if "id" in find_columns(list(row), {}) else {**row, "id": key}
 
 
-def _splits(scan: Scan, lists: Mapping[str, list[Any]]) -> list[Any]:
+def _splits(scan: Scan, lists: Mapping[str, list[object]]) -> list[object]:
     if not all(map(role_of, lists)):
         raise InputError(
             f"{scan.source} holds several lists of pairs ({listed(lists)}); save each on its own"
         )
-    return [{**row, "split": name} for name, rows in lists.items() for row in rows]
+    return [{**row, "split": name} for name, rows in lists.items() for row in dicts_in(rows)]
 
 
-def _rows_of_columns(scan: Scan, whole: dict[str, Any]) -> list[Any]:
+def _rows_of_columns(scan: Scan, whole: Item) -> list[object]:
     """Each column is a list, or maps pandas' index to its values."""
     columns = {
         name: column if isinstance(column, dict) else dict(enumerate(column))

@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from diin_data.errors import InputError
 from diin_data.reading.formats.json_objects import items_of_object
@@ -26,7 +26,7 @@ def json_line_rows(scan: Scan, lines: Lines) -> Iterator[Row]:
     return rows_of_items(scan, objects)
 
 
-def _object(source: Source, number: int, line: str) -> dict[str, Any]:
+def _object(source: Source, number: int, line: str) -> dict[str, object]:
     row, end = _decoded(source, number, line, 0)
     if not isinstance(row, dict) or end < len(line):
         raise source.error(number, f"broken JSON: expected one JSON object, not {line[:60]!r}")
@@ -46,14 +46,15 @@ def json_object_rows(scan: Scan, text: IO[str]) -> Iterator[Row]:
         raise source.error(whole.count("\n", 0, undecodable.start()) + 1, NOT_UTF8)
     objects = list(_values(source, whole))
     scan.layout = "JSON object"
-    if len(objects) == 1 and (items := items_of_object(scan, objects[0][1])) is not None:
+    only = objects[0][1] if len(objects) == 1 else None
+    if isinstance(only, dict) and (items := items_of_object(scan, only)) is not None:
         return rows_of_items(scan, ((f"item {n}", item) for n, item in enumerate(items, 1)))
     if len(whole) > LINE_LIMIT * len(objects):
         raise source.error(objects[0][0], _TOO_LONG)
     return rows_of_items(scan, objects)
 
 
-def _values(source: Source, text: str) -> Iterator[tuple[int, Any]]:
+def _values(source: Source, text: str) -> Iterator[tuple[int, object]]:
     """The values of a text, each with its line. `jq` prints several, each over many lines."""
     end, line, counted = 0, 1, 0
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
@@ -67,7 +68,7 @@ def json_array_rows(scan: Scan, text: IO[str]) -> Iterator[Row]:
     return rows_of_items(scan, _array_items(scan.source, text))
 
 
-def _array_items(source: Source, text: IO[str]) -> Iterator[tuple[str, Any]]:
+def _array_items(source: Source, text: IO[str]) -> Iterator[tuple[str, object]]:
     """`ijson` would refuse the NaN that Python writes for a missing value, and names no line."""
     buffer, start, line = "", 0, 1
     for count in itertools.count(1):
@@ -91,7 +92,7 @@ def _array_items(source: Source, text: IO[str]) -> Iterator[tuple[str, Any]]:
 
 def _decoded(
     source: Source, place: int | str, text: str, start: int, limit: int = LINE_LIMIT
-) -> tuple[Any, int]:
+) -> tuple[object, int]:
     """The value that begins at `start`, and where it ends. A numbered place is its first line."""
     try:
         value, end = _DECODER.raw_decode(text, start)

@@ -13,7 +13,7 @@ from typing import Any
 from diin_data.errors import InputError
 from diin_data.reading.formats.arrow import dicts_of
 from diin_data.reading.names import names_sentences
-from diin_data.reading.rows import Row, Scan, rows_of_items, shown, text_of
+from diin_data.reading.rows import Item, Row, Scan, rows_of_items, shown, text_of
 from diin_data.reading.sources import Source
 
 _EXPECTED = "a path, a list of pairs, a data frame or a dataset"
@@ -27,7 +27,7 @@ class MemorySource(Source):
 
     path: Path = Path(os.devnull)
     title: str
-    items: Sequence[Any] = field(repr=False, hash=False)  # dicts, or lists of a pair's values
+    items: Sequence[object] = field(repr=False, hash=False)  # dicts, or lists of a pair's values
     class_names: Mapping[str, Sequence[str]] = field(repr=False, hash=False)
     is_in_memory = True
 
@@ -63,7 +63,7 @@ class MemorySource(Source):
         return digest.hexdigest(), size
 
 
-def as_source(pairs: Any, name: str) -> Source:
+def as_source(pairs: object, name: str) -> Source:
     """A path's source, or a copy of pairs in memory, which messages call `name`."""
     if isinstance(pairs, Source):
         return pairs
@@ -85,7 +85,7 @@ def as_source(pairs: Any, name: str) -> Source:
     return MemorySource(title=name, items=items, class_names=_class_names(pairs))
 
 
-def _items(pairs: Any, name: str) -> Iterable[Any]:
+def _items(pairs: Any, name: str) -> Iterable[object]:
     if isinstance(pairs, Mapping):
         return _rows_of_columns(pairs, name)
     kind = type(pairs)  # a frame answers for any attribute that is the name of a column
@@ -106,7 +106,9 @@ def _items(pairs: Any, name: str) -> Iterable[Any]:
     return pairs
 
 
-def _named(columns: Iterable[Any], rows: Iterable[Any], name: str) -> Iterator[dict[str, Any]]:
+def _named(
+    columns: Iterable[object], rows: Iterable[Iterable[object]], name: str
+) -> Iterator[Item]:
     names = [str(column) for column in columns]
     for column in names:
         if names.count(column) > 1:
@@ -114,12 +116,11 @@ def _named(columns: Iterable[Any], rows: Iterable[Any], name: str) -> Iterator[d
     return (dict(zip(names, row, strict=True)) for row in rows)
 
 
-def _rows_of_columns(columns: Mapping[Any, Any], name: str) -> Iterable[dict[str, Any]]:
+def _rows_of_columns(columns: Mapping[object, Any], name: str) -> Iterable[Item]:
     if any(hasattr(type(part), "with_format") for part in columns.values()):
         # A DatasetDict, whose parts get a split column.
-        return (
-            {**row, "split": key} for key, part in columns.items() for row in _items(part, name)
-        )
+        parts = ((key, part.with_format(None)) for key, part in columns.items())
+        return ({**row, "split": key} for key, part in parts for row in part)
     if any(isinstance(part, str) or not isinstance(part, Iterable) for part in columns.values()):
         raise InputError(_ONE_PAIR.format(name, shown(dict(columns))))
     lists = {
@@ -132,7 +133,7 @@ def _rows_of_columns(columns: Mapping[Any, Any], name: str) -> Iterable[dict[str
     return _named(lists, zip(*lists.values(), strict=True), name)
 
 
-def _plain_value(value: Any) -> Any:
+def _plain_value(value: Any) -> object:
     """A copy that is made of Python's own types."""
     if type(value) in (str, int, float):
         return value
