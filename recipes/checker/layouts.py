@@ -16,7 +16,8 @@ def _listed(text: str) -> list[str]:
 
 
 _NAMES = """Alder Birchfield Corvo Dunmore Elmira Fenwick Galway Hollis Ibarra Juniper Kestrel
-Lomond Marden Norcott Oakley Pemberton Quayle Rowan Selby Thorne Umber Vantage Wexford Yarrow""".split()
+Lomond Marden Norcott Oakley Pemberton Quayle Rowan Selby Thorne Umber Vantage
+Wexford Yarrow""".split()
 _PLACES = (
     "branch clinic school store warehouse studio campsite hostel gym office farm garage".split()
 )
@@ -157,7 +158,8 @@ def scale(draw: Random, is_true: bool) -> Made:
         if is_true
         else draw.choice((amounts[0] * 10, amounts[0] // 10, amounts[0] * 1000, amounts[1]))
     )
-    answer = f"The {projects[0]} {draw.choice((verb, 'came to'))} {spelled(amount, draw.random() < 0.6)}."
+    verb = draw.choice((verb, "came to"))
+    answer = f"The {projects[0]} {verb} {spelled(amount, draw.random() < 0.6)}."
     return " ".join(draw.sample(facts, 3)), "", answer
 
 
@@ -195,10 +197,11 @@ def look_alikes(draw: Random, is_true: bool) -> Made:
     if draw.random() < 0.3:
         return (
             source,
-            f"Who {draw.choice(('can', 'is said to'))} {terms[0]}?".replace("can m", "m"),
+            f"Which group is said to {terms[0].replace('must ', '').replace('may ', '')}?",
             groups[0 if is_true else 1],
         )
-    answer = f"{draw.choice(('', '', 'Here, ', 'As a rule, '))}{groups[0].lower()} {terms[0 if is_true else 1]}."
+    opening = draw.choice(("", "", "Here, ", "As a rule, "))
+    answer = f"{opening}{groups[0].lower()} {terms[0 if is_true else 1]}."
     return source, "", draw.choice((answer, answer.capitalize()))
 
 
