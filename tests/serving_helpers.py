@@ -92,8 +92,8 @@ def answer_of(connection):
 
 
 @contextmanager
-def serving(model, host="127.0.0.1", **options):
-    with listen(host, 0, None) as listener:
+def serving(model, host="127.0.0.1", port=0, **options):
+    with listen(host, port, None) as listener:
         server = server_for(create_app(model, "1.2.3", **options))
         url = url_of(listener)
         (thread := threading.Thread(target=server.run, args=([listener],))).start()

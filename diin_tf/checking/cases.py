@@ -9,7 +9,7 @@ from diin_data.documents import Document, plain_text, read_source, read_text
 from diin_data.errors import InputError
 from diin_data.progress import log
 from diin_data.reading.answers import Answer
-from diin_data.reading.documents import MOST_CHARACTERS, past_the_limit, read_documents
+from diin_data.reading.documents import MOST_CHARACTERS, Documents, past_the_limit, read_documents
 from diin_data.reading.sources import Source, is_unicode
 from diin_data.text.caching import cached_property
 from diin_tf.checking.claims import STATES_NOTHING, Claim, claims_of
@@ -29,6 +29,7 @@ class Case:
     id: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
     fault: str | None = None  # what its reader found wrong with it
+    unread: Mapping[str, str] = field(default_factory=dict)  # source files left out, and why
 
     @classmethod
     def of(cls, text: str, sources: Sources, question: str | None = None) -> "Case":
@@ -36,10 +37,10 @@ class Case:
         for what, value in (("the text", text), ("the question", question or "")):
             if len(_checked_text(what, value)) > MOST_CHARACTERS:
                 raise past_the_limit(what)
-        named = _named(sources)
+        named, unread = _named(sources, text)
         if sum(len(s if isinstance(s, str) else s.text) for s in named.values()) > MOST_CHARACTERS:
             raise past_the_limit("the sources")
-        case = cls(text, named, question or "")
+        case = cls(text, named, question or "", unread=unread)
         if case.problem:
             raise UserError(case.problem)
         for name in (name for name, source in case.sources.items() if not source.said):
@@ -99,7 +100,11 @@ class Case:
         return "all the sources are empty" if others else f"source {only!r} is empty"
 
 
-def _named(sources: Sources) -> dict[SourceName, str | Document]:
+def _named(
+    sources: Sources, checked: str
+) -> tuple[dict[SourceName, str | Document], dict[str, str]]:
+    """Also the files that were left out."""
+    unread = dict(sources.unread) if isinstance(sources, Documents) else {}
     is_one = isinstance(sources, str | bytes) or _text_of_object(sources) is not None
     if is_one or not isinstance(sources, Iterable):
         sources = [] if sources is None else [sources]
@@ -107,7 +112,8 @@ def _named(sources: Sources) -> dict[SourceName, str | Document]:
     for key, source in sources.items() if isinstance(sources, Mapping) else enumerate(sources):
         name = key if isinstance(key, int) else str(key)
         if isinstance(source, PathLike):
-            found = read_documents([Source.named(fspath(source))])
+            found = read_documents([Source.named(fspath(source))], checked)
+            unread |= found.unread
             is_renamed = isinstance(name, str) and len(found) == 1
             named |= dict.fromkeys([name], *found.values()) if is_renamed else found
         elif isinstance(source, Document):
@@ -115,7 +121,7 @@ def _named(sources: Sources) -> dict[SourceName, str | Document]:
         else:
             text = _text_of_object(source)
             named[name] = _checked_text(f"source {name!r}", source if text is None else text)
-    return named
+    return named, unread
 
 
 def _text_of_object(source: object) -> str | None:

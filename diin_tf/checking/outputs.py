@@ -18,6 +18,11 @@ class Skipped(Span):
     reason: str
 
 
+class Unread(TypedDict):
+    source: str
+    reason: str  # a sentence that names the file
+
+
 class Evidence(Span):
     source: SourceName
     text: str

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from diin_tf.checking.cases import Case
-from diin_tf.checking.outputs import Claim, Skipped, Verdict
+from diin_tf.checking.outputs import Claim, Skipped, Unread, Verdict
 from diin_tf.checking.report import drawing
 from diin_tf.checking.verdicts import ENTAILMENT
 
-_KEYS = "id score verdict problem text question threshold model claims skipped".split()
+_KEYS = "id score verdict problem text question threshold model claims skipped unread".split()
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class CheckResult:
         claims: Dicts of `text`, `start`, `end`, `verdict`, `probabilities`, `evidence`,
             `citations` and `unmatched`.
         skipped: What was not judged: dicts of `text`, `start`, `end` and `reason`.
+        unread: Source files that were left out, if any: dicts of `source` and `reason`.
         score, verdict: Those of the whole text.
         problem: Why the text could not be checked, if so.
         text, question, threshold, model: What was used.
@@ -48,6 +49,10 @@ class CheckResult:
         return self.case.id
 
     @property
+    def unread(self) -> list[Unread] | None:
+        return [{"source": name, "reason": why} for name, why in self.case.unread.items()] or None
+
+    @property
     def score(self) -> float:
         """The lowest probability of entailment among the claims. A problem scores 0."""
         scores = (claim["probabilities"][ENTAILMENT] for claim in self.claims)
@@ -69,7 +74,7 @@ class CheckResult:
 
     def to_html(self) -> str:
         """The page that `diin check --format html` prints."""
-        return "".join(drawing.page([self.to_dict()]))
+        return drawing.page(self)
 
     def _repr_html_(self) -> str:
-        return drawing.fragment(self.to_dict())
+        return drawing.fragment(self)

@@ -82,15 +82,25 @@ def _check(parser: argparse.ArgumentParser) -> None:
     text = "a log, or other pairs whose premise is the sources (default: standard input)"
     parser.add_argument("file", nargs="?", metavar="FILE", help=text)
     text = "the file to check, instead of a log; - is standard input"
-    parser.add_argument("--text", metavar="FILE", help=text)
+    parser.add_argument("--text", dest="texts", action="append", metavar="FILE", help=text)
+    parser.add_argument("--question", metavar="TEXT", help="the question that it answers")
     text = "its sources: files, or folders of .txt, .md and .html; - is standard input"
     parser.add_argument(
         "--source", dest="sources", nargs="+", action="extend", metavar="PATH", help=text
     )
     formats = ("table", "json", "html")
     parser.add_argument("--format", choices=formats, default="table", help="default: table")
-    text = "exit with status 3 if a text scores lower"
+    text = "the support that a claim needs (default: the model's)"
+    parser.add_argument("--threshold", type=_score, metavar="SCORE", help=text)
+    text = "as --threshold, and exit with status 3 if a text fails"
     parser.add_argument("--fail-under", type=_score, metavar="SCORE", help=text)
+    text = "exit with status 3 only if a larger share of the rows fails, such as 0.05"
+    parser.add_argument("--max-failing", type=_score, metavar="SHARE", help=text)
+    text = "a text also fails for a wrong citation; exit with status 3 if one fails"
+    parser.add_argument("--check-citations", action="store_true", help=text)
+    parser.add_argument("--summary", type=Path, metavar="FILE", help="write the summary as JSON")
+    text = "split a log's summary by this column; times by their day"
+    parser.add_argument("--by", metavar="COLUMN", help=text)
     parser.set_defaults(long_premise=None)
     _reading(parser)
 

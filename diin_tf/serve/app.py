@@ -17,12 +17,11 @@ from diin_tf.checking.report import drawing
 from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.errors import UserError
 from diin_tf.inference.predictor import Predictor
-from diin_tf.serve import jobs, schemas
+from diin_tf.serve import jobs, limits, schemas
 from diin_tf.serve.access import Gate, has_key
 from diin_tf.serve.bodies import BodyReader, JsonRoute
 from diin_tf.serve.lanes import Scheduler
 from diin_tf.serve.metrics import Measuring, Metrics
-from diin_tf.serve.page import page
 
 _REFUSALS = {
     401: "The server has a key, and the request lacks it.",
@@ -49,7 +48,7 @@ def create_app(
     name = Path(model.name).name if os.path.isdir(model.name) else model.name  # no local path
     metrics = Metrics()
     _add_model_routes(app, Scheduler(replace(model, name=name)), metrics, key is not None)
-    html, headers = page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
+    html, headers = _page(can_check=ENTAILMENT in model.labels, needs_key=key is not None)
 
     @app.get("/health", response_model_exclude_none=True)
     async def health(request: Request) -> schemas.Health:
@@ -92,7 +91,7 @@ def _add_model_routes(
         (result,) = await scheduler.results(jobs.checking(body), request)
         metrics.count(result)
         if body.format == "html":  # a long text takes long to draw
-            return HTMLResponse(await asyncio.to_thread(drawing.fragment, result.to_dict()))
+            return HTMLResponse(await asyncio.to_thread(drawing.fragment, result))
         return _json(result.to_dict())
 
     async def classify(body: schemas.ClassifyRequest, request: Request) -> Response:
@@ -119,6 +118,22 @@ def _add_model_routes(
     add(predict, schemas.PredictAnswer)
     add(check, schemas.CheckAnswer, content={"text/html": {}})
     add(classify, schemas.ClassifyAnswer)
+
+
+def _page(can_check: bool, needs_key: bool) -> tuple[str, dict[str, str]]:
+    """Its HTML and its headers. It may load nothing, and call only its own server."""
+    style = drawing.page_style() + drawing.asset("page.css", __package__)
+    script = drawing.asset("frame.js") + drawing.asset("page.js", __package__)
+    template = drawing.templates().from_string(str(drawing.asset("page.html", __package__)))
+    html = template.render(
+        can_check=can_check,
+        needs_key=needs_key,
+        most_document_bytes=limits.MOST_DOCUMENT_BYTES,
+        style=style,
+        script=script,
+    )
+    policy = f"{drawing.policy(style, script)}; connect-src 'self'; frame-ancestors 'none'"
+    return html, {"Content-Security-Policy": policy, "Cache-Control": "no-cache"}
 
 
 def _json(content: object) -> Response:

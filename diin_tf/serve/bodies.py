@@ -7,16 +7,17 @@ from typing import TypeVar, get_type_hints
 
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from diin_tf.serve import limits
+from diin_tf.serve.schemas import RequestBody
 
 _MOST_BYTES_ARRIVING = 32_000_000  # of all the bodies that are not yet whole
 _MOST_FAULTS_NAMED = 5
 _PAST_A_LIMIT = ("too_long", "string_too_long")
 
-Body = TypeVar("Body", bound=BaseModel)
+Body = TypeVar("Body", bound=RequestBody)
 
 
 class JsonRoute(APIRoute):
@@ -40,12 +41,12 @@ class BodyReader:
 
     async def read(self, request: Request, schema: type[Body]) -> Body:
         headers = dict(request.scope["headers"])
-        _limit(int(headers.get(b"content-length", 0)))
+        _limit(int(headers.get(b"content-length", 0)), schema.most_bytes)
         if headers.get(b"content-type", b"").split(b";")[0].strip().lower() != b"application/json":
             raise HTTPException(422, "send the body as Content-Type: application/json")
         try:
             async with asyncio.timeout(limits.MOST_BODY_SECONDS):
-                body = await self._bytes(request)
+                body = await self._bytes(request, schema.most_bytes)
         except TimeoutError:
             detail = f"the body must arrive within {limits.MOST_BODY_SECONDS:g} seconds"
             raise HTTPException(408, detail, {"Connection": "close"}) from None
@@ -54,12 +55,12 @@ class BodyReader:
         except ValidationError as error:
             raise _refusal(error) from None
 
-    async def _bytes(self, request: Request) -> bytes:
+    async def _bytes(self, request: Request, most: int) -> bytes:
         held = bytearray()
         try:
             while (message := await request.receive())["type"] == "http.request":
                 chunk = message.get("body", b"")
-                _limit(len(held) + len(chunk))
+                _limit(len(held) + len(chunk), most)
                 if not message.get("more_body"):
                     return b"".join((held, chunk))
                 if self._arriving + len(chunk) > _MOST_BYTES_ARRIVING:
@@ -71,9 +72,9 @@ class BodyReader:
             self._arriving -= len(held)
 
 
-def _limit(size: int) -> None:
-    if size > limits.MOST_BODY_BYTES:
-        raise limits.too_large("the body", limits.MOST_BODY_BYTES, "bytes")
+def _limit(size: int, most: int) -> None:
+    if size > most:
+        raise limits.too_large("the body", most, "bytes")
 
 
 def _refusal(error: ValidationError) -> HTTPException:

@@ -3,11 +3,16 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from diin_data.reading.columns.cells import sentence_text
+from pydantic_core import to_json
+
+from diin_data.reading.columns.cells import sentence_text, unprinted
+from diin_data.reading.documents import document_of
 from diin_data.reading.pairs import Pair, Sentence
-from diin_tf.checking.cases import Case
+from diin_data.reading.rows import DEEPEST_VALUE, is_too_deep
+from diin_tf.checking.cases import Case, Sources
 from diin_tf.checking.judging import check_cases
 from diin_tf.checking.result import CheckResult
+from diin_tf.errors import UserError
 from diin_tf.inference.classifying import Classes, Classification
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.results import Result
@@ -18,6 +23,7 @@ from diin_tf.serve.schemas import CheckRequest, ClassifyRequest, PredictRequest,
 _PREMISE_CHARACTERS, _HYPOTHESIS_CHARACTERS, _CLAIM_CHARACTERS = 200, 100, 20
 _LEAST_WORK_OF_A_CHECK = 32
 _BLOCK_PAIRS, _BLOCK_CHARACTERS = 256, 25_000
+_TOO_DEEP = f"passages and records must not be nested over {DEEPEST_VALUE} levels deep"
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -52,23 +58,56 @@ def _predict(model: Predictor, items: Sequence[TextPair]) -> list[Result]:
 
 def _sentence(text: str) -> Sentence:
     """As `Predictor.predict` reads it, but without that method's search for files and headers."""
-    passages = sentence_text(text)
+    if (passages := sentence_text(text)) is None and is_too_deep(unprinted(text)):
+        raise UserError(_TOO_DEEP)
     return Sentence((text if passages is None else passages).strip())
 
 
 def checking(request: CheckRequest) -> Job[CheckRequest, CheckResult]:
-    sources = request.sources
-    texts = [*sources, *sources.values()] if isinstance(sources, dict) else sources
-    size = len(texts) if isinstance(texts, str) else sum(map(len, texts))
+    given = request.sources
+    sources = [given] if isinstance(given, str) else given
+    if any(map(is_too_deep, sources.values() if isinstance(sources, dict) else sources)):
+        raise UserError(_TOO_DEEP)
+    _limit_sources(size := _characters(request))
+    if sum(map(len, request.documents.values())) > limits.MOST_DOCUMENT_BYTES:
+        raise limits.too_large("the documents", limits.MOST_DOCUMENT_BYTES, "bytes")
+    if request.documents:  # however small, they may unpack to the limit
+        size = limits.MOST_SOURCE_CHARACTERS
     work = len(request.text) // _CLAIM_CHARACTERS + size // _PREMISE_CHARACTERS
     return Job(_check, [request], _LEAST_WORK_OF_A_CHECK + work, "check")
 
 
 def _check(model: Predictor, requests: Sequence[CheckRequest]) -> list[CheckResult]:
-    cases = [Case.of(request.text, request.sources) for request in requests]
-    if any(len(case.claims) > limits.MOST_PAIRS for case in cases):
+    (request,) = requests  # a check is too large for a batch
+    case = Case.of(request.text, _all_sources(request), request.question)
+    if len(case.claims) > limits.MOST_PAIRS:
         raise limits.too_large("the text", limits.MOST_PAIRS, "claims")
-    return list(check_cases(model, cases))
+    return list(check_cases(model, [case], request.threshold))
+
+
+def _all_sources(request: CheckRequest) -> Sources:
+    """Beside documents, listed sources are named "1", "2" and so on, as citations name them."""
+    if not request.documents:
+        return request.sources
+    given = [request.sources] if isinstance(request.sources, str) else request.sources
+    numbered = given if isinstance(given, dict) else {str(n): s for n, s in enumerate(given, 1)}
+    sources: dict[str, object] = dict(numbered)
+    size = _characters(request)
+    for name, content in request.documents.items():
+        if name in sources:
+            raise UserError(f"a source and a document are both named {name!r:.100}")
+        sources[name] = document = document_of(content, name)
+        _limit_sources(size := size + len(document if isinstance(document, str) else document.text))
+    return sources
+
+
+def _characters(request: CheckRequest) -> int:
+    return len(to_json(request.sources).decode())
+
+
+def _limit_sources(characters: int) -> None:
+    if characters > limits.MOST_SOURCE_CHARACTERS:
+        raise limits.too_large("the sources", limits.MOST_SOURCE_CHARACTERS, "characters")
 
 
 def classifying(request: ClassifyRequest) -> Job[str, Classification]:

@@ -1,6 +1,5 @@
 import gzip
 import io
-import json
 import os
 import re
 import sys
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from diin_data.reading.documents import MOST_CHARACTERS
 from diin_tf import UserError
@@ -194,10 +192,11 @@ def test_the_command_reads_files_and_folders_and_prints_the_same_dict(model):
     expected = model.check(TEXT, sources)
     assert check("hotel.md", "--source", "notes", "--format=json").lines() == [expected.to_dict()]
     assert check("hotel.md", "notes", "--format=html").out == expected.to_html()
-    first, quote, *_, last = check("hotel.md", "notes").out.splitlines()
+    skipped, first, quote, *_, last = check("hotel.md", "notes").out.splitlines()
+    assert skipped.split()[:3] == ["-", "skipped", "Sure!"]
     assert first == "✓ supported     0.96  The pool is heated."
-    assert quote.strip() == "hotel.md: The **pool** is heated [1]"
-    assert last.endswith(": 1 supported, 1 contradicted, 1 unsupported")
+    assert quote.strip() == "hotel.md, line 5: The pool is heated"
+    assert last.endswith(": 1 supported, 1 contradicted, 1 unsupported, 1 skipped")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -215,7 +214,9 @@ def test_a_folder_gives_neither_the_text_itself_nor_what_is_no_text(model):
     Path("dump.txt").write_bytes(b"\xff\x00Zebras eat grass")
     Path("empty.md").touch()
     result = check(".", "--format=json")
-    assert result.lines() == check("hotel.md", "notes", "--format=json").lines()
+    (line,) = result.lines()
+    assert [file["source"] for file in line.pop("unread")] == ["answer.md", "dump.txt", "photo.png"]
+    assert [line] == check("hotel.md", "notes", "--format=json").lines()
     for message in ("answer.md is the text", "photo.png", "dump.txt is a binary", "'empty.md' is"):
         assert message in result.err
 
@@ -258,17 +259,17 @@ def test_a_logs_passages_are_its_sources_and_a_bad_row_fails_alone(model):
         {"id": "polite", "contexts": passages, "answer": "I hope this helps!"},
     ]
     log = write_jsonl(Path("log.jsonl"), rows)
-    good, *bad = diin("check", "any", log, "--format", "json").lines()
+    good, *bad, polite = diin("check", "any", log, "--format", "json").lines()
     (claim,) = good["claims"]
     assert (claim["start"], claim["verdict"]) == (1, "supported")
     assert [claim["evidence"][0][key] for key in ("source", "start", "end")] == [1, 13, 32]
-    assert [(row["score"], row["verdict"]) for row in bad] == [(0, "unsupported")] * 3
-    assert "no sources" in bad[0]["problem"] and "no claim" in bad[2]["problem"]
+    assert [(row["score"], row["verdict"]) for row in bad] == [(0, "unsupported")] * 2
+    assert "no sources" in bad[0]["problem"] and polite["verdict"] == "no claims"
 
     failed = diin("check", "any", log, "--fail-under", 0.5)
     assert failed.status == 3 and "Row polite" in failed.out
     assert "row bare scores 0" in failed.err
-    assert failed.err.endswith("under 0.5: 3 of 4: bare, null, polite\n")
+    assert failed.err.endswith("2 of 4 failed, and none may: bare, null\n")
     at_the_score = ["--where", "id=good", "--fail-under", good["score"]]
     assert diin("check", "any", log, *at_the_score).status == 0
 
@@ -282,27 +283,3 @@ def test_only_our_colours_reach_a_terminal(model, monkeypatch, capsys, no_color,
     out = capsys.readouterr().out
     assert ("\x1b[32m✓ supported" in out) == is_coloured
     assert "\x1b[2J" not in out and "\u202e" not in out and "\\x1b[2J" in out
-
-
-def test_the_page_in_a_browser(model, chromium):
-    text = (
-        f"```\n{MARKUP}\n```\n\n{TEXT}\n- The `{MARKUP}` sign is {'w' * 200}\n\nI hope this helps!"
-    )
-    result = model.check(text, SOURCES | {MARKUP: f"The `{MARKUP}` sign is red."})
-    assert result._repr_html_().count('class="line claim') == len(result.claims) == 4
-    assert json.loads(json.dumps(result.to_dict())) == result.to_dict()
-    Path("page.html").write_text(result.to_html(), "utf-8")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.goto(Path("page.html").absolute().as_uri())
-        assert page.locator("script, img, link[href^=http]").count() == 0
-        first, *_, last = page.locator(".claim").all()
-        assert "✓ supported" in first.inner_text() and "hotel" in first.inner_text()
-        assert last.inner_text().count("<script>alert(1)</script>") == 3
-        shown = "".join(page.locator(".text").all_inner_texts())
-        assert "".join(shown.split()) == "".join(ascii(text)[1:-1].replace("\\n", "").split())
-        for width, is_beside in ((1200, True), (360, False)):
-            page.set_viewport_size({"width": width, "height": 800})
-            claim, evidence = (first.locator(c).bounding_box() for c in (".text", ".evidence"))
-            assert (evidence["x"] > claim["x"]) == is_beside
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

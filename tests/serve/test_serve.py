@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 import tracemalloc
+from base64 import b64encode
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,14 @@ def call(model):
         yield client
 
 
+def encoded(content):
+    return b64encode(content).decode()
+
+
+def nested(depth):
+    return '{"text": ' * depth + '"secret"' + "}" * depth
+
+
 def pairs_of(texts):
     return [{"premise": premise, "hypothesis": hypothesis} for premise, hypothesis in texts]
 
@@ -61,12 +71,35 @@ def test_slices_keep_the_order_of_a_long_request(call, model):
     schemas.PredictAnswer.model_validate(answer, extra="forbid")
 
 
-@pytest.mark.parametrize("sources", ["The pool is heated.", ["", "A pool."], {"é": "A pool."}])
-def test_check_answers_as_in_process(call, model, sources):
-    expected, request = model.check(CHECK["text"], sources), CHECK | {"sources": sources}
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"sources": "The pool is heated.", "question": "Is it warm?", "threshold": 1},
+        {"sources": ["", "A pool."], "text": "I hope this helps!"},
+        {"sources": {"é": "A pool.", "hotel": {"pool": "heated"}}},
+        {"sources": [{"pool": {"heated": True, "depth": 1.5}, "bar": None}]},
+    ],
+)
+def test_check_answers_as_in_process(call, model, changes):
+    expected = model.check(**(request := CHECK | changes))
     assert (answer := call("/v1/check", request).json()) == expected.to_dict()
     schemas.CheckAnswer.model_validate(answer, extra="forbid")
     assert call("/v1/check", request | {"format": "html"}).body.decode() == expected._repr_html_()
+
+
+def test_uploaded_documents_are_read_as_their_files_are(call, model, tmp_path):
+    (table := tmp_path / "rooms.csv").write_text("Room,Price\nSingle,80\nDouble,95\n", "utf-16")
+    text = "A double room has the price 95. The pool is heated [1]."
+    request = CHECK | {"text": text, "documents": {"rooms.csv": encoded(table.read_bytes())}}
+    answer = call("/v1/check", request).json()
+    assert answer == model.check(text, {"1": CHECK["sources"][0], "rooms.csv": table}).to_dict()
+    assert answer["verdict"] == "supported" and answer["claims"][1]["citations"][0]["supports"]
+    assert answer["claims"][0]["evidence"][0]["cells"] == [["Room", "Double"], ["Price", "95"]]
+
+
+def test_a_local_models_path_stays_private(tmp_path):
+    with serving(replace(held_model(), name=str(tmp_path))) as call:
+        assert call("/v1/check", CHECK).json()["model"] == tmp_path.name
 
 
 @pytest.mark.parametrize("options", [{}, {"multi_label": True, "template": "It is about {}."}])
@@ -103,9 +136,17 @@ MALFORMED = [
     ("predict", {"pairs": [PAIR, {"premise": "secret"}]}, "pairs.1.hypothesis: Field required"),
     ("predict", PREDICT | {"model": "secret"}, "model: Extra inputs"),
     ("check", CHECK | {"sources": None}, "sources: Input should be a string, a list"),
-    ("check", CHECK | {"sources": [["secret"]]}, "valid string"),
+    ("check", CHECK | {"sources": [["secret"]]}, "a string or a record"),
+    ("check", CHECK | {"sources": [json.loads(nested(100))]}, "nested"),
+    ("check", CHECK | {"sources": [json.loads(nested(400))]}, "recursion limit"),
+    ("check", CHECK | {"sources": [nested(400)]}, "nested"),
+    ("predict", {"pairs": [PAIR | {"premise": f"[{nested(400)}]"}]}, "nested"),
+    ("check", CHECK | {"threshold": 50}, "threshold: "),
+    ("check", CHECK | {"documents": {"a.txt": "secret!"}}, "base64"),
+    ("check", CHECK | {"documents": {"a.pdf": encoded(b"%PDF-1.4 secret")}}, "a.pdf"),
+    ("check", CHECK | {"documents": {"1": encoded(b"secret")}}, "both named"),
     ("check", CHECK | {"sources": []}, "no sources"),
-    ("check", CHECK | {"text": "# secret"}, "no claim"),
+    ("check", CHECK | {"text": "```\nsecret\n```"}, "no claim"),
     ("classify", CLASSIFY | {"labels": ["cats"]}, "two or more"),
     ("classify", CLASSIFY | {"template": "secret"}, "needs {}"),
     ("classify", CLASSIFY | {"multi_label": "secret"}, "multi_label: "),
@@ -115,6 +156,9 @@ TOO_LARGE = [
     ("predict", {"pairs": [PAIR | {"hypothesis": "x" * 100_001}]}, "at most 100000"),
     ("check", CHECK | {"sources": ["a"] * 1001}, "at most 1000"),
     ("check", CHECK | {"sources": {"x" * 1001: "a"}}, "at most 1000"),
+    ("check", CHECK | {"sources": "a" * 2_000_001}, "2,000,000 characters"),
+    ("check", CHECK | {"documents": {"a.txt": encoded(b"a" * 2_000_001)}}, "2,000,000 characters"),
+    ("check", CHECK | {"documents": {"a.pdf": encoded(bytes(9_000_001))}}, "9,000,000 bytes"),
     ("check", CHECK | {"text": "It is so. " * 1001}, "1,000 claims"),
     ("classify", {"texts": ["a"] * 1000, "labels": list("abcdefghijk")}, "10,000 pairs"),
     ("classify", {"texts": ["a" * 900_000], "labels": list("abcde")}, "4,000,000 characters"),
@@ -273,9 +317,7 @@ def test_health_and_the_schema(call, model):
         assert f"{name.title()}Request" in str(operation["requestBody"])
         assert f"{name.title()}Answer" in str(operation["responses"]["200"])
         assert all("Refusal" in str(operation["responses"][s]) for s in ("413", "422", "503"))
-    assert (
-        schema["components"]["schemas"]["Evidence"]["required"] == "source start end text".split()
-    )
+    assert {"source", "line", "text"} < set(schema["components"]["schemas"]["Evidence"]["required"])
     assert call("/docs").status == call("/redoc").status == 404
 
 

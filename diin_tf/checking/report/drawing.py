@@ -1,78 +1,105 @@
-"""Draws results as HTML without scripts. It works from their dicts, and so from saved JSON too."""
+"""Draws a result as HTML without scripts: for a notebook, a log's page and the server's page."""
 
+from __future__ import annotations
+
+import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from base64 import b64encode
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING
 
-from diin_data.documents import plain_text as clean
+import jinja2
+from markupsafe import Markup
+
 from diin_data.progress import printable
-from diin_tf.checking.terms import shared_words
+from diin_tf.checking.outputs import Claim, Evidence
+from diin_tf.checking.report import wording
 
-MARKS = {"supported": "✓", "contradicted": "✗", "unsupported": "?"}
-
-ResultDict = Mapping[str, Any]
-
-
-class _Row(NamedTuple):
-    before: str  # text that claims nothing
-    claim: Mapping[str, Any] | None = None
+if TYPE_CHECKING:
+    from diin_tf.checking.result import CheckResult
 
 
-def page(results: Iterable[ResultDict]) -> Iterator[str]:
-    """A whole document, in pieces, each as soon as its result is there."""
-    return _template().generate(results=results)
+def section(result: CheckResult) -> str:
+    """For a page that has `drawing.css`."""
+    return templates().get_template("drawing.html").render(result=result)
 
 
-def fragment(result: ResultDict) -> str:
-    """One result with its style, for a place in another page."""
-    return style() + str(_template().module.drawn(result))
+def fragment(result: CheckResult) -> str:
+    """With its style, for a place in another's page."""
+    return f"<style>{asset('drawing.css')}</style>\n{section(result)}"
 
 
-def style() -> str:
-    return str(_template().module.style())
+def page(result: CheckResult) -> str:
+    style = page_style()
+    template = templates().get_template("text.html")
+    return template.render(result=result, style=style, policy=policy(style))
 
 
-def tally(result: ResultDict) -> str:
-    """As in "3 supported, 1 contradicted"."""
-    counts = Counter(claim["verdict"] for claim in result["claims"])
-    return ", ".join(f"{counts[v]:,} {v}" for v in MARKS if counts[v]) or "no claims"
+def page_style() -> Markup:
+    return asset("frame.css") + asset("drawing.css")
 
 
-def main_quotes(claim: Mapping[str, Any]) -> list[Any]:
-    """The first evidence, and the second if it holds another part of a claim that was decided."""
-    quotes, text = claim["evidence"][:2], clean(claim["text"])
-    texts = [clean(quote["text"]) for quote in quotes]
-    adds = shared_words(text, " ".join(texts)) > shared_words(text, "".join(texts[:1]))
-    return quotes if adds and claim["verdict"] != "unsupported" else quotes[:1]
+@cache
+def asset(name: str, package: str = __package__) -> Markup:
+    return Markup(files(package).joinpath(name).read_text("utf-8"))
 
 
-def _rows(result: ResultDict) -> Iterator[_Row]:
-    """The whole text in order. A claim keeps the start of its line, such as a list mark."""
-    text, done = result["text"], 0
-    for claim in result["claims"]:
-        above, _, line = text[done : claim["start"]].rpartition("\n")
-        if above.strip():
-            yield _Row(above.strip())
-        yield _Row(line.lstrip(), claim)
-        done = claim["end"]
-    if rest := text[done:].strip():
-        yield _Row(rest)
+def policy(style: str, script: str | None = None) -> str:
+    """The Content-Security-Policy of a page that loads nothing, and runs only what is given."""
+
+    def allowed(content: str) -> str:
+        return f"'sha256-{b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"
+
+    rules = ["default-src 'none'", "img-src data:", "base-uri 'none'", "form-action 'none'"]
+    rules += [f"style-src {allowed(style)}", *([f"script-src {allowed(script)}"] if script else [])]
+    return "; ".join(rules)
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: str(asset(name))),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.globals |= {"wording": wording, "pieces": _pieces, "passages": _passages}
+    environment.filters |= {
+        "visible": _visible,
+        "quoted": lambda text: _visible(wording.cut(text)),
+        "number": "{:,}".format,
+        "percent": "{:.1%}".format,
+        "css_class": lambda outcome: outcome.replace(" ", "-"),
+    }
+    return environment
+
+
+def _pieces(text: str, claim: Claim) -> Iterator[tuple[str, bool]]:
+    """The claim's text, and whether each piece of it is unmatched."""
+    done = claim["start"]
+    for start, end in wording.unmatched_runs(text, claim):
+        yield text[done:start], False
+        yield text[start : (done := end)], True
+    yield text[done : claim["end"]], False
+
+
+def _passages(quotes: list[Evidence]) -> Iterator[list[Evidence]]:
+    """In the order of their sources, with those together that share their headings and columns."""
+
+    def setting(quote: Evidence) -> object:
+        columns = [name for name, _ in quote["cells"]]
+        return quote["source"], quote.get("page"), quote["context"], columns
+
+    sources = [quote["source"] for quote in quotes]
+    ordered = sorted(quotes, key=lambda quote: (sources.index(quote["source"]), quote["start"]))
+    return (list(together) for _, together in groupby(ordered, setting))
 
 
 def _visible(text: object) -> str:
     """Keeps lines and tabs, and spells out the characters that would hide or reorder text."""
     return re.sub(r"[^\r\n\t]+", lambda line: printable(line[0]), str(text))
-
-
-@cache
-def _template() -> Any:
-    import jinja2
-
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["visible"] = _visible
-    source = files(__package__).joinpath("page.html").read_text("utf-8")
-    helpers = {"rows": _rows, "tally": tally, "main_quotes": main_quotes, "marks": MARKS}
-    return environment.from_string(source, helpers)

@@ -19,7 +19,7 @@ __all__ = ["MOST_CHARACTERS", "document_of", "past_the_limit", "read_document", 
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".html", ".htm", ".json")
 _OUR_PAGE = re.compile(r"""<meta(?=[^<>]*\bgenerator\b)[^<>]*content=["']?diin-tf\b""")
-_OUR_TABLE = re.compile(r"(?m)^\S+ (?:supported|unsupported|contradicted) +[01]\.\d\d  \S")
+_OUR_TABLE = re.compile(r"(?m)^\S+ (?:supported|unsupported|contradicted) +[01]\.\d\d+  \S")
 _OUR_KEYS = ("score", "verdict", "claims", "text")
 
 
