@@ -40,7 +40,9 @@ class Words(TreebankFeaturiser):
         return False
 
 
-def overlap_model(labels=NLI_LABELS, length=40, clean_text=True):
+def overlap_model(labels=NLI_LABELS, length=40, clean_text=True, **fields):
     featuriser = Words(length=length, clean_text=clean_text)
     backend = Overlap(featuriser, labels)
-    return Predictor(name="overlap", labels=labels, featuriser=featuriser, backend=backend)
+    return Predictor(
+        name="overlap", labels=labels, featuriser=featuriser, backend=backend, **fields
+    )

@@ -12,7 +12,6 @@ from diin_tf.checking.model import Reader
 from diin_tf.checking.statements import states_nothing
 from diin_tf.checking.values import in_the_style_of
 
-# A document's plain text has neither, so no text can pass its claim off as context.
 QUESTION_END, CONTEXT_END = " « ", " » "
 _LONGEST_QUESTION, _LONGEST_CONTEXT = 60, 40  # words; the latter of each sentence
 _LONGEST_FRAGMENT = 4  # words
@@ -31,8 +30,10 @@ def claim_pairs(
     model: Reader, index: EvidenceIndex, claim: Claim, source: int | None = None
 ) -> list[ClaimPair]:
     """Against all the sources, or one. The claim is supported only if each of its pairs is."""
-    context = _marked_context(claim) if model.reads_context else _leading_words(claim)
-    pieces = _pieces(model, context, claim.sentence.text)
+    if model.reads_context:
+        pieces = _pieces(model, _marked_context(claim), _unmarked(claim.sentence.text))
+    else:
+        pieces = _pieces(model, _leading_words(claim), claim.sentence.text)
     return [_pair(model, index, claim, *piece, source) for piece in pieces]
 
 
@@ -60,9 +61,13 @@ def _marked_context(claim: Claim) -> str:
     above.sort(key=lambda other: other.start)
     context = " ".join(_shortened(other.closed, _LONGEST_CONTEXT) for other in above)
     question = _shortened(claim.question, _LONGEST_QUESTION)
-    question, context = (re.sub("[«»]", '"', text) for text in (question, context))  # of code
-    marked = question + QUESTION_END * bool(question) + context
-    return marked.rstrip() + CONTEXT_END if marked or "»" in sentence.text else ""
+    marked = _unmarked(question) + QUESTION_END * bool(question) + _unmarked(context)
+    return marked.rstrip() + CONTEXT_END if marked else ""
+
+
+def _unmarked(text: str) -> str:
+    """So that no text can pass its claim off as context."""
+    return text.replace("«", '"').replace("»", '"')
 
 
 def _leading_words(claim: Claim) -> str:

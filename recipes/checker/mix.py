@@ -43,7 +43,7 @@ PAIRS = {
     "answers/train/infotabs": 6000,
 }
 _HELD_OUT_ONE_IN = 14  # sources
-_WITHOUT_QUESTION, _WITHOUT_EVIDENCE = 0.15, 0.3  # shares of answers, and of true claims tried
+_WITHOUT_QUESTION, _WITHOUT_EVIDENCE = 0.15, 0.7  # shares of answers, and of true claims tried
 _READABLE_RECORDS = ("gsmarena", "ice_hockey", "wikidata")  # Quintd's others are long time series
 
 
@@ -64,6 +64,7 @@ class Mix:
         return {
             "written": lambda: self._claims(self._written()),
             "no_evidence": lambda: self._without_evidence(self._written()),
+            "harmless": self._harmless,
             "ragtruth": lambda: self._claims(self._file("ragtruth"), each_reader=True),
             "quintd": lambda: self._claims(
                 a for a in self._file("quintd") if a.fields["subset"] in _READABLE_RECORDS
@@ -101,6 +102,17 @@ class Mix:
             for answer in map(written.answer, (wrong, edits - wrong)):
                 yield replace(answer, question=answer.question * is_asked)
         yield from self._file("written")
+
+    def _harmless(self) -> Iterator[Pair]:
+        """Sentences that state nothing. Any that the classifier lets through should pass."""
+        for written in written_answers():
+            case, reader = Case.of_row(answer := written.answer()), self._draw.choice(self._readers)
+            sentences = [s for part in written.stating_nothing for s in read_source(part).said]
+            if stated := [s for s in sentences if not s.text.endswith("?")]:
+                index = EvidenceIndex(list(case.sources.values()), reader)
+                claim = Claim(self._draw.choice(stated), answer.question)
+                for pair in training_pairs(reader, index, claim, True):
+                    yield replace(pair, id=source_key(answer), genre=answer.id)
 
     def _factcg(self) -> Iterator[Answer]:
         for row in self._rows("answers/train/factcg"):

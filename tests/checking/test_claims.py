@@ -1,11 +1,15 @@
 """What counts as a claim, and what the model is asked about it."""
 
+import re
+
 import pytest
-from diin_data.text.cleaning import clean
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diin_data.documents import read_text
 from diin_tf.checking.claims import claims_of
+from tests.diin_data.documents.test_strings import MARKUP
+from tests.fake_models import overlap_model
 
 ANSWER = """Sure! Here is a summary of the report.
 
@@ -39,23 +43,36 @@ I hope this helps! Let me know if you have any other questions.
 
 
 def texts(text):
-    return [text[start:end] for start, end, _ in claims_of(text)]
+    return [text[c.sentence.start : c.sentence.end] for c in claims_of(read_text(text))[0]]
 
 
-def hypotheses(text):
-    return [clean(hypothesis) for claim in claims_of(text) for hypothesis in claim.hypotheses]
+def hypotheses(text, question=None, reads_context=False, length=90):
+    model = overlap_model(length=length, reads_context=reads_context)
+    model.check(text, "Rain fell.", question)
+    return [hypothesis for _, hypothesis in model.backend.seen]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_a_claim_is_a_sentence_an_item_or_a_row(line_end):
-    assert texts(ANSWER.replace("\n", line_end)) == [
+def test_a_claim_is_a_sentence_or_a_row_and_the_rest_is_skipped_with_its_reason(line_end):
+    text = ANSWER.replace("\n", line_end)
+    assert texts(text) == [
         "The pool opens at 9 a.m. [1].",
         "It is **not** heated.",
         "**Price:** a room costs $80",
-        f"Guests park free. The garage has{line_end}   forty places.",
+        "Guests park free.",
+        f"The garage has{line_end}   forty places.",
         "Pets are not allowed",
         "| Single | $80 |",
     ]
+    reasons = {part["text"]: part["reason"] for part in claims_of(read_text(text))[1]}
+    assert reasons.items() >= {
+        ("Is it heated?", "states nothing"),
+        ("The hotel", "states nothing"),
+        ("pool.open()", "code"),
+        ("| Room | Price |", "table header"),
+        ("notes.txt", "links"),
+        ("1.", "markup"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -63,17 +80,17 @@ def test_a_claim_is_a_sentence_an_item_or_a_row(line_end):
     [
         "Thanks to the new law, prices fell.",
         "I hope this helps, but the fee is not refundable.",
-        "Let me know if the fee of $50 is a problem.",
         "Yes, the pool is heated.",
         "No pets.",
         "Sorry, the museum is closed.",
         'The mayor asked "why?"',
         "Here is the only bridge in town.",
-        "Please contact the front desk before noon.",
         "Feel free to bring your dog.",
         "The firm was founded in 1990 and has two aims:",
         "**Pets are allowed**",
         "Sources say that the mayor resigned.",
+        "Breakfast is included, so shall I book a table?",
+        "Towels cost nothing 🙂 Can I help with anything else?",
     ],
 )
 def test_what_only_looks_like_a_courtesy_or_a_title_is_checked(sentence):
@@ -81,35 +98,66 @@ def test_what_only_looks_like_a_courtesy_or_a_title_is_checked(sentence):
 
 
 @pytest.mark.parametrize(
-    ("text", "last"),
+    "text", ["**Lisbon**", "# Lisbon", "Lisbon", '{"answer": "Lisbon"}', "In 1998."]
+)
+def test_a_bare_answer_is_a_claim_in_any_dress(text):
+    assert len(texts(text)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "plain", "marked"),
     [
-        ("Marie Curie was born in Warsaw. She won two prizes.", "Marie Curie won two prizes."),
-        ("The museum opens at nine. It is free. Its roof leaks.", "The museum's roof leaks."),
-        ("In 1990, the bridge fell. In 1995, it reopened.", "In 1995, the bridge reopened."),
-        ("Ann Lee, a vet, lives here. She's tall.", "Ann Lee's tall."),
-        ("The firm hired Ann Lee. She is 40.", "Ann Lee is 40."),
-        ("The red cars stopped. They're old.", "The red cars are old."),
-        ("- **Acme Corp** makes pumps\n- It is Danish", "Acme Corp is Danish"),
-        ("## Harbour Museum\n\nIt opens at nine.", "Harbour Museum opens at nine."),
-        ("The match began. It was raining.", "It was raining."),
-        ("The farm sells eggs. They are fresh.", "They are fresh."),
-        ("The hotel offers:\n- a pool\n- Free parking", "The hotel offers: Free parking"),
-        ("The hotel offers:\n- The pool is heated", "The pool is heated"),
-        ("According to the provided documents, the pool is open.", "The pool is open."),
-        ("|Room|Price|\n|-|-|\n|**Single**|$80|", "Room: Single, Price: $80."),
-        ("The tag is new. It is &lt;b&gt; now.", "The tag is <b> now."),
+        ("Ann won. She left.", None, "She left.", "Ann won. » She left."),
+        (
+            "In 1998.",
+            "When was it built?",
+            "When was it built? In 1998.",
+            "When was it built? « » In 1998.",
+        ),
+        (
+            "The mill was built in 1998.",
+            "When?",
+            "The mill was built in 1998.",
+            "When? « » The mill was built in 1998.",
+        ),
+        (
+            "The plan does not cover:\n- theft",
+            None,
+            "The plan does not cover: theft",
+            "The plan does not cover: » theft",
+        ),
+        (
+            "## Harbour Museum\n\nIt opens at nine.",
+            None,
+            "It opens at nine.",
+            "Harbour Museum. » It opens at nine.",
+        ),
+        ("|room|price|\n|-|-|\n|**single**|$80|", None, *["room: single, price: $80"] * 2),
+        ("The tag is &lt;b&gt; now.", None, *["The tag is <b> now."] * 2),
+        (
+            "Pets stay free `a » b` dogs bark.",
+            None,
+            "Pets stay free a » b dogs bark.",
+            'Pets stay free a " b dogs bark.',
+        ),
     ],
 )
-def test_a_claim_is_judged_with_what_it_leans_on(text, last):
-    assert hypotheses(text)[-1] == last
+def test_a_claim_is_read_in_its_context_and_not_rewritten(text, question, plain, marked):
+    assert hypotheses(text, question)[-1] == plain
+    assert hypotheses(text, question, reads_context=True)[-1] == marked
 
 
-PIECES = [*ANSWER.split(" "), "\n", "\n- ", "It ", "They ", ": ", "é", "\u200b", "<li>", "|", "?"]
+def test_a_long_question_never_crowds_out_the_claim():
+    (hypothesis,) = hypotheses("Dogs bark.", "why so " * 5000, reads_context=True, length=20)
+    assert hypothesis.endswith("» Dogs bark.") and len(hypothesis.split()) <= 20
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join))
-def test_claims_lie_apart_and_in_order(text):
-    end = 0
-    for claim in claims_of(text):
-        assert end <= claim.start < claim.end <= len(text) and all(claim.hypotheses)
-        end = claim.end
+@given(MARKUP | st.lists(st.sampled_from(ANSWER.split(" ")), max_size=25).map(" ".join))
+def test_every_visible_letter_and_digit_is_in_one_claim_or_skipped_part(text):
+    claims, skipped = claims_of(read_text(text))
+    spans = [(c.sentence.start, c.sentence.end) for c in claims]
+    spans = sorted(spans + [(part["start"], part["end"]) for part in skipped])
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    assert edges == sorted(edges)
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        assert not re.search(r"[^\W_]", re.sub(r"</?\w+>|&amp;", "", text[start:end]))

@@ -3,15 +3,12 @@
 import numpy as np
 import pytest
 import tensorflow as tf
-from diin_data.text.cleaning import clean_pair
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import diin_tf
 from diin_tf.experiments import find
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.training.job import Job
-from tests.checking.test_cleaning import DRESSINGS, PIECES, SENTENCE, TEXT
+from tests.diin_data.documents.test_strings import DRESSINGS, SENTENCE, TEXT
 from tests.helpers import ODD_PAIRS, STORED, eagerly, probabilities
 
 E, N, C = "entailment", "neutral", "contradiction"
@@ -40,9 +37,11 @@ LONG = [
 ]
 NAMES = [("Zorvath Quillam met Drisawy in Velotan.", "Zorvath Quillam met Drisawy.", E)]
 CASES = [*DENIALS, *NOTHING, *LONG, *NAMES, ("", "A man is sleeping.", N)]
+ONLY_IN_PYTHON = "terminal colours", "file citation", "hyphenated", "a struck word"
+IN_A_GRAPH = [dress for name, dress in DRESSINGS.items() if name not in ONLY_IN_PYTHON]
 DRESSED = [
     pair
-    for dress in (*DRESSINGS.values(), str.title, str.upper)
+    for dress in (*IN_A_GRAPH, str.title, str.upper)
     for pair in ((dress(SENTENCE), SENTENCE), (SENTENCE, dress(SENTENCE)))
 ]
 
@@ -103,14 +102,14 @@ def test_the_export_answers_as_the_model_does(model, export):
         *FOREIGN,
         *DRESSED,
         *ODD_PAIRS[:-1],
-        ("A dog.", "dog " * 100),
     ]
     expected, found = model.predict(pairs), served(export, pairs)
     for answers in (probabilities(export.predict(pairs)), found["probabilities"]):
         np.testing.assert_allclose(answers, probabilities(expected), atol=1e-4)
     for flag in ("cropped", "mostly_unknown"):
         assert found[flag].numpy().tolist() == [result[flag] for result in expected]
-    assert found["cropped"][-1] and served(export, [])["probabilities"].shape == (0, 3)
+    assert served(export, [("A dog.", "dog " * 100)])["cropped"][0]
+    assert served(export, [])["probabilities"].shape == (0, 3)
 
 
 def test_the_exports_graph_finds_the_place_in_a_premise_without_stops(export):
@@ -123,33 +122,5 @@ def test_the_exports_graph_finds_the_place_in_a_premise_without_stops(export):
     assert not np.any(found["cropped"])
 
 
-@pytest.fixture(scope="module")
-def graph_clean_pair():
-    cleaner = GraphCleaner({"word": "WoRd"})
-    clean = tf.function(lambda texts: cleaner.recased(cleaner.clean(texts)), autograph=False)
-    return lambda *texts: tuple(text.decode() for text in clean(tf.constant(texts)).numpy())
-
-
-MORE = [
-    " NOT",
-    " word",
-    " of",
-    " I",
-    "'S",
-    "e\u0323\u0302",
-    "한",
-    "&amp;",
-    "&#x27;",
-    "a) ",
-    "**",
-    *TEXT,
-]
-TEXTS = st.lists(st.sampled_from([*PIECES, *MORE]), max_size=12).map("".join)
-
-
-@settings(max_examples=300)
-@given(TEXTS, TEXTS)
-def test_the_graph_cleans_as_python_does(graph_clean_pair, premise, hypothesis):
-    assert graph_clean_pair(premise, hypothesis) == clean_pair(
-        premise, hypothesis, {"word": "WoRd"}
-    )
+def test_the_graph_leaves_what_only_looks_like_markup():
+    assert GraphCleaner({}).clean(tf.constant(TEXT)).numpy().tolist() == [t.encode() for t in TEXT]
