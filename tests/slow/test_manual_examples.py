@@ -1,11 +1,13 @@
 """Runs each page's commands and code in order, in a folder with the files that the pages name.
 
 Trainings stop after two steps. A command that cannot run here must stand in `NOT_RUN`.
+Each command is held to `tests/manual_outcomes.py`, and what Python prints to `PRINTED`.
 """
 
 import argparse
 import csv
 import http.client
+import io
 import json
 import re
 import runpy
@@ -13,21 +15,24 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack, chdir, redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import openpyxl
 import pytest
 
+import diin_tf
 from benchmarks.paths import ROOT
 from benchmarks.tiny_encoders import write_encoder
 from diin_tf.cli.arguments import parse
 from diin_tf.cli.training import job_of
 from tests.conftest import _need, running_eagerly
-from tests.helpers import diin, read_jsonl, start, write_jsonl
+from tests.helpers import diin, probabilities, read_jsonl, start, write_jsonl
 from tests.manual import MANUAL, blocks, commands
+from tests.manual_outcomes import FEW, OF_COMMAND
 
 # The start of each such command, in the page's order. They install, need a scheduler, a GPU or
 # Docker, or train on downloaded corpora and vectors. Ours are still parsed and planned.
@@ -74,6 +79,14 @@ NOT_RUN = {
     "studies.md": ["diin study uray", "diin study diin", "diin study mitura"],
     "teaching.md": ["diin train esim-snli"],
 }
+# A pattern for all that each page's Python prints.
+PRINTED = {
+    "checking.md": r"contradicted The pool opens at six\. Our pool opens at 9\.?\n",
+    "classifying.md": r"\[\{.*'label': 'billing'.*",
+    "export.md": r"\[array\(\[\[.*'probabilities': .*",
+    "python.md": r"contradiction \{'entailment': 0\.0.*",
+    "tutorial.md": r"accuracy (9[5-9]|100)\.\d%.*conflict because: The tired baker.*b'conflict'.*",
+}
 TUNING = "train --init-from pretrained --train pairs.csv --run-dir runs/mine".split()
 # These stand in for the ready models where a command trains one or writes its SavedModel.
 NARROW = {"pretrained": "esim-snli", "pretrained-large": "ready-large"}
@@ -88,8 +101,8 @@ def write_table(name, rows, **dialect):
 
 def write_files(toy):
     rows = [[row[name] for name in COLUMNS] for row in read_jsonl(toy.train_file)]
-    few = rows[:6]
-    write_table("pairs.csv", [COLUMNS, *rows[6:46]])
+    few = rows[:FEW]
+    write_table("pairs.csv", [COLUMNS, *rows[FEW : FEW + 40]])
     write_table("test.csv", [COLUMNS, *few])
     write_table("new.csv", [row[:2] for row in (COLUMNS, *few)])
     write_table("tickets.csv", [["body"], ["I was charged twice."], ["My parcel is late."]])
@@ -125,6 +138,7 @@ class Reader:
     def __init__(self, fixture, cleanup):
         self.fixture, self.cleanup = fixture, cleanup
         self.names, self.results = {}, []  # what its Python defined, and its commands printed
+        self.printed = io.StringIO()  # by its Python
         self.addresses = {}  # of the servers that it started, by those that it names
 
     def follow(self, page):
@@ -132,7 +146,8 @@ class Reader:
         for language, block in blocks(page):
             if language == "python":
                 self.provide(block)
-                with running_eagerly(".fit(" in block):  # for a few steps, tracing costs more
+                # For a few steps, tracing costs more.
+                with running_eagerly(".fit(" in block), redirect_stdout(self.printed):
                     exec(compile(block, page.name, "exec"), self.names)
             elif language in ("sh", "console"):
                 for command in commands(block):
@@ -192,8 +207,9 @@ class Reader:
             return self.serve(words, arguments.port)
         with running_eagerly(words[0] != "export"):
             result = diin(*words)
-        assert result.status == command.status, f"{command.text}\n{result.err}"
-        assert result.out, command.text
+            assert result.status == command.status, f"{command.text}\n{result.err}"
+            words = list(map(str, words))
+            OF_COMMAND[words[0]](parse(words), words, result, self.fixture("toy"))
         self.results.append(result)
         if command.output:
             Path(command.output).write_text(result.out, "utf-8")
@@ -289,7 +305,30 @@ def outcome_of_the_tutorial(reader):
     assert names["reply"]["label"].numpy().tolist() == [b"conflict"]
 
 
+def outcome_of_export(reader):
+    names, pairs = reader.names, [("A dog runs.", "An animal runs.")]
+    (logits,) = names["onnxruntime"].InferenceSession("large/model.onnx").run(None, names["inputs"])
+    assert logits.argmax() == 0  # entailment
+    texts = dict(zip(COLUMNS, map(names["tf"].constant, zip(*pairs, strict=True)), strict=False))
+    with running_eagerly(True):
+        expected = probabilities(diin_tf.load("runs/mine").predict(pairs))
+    np.testing.assert_allclose(names["serve"](**texts)["probabilities"], expected, atol=1e-4)
+
+
+def outcome_of_python(reader):
+    names = reader.names
+    assert len(names["model"].network.history.history["loss"]) == 3
+    assert names["encoded"].shape == (2, 7, 16)
+
+
+def outcome_of_serving(reader):
+    assert [claim["verdict"] for claim in reader.results[0]["claims"]] == ["supported"]
+
+
 OUTCOMES = {
+    "export.md": outcome_of_export,
+    "python.md": outcome_of_python,
+    "serving.md": outcome_of_serving,
     "README.md": outcome_of_the_readme,
     "checking_in_ci.md": outcome_of_checking_in_ci,
     "tutorial.md": outcome_of_the_tutorial,
@@ -300,9 +339,10 @@ OUTCOMES = {
 @pytest.mark.parametrize("page", [p for p in MANUAL if blocks(p)], ids=lambda page: page.name)
 def test_a_page(page, reader):
     reader.follow(page)
+    assert re.fullmatch(PRINTED.get(page.name, ""), reader.printed.getvalue(), re.S)
     if page.name in OUTCOMES:
         OUTCOMES[page.name](reader)
 
 
 def test_the_listed_pages_exist():
-    assert {*NOT_RUN, *OUTCOMES} <= {page.name for page in MANUAL if blocks(page)}
+    assert {*NOT_RUN, *PRINTED, *OUTCOMES} <= {page.name for page in MANUAL if blocks(page)}
