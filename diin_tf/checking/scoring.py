@@ -1,6 +1,8 @@
 """How well scores part the supported from the unsupported, with intervals by source."""
 
+import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -128,3 +130,11 @@ def in_words(scores: Scores, name: str) -> str:
     if name == "auc":
         return f"{value:.2f} ({low:.2f} to {high:.2f})"
     return f"{value:.0%} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """The 95% interval of a share. diin-tf-slim has no SciPy."""
+    z = NormalDist().inv_cdf(0.975)
+    middle, scale = count + z**2 / 2, total + z**2
+    spread = z * math.sqrt(count * (total - count) / total + z**2 / 4)
+    return max((middle - spread) / scale, 0.0), min((middle + spread) / scale, 1.0)

@@ -126,7 +126,7 @@ def _output(
     if form == "json":
         yield from (json.dumps(result.to_dict()) + "\n" for result in results)
     elif form == "html" and log_file:
-        yield from log_page(results, summary, str(log_file))
+        yield from log_page(results, summary, str(log_file) if log_file.is_stdin else log_file.name)
     elif form == "html":
         yield from (result.to_html() for result in results)
     else:

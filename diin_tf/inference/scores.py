@@ -1,14 +1,13 @@
 """Scores of classified pairs, from counts whose size does not grow with the number of pairs."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from diin_data.reading.labels import entailment_index
+from diin_tf.checking.scoring import wilson_interval
 
 _CALIBRATION_BINS = 10
 _THRESHOLDS = np.arange(1, 10) / 10
@@ -19,16 +18,6 @@ def confusion_matrix(gold: np.ndarray, predicted: np.ndarray, classes: int) -> n
     matrix = np.zeros((classes, classes), int)
     np.add.at(matrix, (gold, predicted), 1)
     return matrix
-
-
-def wilson_interval(correct: int, pairs: int) -> tuple[float, float]:
-    """The 95% interval of an accuracy. diin-tf-slim has no SciPy."""
-    z = NormalDist().inv_cdf(0.975)
-    middle = correct + z**2 / 2
-    spread = z * math.sqrt(correct * (pairs - correct) / pairs + z**2 / 4)
-    return max((middle - spread) / (pairs + z**2), 0.0), min(
-        (middle + spread) / (pairs + z**2), 1.0
-    )
 
 
 def _share(part: Any, whole: Any) -> float:

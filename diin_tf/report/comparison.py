@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from diin_tf.checking.scoring import wilson_interval
 from diin_tf.errors import UserError
 from diin_tf.figures import Estimate
-from diin_tf.inference.scores import wilson_interval
 from diin_tf.report.variants import Variant
 
 _SIGNIFICANCE = 0.05

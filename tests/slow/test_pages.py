@@ -162,6 +162,7 @@ def test_only_a_persons_marks_are_saved_and_they_are_read_back(page, report, tmp
     for again, given in zip(labelled, read_answers(tmp_path / "log.jsonl"), strict=False):
         assert (again.text, again.question) == (given.text, given.question)
         assert again.sources == given.sources
+    assert overlap_model().evaluate(saved)["answers"]["count"] == 3
 
 
 def test_a_page_that_was_cut_short_says_so(page, report, tmp_path, monkeypatch):

@@ -68,8 +68,10 @@ def templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.globals |= {"wording": wording, "pieces": _pieces, "passages": _passages}
+    environment.globals |= {"wording": wording, "pieces": _pieces}
     environment.filters |= {
+        "passages": _passages,
+        "in_reading_order": _in_reading_order,
         "visible": _visible,
         "quoted": lambda text: _visible(wording.cut(text)),
         "number": "{:,}".format,
@@ -89,15 +91,18 @@ def _pieces(text: str, claim: Claim) -> Iterator[tuple[str, bool]]:
 
 
 def _passages(quotes: list[Evidence]) -> Iterator[list[Evidence]]:
-    """In the order of their sources, with those together that share their headings and columns."""
+    """Neighbours go together if they share their headings and columns."""
 
     def setting(quote: Evidence) -> object:
         columns = [name for name, _ in quote["cells"]]
-        return quote["source"], quote.get("page"), quote["context"], columns
+        return quote["source"], quote.get("page"), quote.get("stance"), quote["context"], columns
 
+    return (list(together) for _, together in groupby(quotes, setting))
+
+
+def _in_reading_order(quotes: list[Evidence]) -> list[Evidence]:
     sources = [quote["source"] for quote in quotes]
-    ordered = sorted(quotes, key=lambda quote: (sources.index(quote["source"]), quote["start"]))
-    return (list(together) for _, together in groupby(ordered, setting))
+    return sorted(quotes, key=lambda quote: (sources.index(quote["source"]), quote["start"]))
 
 
 def _visible(text: object) -> str:

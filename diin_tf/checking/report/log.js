@@ -120,7 +120,7 @@ function addLabelling(answer, section, closing) {
       },
     }, text);
     line.append(element("div", { className: "marks", role: "group", ariaLabel: "Your label" },
-      ...(line === needed[0] ? [element("small", {}, "Your label: this is")] : []),
+      ...(line === needed[0] ? [element("small", {}, "This claim is:")] : []),
       ...(needed.includes(line) ? [button("right", "Right", "The sources support this")] : []),
       button("wrong", "Wrong", "The sources do not support this")));
   }

@@ -16,7 +16,7 @@ from diin_tf.checking.report.wording import (
     outcome,
     wrong_citations,
 )
-from diin_tf.inference.scores import wilson_interval
+from diin_tf.checking.scoring import wilson_interval
 
 if TYPE_CHECKING:
     from diin_tf.checking.result import CheckResult

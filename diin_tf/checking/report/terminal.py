@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from tabulate import tabulate
 
@@ -41,7 +42,7 @@ def result_lines(result: CheckResult, is_coloured: bool) -> Iterator[str]:
         yield f"Question: {_line(wording.cut(result.question))}"
     for part in wording.parts(result):
         if "verdict" in part:
-            yield from claim_lines(part)
+            yield from claim_lines(cast(Claim, part))
         else:
             yield f"{'- skipped':22}{_line(wording.cut(part['text']))}  ({part['reason']})"
     for unread in result.unread or ():

@@ -58,25 +58,28 @@ def source_name(source: SourceName) -> str:
     return f"Source {name}" if name.isdecimal() else name
 
 
-def place(quote: Evidence) -> str:
-    where = f"page {quote['page']}" if "page" in quote else f"line {quote['line']}"
+def place(quote: Evidence, *beside: Evidence) -> str:
+    first, *_, last = sorted(each["line"] for each in (quote, quote, *beside))
+    lines = f"line {first}" if first == last else f"lines {first} to {last}"
+    where = f"page {quote['page']}" if "page" in quote else lines
     return f"{where} ({quote['stance']} it)" if "stance" in quote else where
 
 
 def main_quotes(claim: Claim) -> list[Evidence]:
-    """The evidence that decided, and the next if it disagrees or has more of the claim."""
-    if len(quotes := claim["evidence"][:2]) < 2 or "stance" in quotes[1]:
+    """The first evidence, and the next if it has more of the claim or there is a contradiction."""
+    quotes = claim["evidence"][:2]
+    if len(quotes) < 2 or "stance" in quotes[1] or claim["verdict"] == "contradicted":
         return quotes
     text, first, second = map(cut, (claim["text"], *(quote["plain"] for quote in quotes)))
     adds = shared_words(text, f"{first} {second}") > shared_words(text, first)
-    return quotes if adds and claim["verdict"] != "unsupported" else quotes[:1]
+    return quotes if adds and claim["verdict"] == "supported" else quotes[:1]
 
 
 def unmatched_runs(text: str, claim: Claim) -> list[tuple[int, int]]:
-    """Its unmatched words, joined where they overlap or only a space parts them."""
+    """Its unmatched words, joined where they overlap or only a space or a hyphen parts them."""
     runs: list[tuple[int, int]] = []
     for word in claim["unmatched"]:
-        is_joined = runs and text[runs[-1][1] : word["start"]] in ("", " ")
+        is_joined = runs and text[runs[-1][1] : word["start"]] in ("", " ", "-")
         runs.append((runs.pop()[0] if is_joined else word["start"], word["end"]))
     return runs
 
