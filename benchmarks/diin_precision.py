@@ -32,12 +32,11 @@ class Onnx(Contender):
         from diin_tf.export.onnx.converting import converted
         from diin_tf.export.onnx.running import Runner
         from diin_tf.export.onnx.sessions import open_session
-        from diin_tf.export.onnx.writing import write_model
 
         featuriser = self._data.featuriser
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.onnx")
-            write_model(*converted(self._model, featuriser, 1.0), int8, path)
+            converted(self._model, featuriser, 1.0).write_model(path, int8)
             session = open_session(path)
         self._predict = Runner(session, featuriser, self._settings.cpu_group_size, int8).logits
 

@@ -1,4 +1,4 @@
-"""Runs a ready model: through ONNX Runtime, until its Keras network is handed out.
+"""Runs a ready model: through ONNX Runtime, until the weights of its Keras network are changed.
 
 Its folder holds the packed weights, and an ONNX graph that only names them.
 """
@@ -6,8 +6,9 @@ Its folder holds the packed weights, and an ONNX graph that only names them.
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
+from operator import eq
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnxruntime as ort
@@ -15,20 +16,23 @@ import onnxruntime as ort
 from diin_data.encoders.checkpoint import file_digest
 from diin_data.errors import needing_full_install
 from diin_data.featurisers import Arrays, Featuriser
-from diin_data.files import cached, key_of
+from diin_data.files import key_of
 from diin_data.progress import log
 from diin_data.reading.pairs import Pair
 from diin_tf.backends.onnx import OnnxBackend
 from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
+from diin_tf.export.onnx.cache import cached_session
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, TEMPERATURE, Weights, open_session
 from diin_tf.inference.backend import Backend
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 
-_CHUNK = 1 << 20
+if TYPE_CHECKING:
+    from diin_tf.export.onnx.writing import Graph
+
 _CACHE_VERSION = 2  # raise it when `write_model` changes, so that cached models are made again
 
 
@@ -41,26 +45,26 @@ class PackedBackend(Backend):
         self._stored, self._featuriser, self._data_dir = stored, featuriser, data_dir
         with reading(stored.graph_path):
             self._graph = stored.graph_path.read_bytes()
-        self._answering: Backend = OnnxBackend(self._session(), stored, featuriser)
+        self._onnx = OnnxBackend(self._session(), stored, featuriser)
         self._keras: Backend | None = None
-        self._first_digest: list[int] = []
+        self._first_sums: list[int] = []  # of the network's weights, when it was handed out
         self._opening = threading.Lock()
 
     def logits(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:
-        return self._answering.logits(pairs, features)
+        return (self._changed() or self._onnx).logits(pairs, features)
 
     def word_statistics(self, words: Sequence[str]) -> WordStatistics:
-        return self._answering.word_statistics(words)
+        return (self._changed() or self._onnx).word_statistics(words)
 
     def weight_bytes(self) -> Iterable[bytes]:
-        if self._answering is self._keras and self._network_digest() != self._first_digest:
-            return self._answering.weight_bytes()
+        if changed := self._changed():
+            return changed.weight_bytes()
         return [self._stored.packed_weights_path.read_bytes()]
 
     def network(self) -> Any:
-        self._answering = self._with_keras("network")  # the caller may change the weights
-        self._first_digest = self._first_digest or self._network_digest()
-        return self._answering.network()
+        keras = self._with_keras("network")
+        self._first_sums = self._first_sums or list(map(zlib.crc32, keras.weight_bytes()))
+        return keras.network()
 
     def network_tools(self, purpose: str) -> Any:
         return self._with_keras(purpose).network_tools(purpose)
@@ -71,13 +75,18 @@ class PackedBackend(Backend):
         return TensorFlowInputs(self._featuriser)
 
     def export(self, folder: Path, format: str, int8: bool) -> None:
-        from diin_tf.export.onnx.writing import write_export
-
-        check_export(folder, format, int8)
-        if format == "onnx" and self._answering is not self._keras:
-            write_export(self._graph, self._weights(), self._stored, self._featuriser, folder, int8)
-        else:
+        if format != "onnx" or self._changed():
             super().export(folder, format, int8)
+            return
+        check_export(folder, format, int8)
+        self._writable().write_export(self._stored, folder, int8)
+
+    def _changed(self) -> Backend | None:
+        """The Keras backend, if the caller has changed its weights. This reads them all."""
+        if not (self._keras and self._first_sums):
+            return None
+        sums = map(zlib.crc32, self._keras.weight_bytes())
+        return None if all(map(eq, sums, self._first_sums)) else self._keras
 
     def _with_keras(self, purpose: str) -> Backend:
         with self._opening, needing_full_install(purpose):
@@ -87,9 +96,6 @@ class PackedBackend(Backend):
                 self._stored, self._featuriser, self._data_dir, eager=False
             )
             return self._keras
-
-    def _network_digest(self) -> list[int]:
-        return list(map(zlib.crc32, self._answering.weight_bytes()))
 
     def _weights(self) -> Weights:
         stored = self._stored
@@ -106,36 +112,19 @@ class PackedBackend(Backend):
             with reading(stored.packed_weights_path):
                 digest = key_of(*map(file_digest, (stored.graph_path, stored.packed_weights_path)))
             key = key_of(digest, record.model_dump(), _CACHE_VERSION)
-            return cached(self._data_dir / "cache" / f"model-{key}.onnx", self._write, _read)
+            return cached_session(self._data_dir / "cache" / f"model-{key}.onnx", self._write)
         except RUNTIME_ERRORS as error:
             raise UserError(f"{stored.path} is damaged: {error}") from error
 
+    def _writable(self) -> "Graph":
+        from diin_tf.export.onnx.writing import Graph  # predicting need not wait for `onnx`
+
+        return Graph(self._graph, self._weights(), self._featuriser)
+
     def _write(self, path: Path) -> None:
-        from diin_tf.export.onnx.writing import write_model
-
-        weights = self._weights()
+        graph = self._writable()
         log.info(f"Preparing {self._stored.name} for its first use")
-        write_model(self._graph, weights, int8=True, path=path)
-        with path.open("ab") as file:
-            file.write(_seal(path, path.stat().st_size))
-
-
-def _read(path: Path) -> ort.InferenceSession:
-    size = path.stat().st_size - len(_seal(path, 0))
-    with path.open("rb") as file:
-        file.seek(size)
-        if file.read() != _seal(path, size):
-            raise ValueError(f"{path} is damaged")
-    return open_session(path)
-
-
-def _seal(path: Path, size: int) -> bytes:
-    """The checksum of the file's first bytes, as a model's `doc_string`, which may come last."""
-    checksum = 0
-    with path.open("rb") as file:
-        for start in range(0, size, _CHUNK):
-            checksum = zlib.crc32(file.read(min(_CHUNK, size - start)), checksum)
-    return b"\x32\x08%08x" % checksum  # protobuf's field 6, with 8 bytes
+        graph.write_model(path, int8=True)
 
 
 open_backend = PackedBackend

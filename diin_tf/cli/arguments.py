@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import diin_tf
 from diin_tf.cli.reading_options import add_reading_options, add_row_filter
 from diin_tf.errors import UserError, nearest
+from diin_tf.export import FORMATS as EXPORT_FORMATS
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 
 _RUN_HELP = "pretrained[-large], a run, an export or hub:OWNER/NAME; with commas, an ensemble"
@@ -224,7 +225,7 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub.add_argument("run", type=Path, metavar="RUN")
     sub.add_argument("folder", type=Path, metavar="DIR")
     text = "for TensorFlow (the default), or for ONNX Runtime"
-    sub.add_argument("--format", choices=["saved_model", "onnx"], default="saved_model", help=text)
+    sub.add_argument("--format", choices=EXPORT_FORMATS, default="saved_model", help=text)
     sub.add_argument("--int8", action="store_true", help="with onnx: compute in 8-bit integers")
     _data_dir(sub)
 

@@ -73,7 +73,7 @@ class MicroBatching:
         specs = {
             name: tf.TensorSpec(
                 (None, *[None] * len(spec.cropped_by), *spec.shape[len(spec.cropped_by) :]),
-                tf.float32 if np.issubdtype(spec.dtype, np.floating) else tf.int32,
+                spec.graph_dtype,
             )
             for name, spec in self.inputs.items()
         }
@@ -110,7 +110,7 @@ class MicroBatching:
             for side in SIDES
         }
         return batch | {
-            name: batch[name][:, *(slice(rows[side]) for side in spec.cropped_by)]
+            name: batch[name][spec.cropping(rows)]
             for name, spec in self.inputs.items()
             if spec.cropped_by
         }

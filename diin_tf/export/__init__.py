@@ -1,1 +1,3 @@
 """SavedModels that answer raw text with TensorFlow's core operations alone."""
+
+FORMATS = ("saved_model", "onnx")

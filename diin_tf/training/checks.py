@@ -9,6 +9,7 @@ from diin_data.batches import Selection
 from diin_data.reading.labels import UNLABELLED
 from diin_data.reading.pair_file import PairFile
 from diin_data.reading.pairs import Pair
+from diin_data.stored_pairs import PREMISE_HASH
 from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.scores import confusion_matrix
 
@@ -47,9 +48,9 @@ def count_in_training(
     """For each dev or test set, its pairs that are trained on, letter case and spacing aside."""
     trained, counts = list(filter(len, trained)), {}
     for name, pairs in scored.items():
-        premises = pairs.premise_hashes()
-        alike = [part[np.isin(part.premise_hashes(), premises)] for part in trained]
-        shared = np.isin(premises, np.concatenate([part.premise_hashes() for part in alike]))
+        premises = pairs.column(PREMISE_HASH)
+        alike = [part[np.isin(part.column(PREMISE_HASH), premises)] for part in trained]
+        shared = np.isin(premises, np.concatenate([part.column(PREMISE_HASH) for part in alike]))
         wanted = Counter(_keys(pairs[shared]))
         counts[name] = sum(wanted.pop(key, 0) for part in alike for key in _keys(part))
     return counts

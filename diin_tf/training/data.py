@@ -12,23 +12,19 @@ from diin_data.featurisers import Arrays, Featuriser
 from diin_data.progress import log
 from diin_data.reading.labels import NOT_ENTAILED, UNLABELLED
 from diin_data.reading.pair_file import PairFile
-from diin_data.stored_pairs import StoredPairs
 from diin_data.vectors import Vectors
 from diin_data.vocabulary import Vocabulary
-from diin_tf.errors import UserError
-from diin_tf.experiments.groups import DataSettings
 from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.training.augmenting import augmented_file
 from diin_tf.training.checks import check_label_orders, count_in_training
 from diin_tf.training.job import Files, Job
 from diin_tf.training.rehearsal import with_rehearsal
+from diin_tf.training.sampling import all_pairs, pairs_to_mix_in, training_pairs
 from diin_tf.training.teaching import Teacher, open_teacher
 from diin_tf.training.vocabulary import choose_vocabulary
 
 HELD_OUT = "held-out"
-_MANY_DROPPED = 0.1
 _FEW_PAIRS = 10_000
-_FEW_HELD_OUT = 20
 
 
 @dataclass(frozen=True)
@@ -61,47 +57,34 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
         vocabulary, vectors = choose_vocabulary(job, files, pair_files, surveys, known)
         featuriser = settings.featuriser(vocabulary)
 
-    stored: dict[str, list[StoredPairs]] = {role: [] for role in PAIR_ROLES}
+    names: set[str] = set()
+    sets = {role: list(zip(pair_files[role], surveys[role], strict=True)) for role in PAIR_ROLES}
     for role in PAIR_ROLES:
-        for file, survey in zip(pair_files[role], surveys[role], strict=True):
-            stored[role].append(pairs := cache.pairs(file, survey, featuriser))
+        for file, survey in sets[role]:
             part = f"the {file.reading.split} split of " if file.reading.split else ""
             log.info(
-                f"{role}: {part}{file.source.name}, {len(pairs):,} pairs ({survey.skipped:,}"
-                f" skipped as unlabelled, {pairs.arrays['cropped'].sum():,} cropped)"
+                f"{role}: {part}{file.source.name}, {survey.kept:,} pairs ({survey.skipped:,}"
+                " skipped as unlabelled)"
             )
-
-    names: set[str] = set()
     dev, test = (
-        {
-            _unique_name(file, names): Selection.all_of([pairs])
-            for file, pairs in zip(pair_files[role], stored[role], strict=True)
-        }
+        {_unique_name(f, names): all_pairs(job, [(f, s)], featuriser) for f, s in sets[role]}
         for role in ("dev", "test")
     )
-    train = Selection.all_of(stored["train"])
-    corpus, augmented = (
-        stored["train"][: len(files["train"])],
-        stored["train"][len(files["train"]) :],
-    )
-    corpus_pairs = int(np.sum(Selection.all_of(corpus).column("label") != UNLABELLED))
-    if len(train) < _FEW_PAIRS and "train" in job.given and not (job.init_from or stored["mix"]):
+    available = sum(survey.kept for survey in surveys["train"])
+    if available < _FEW_PAIRS and "train" in job.given and not (job.init_from or sets["mix"]):
         log.warning(
-            f"{len(train):,} pairs are few to train on from scratch; fine-tuning does better:"
+            f"{available:,} pairs are few to train on from scratch; fine-tuning does better:"
             " diin train --init-from pretrained --train FILE, or init_from= in Python"
         )
-    if not dev:
-        train, held = train.split(settings.holdout, settings.holdout_seed)
-        dev[HELD_OUT] = held[held.column("label") != UNLABELLED]
-        if not len(dev[HELD_OUT]):
-            raise UserError("too few training pairs have a label to hold some out; give --dev")
-        log.info(f"No --dev: {len(dev[HELD_OUT]):,} training pairs are held out, by premise")
-        if len(dev[HELD_OUT]) < _FEW_HELD_OUT:
-            log.warning("so few held-out pairs pick the best model largely by chance; give --dev")
-    train = _usable(train, settings).sample(settings.limit or len(train), settings.seed)
-    mixed_in = Selection.all_of(stored["mix"])
-    if stored["mix"]:
-        mixed_in = _usable(mixed_in, settings)
+    train, held = training_pairs(job, sets["train"], featuriser, holds_out=not dev)
+    dev = dev or {HELD_OUT: held}
+    mixed_in = pairs_to_mix_in(job, sets["mix"], featuriser)
+    for name, pairs in ({"training": train} | dev | test).items():
+        if cropped := np.count_nonzero(pairs.column("cropped")):
+            log.info(f"{cropped:,} of the {len(pairs):,} {name} pairs are cropped")
+    corpus_files = len(files["train"])
+    corpus_pairs = sum(survey.labelled for survey in surveys["train"][:corpus_files])
+    augmented = train.files[corpus_files:]
     if teacher:
         if unlabelled := np.sum(train.column("label") == UNLABELLED):
             log.info(f"The teacher labels {unlabelled:,} of {len(train):,} training pairs")
@@ -125,29 +108,6 @@ def prepare(job: Job, files: Files, known: Vocabulary, extend: bool = True) -> D
     )
     teacher_digest = teacher.digest if teacher else None
     return Data(featuriser, vectors, epochs, dev, test, teacher_digest, corpus_pairs, in_training)
-
-
-def _usable(pairs: Selection, settings: DataSettings) -> Selection:
-    if settings.drop_unknown:
-        pairs = _drop(pairs, ~pairs.column("all_known"), "drop_unknown", "a word without a vector")
-    if settings.drop_cropped:
-        pairs = _drop(
-            pairs, pairs.column("cropped") > 0, "drop_cropped", "a sentence beyond length"
-        )
-    return pairs
-
-
-def _drop(pairs: Selection, is_dropped: np.ndarray, setting: str, fault: str) -> Selection:
-    kept, dropped = pairs[~is_dropped], int(is_dropped.sum())
-    message = f"{setting} drops {dropped:,} of {len(pairs):,} training pairs"
-    advice = f"each has {fault}, and --set {setting}=false keeps them"
-    if not len(kept):
-        raise UserError(f"{message}: {advice}")
-    if dropped > _MANY_DROPPED * len(pairs):
-        log.warning(f"{message}, more than a tenth: {advice}")
-    else:
-        log.info(message)
-    return kept
 
 
 def _warn_of_empty_classes(train: Selection, labels: tuple[str, ...]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from diin_data.errors import InputError
-from diin_data.featurisers import Arrays
+from diin_data.featurisers.base import Arrays, joined
 from diin_data.stored_pairs import StoredPairs
 
 if TYPE_CHECKING:
@@ -37,10 +37,7 @@ class Selection:
         return Selection(self.files, self.rows[which])
 
     def column(self, name: str) -> np.ndarray:
-        return np.concatenate([file.arrays[name] for file in self.files])[self.rows]
-
-    def premise_hashes(self) -> np.ndarray:
-        return np.concatenate([file.premise_hashes for file in self.files])[self.rows]
+        return np.concatenate([file.column(name) for file in self.files])[self.rows]
 
     def majority(self) -> float:
         """The share of the commonest label."""
@@ -54,21 +51,18 @@ class Selection:
 
     def read(self) -> Arrays:
         """The pairs' arrays, in the order of the files."""
-        parts = [file.read(rows) for file, rows in self.by_file()]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return joined([file.read(rows) for file, rows in self.by_file()])
 
     def texts(self) -> list[dict[str, str]]:
         return [text for file, rows in self.by_file() for text in file.texts(rows)]
 
     def sample(self, size: int, seed: int) -> "Selection":
-        """A seeded sample. With the same seed, every larger sample contains it."""
-        order = np.random.default_rng([seed, _SAMPLE]).permutation(len(self))
-        return self[np.sort(order[:size])]
+        return Selection(self.files, sample_of(self.rows, size, seed))
 
-    def split(self, share: float, seed: int) -> tuple["Selection", "Selection"]:
-        """Returns the kept pairs and the held-out `share`. No premise is in both."""
-        is_held = held_out(self.premise_hashes(), share, seed)
-        return self[~is_held], self[is_held]
+
+def sample_of(rows: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """With the same seed, every larger sample contains it."""
+    return rows[np.sort(np.random.default_rng([seed, _SAMPLE]).permutation(len(rows))[:size])]
 
 
 def held_out(premise_hashes: np.ndarray, share: float, seed: int) -> np.ndarray:

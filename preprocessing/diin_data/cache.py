@@ -4,26 +4,29 @@ import json
 import os
 import stat
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from diin_data.errors import InputError
-from diin_data.featurisers import Featuriser
-from diin_data.featurisers.base import cleaned
+from diin_data.featurisers import Arrays, Featuriser
+from diin_data.featurisers.base import cleaned, joined
 from diin_data.files import cached, key_of, writing_to
 from diin_data.progress import log, progress_bar
 from diin_data.reading.labels import UNLABELLED
 from diin_data.reading.pair_file import PairFile
-from diin_data.reading.pairs import Pair
+from diin_data.reading.pairs import Pair, in_blocks
 from diin_data.reading.sources import Source
-from diin_data.stored_pairs import StoredPairs, write_pairs
+from diin_data.stored_pairs import PREMISE_HASH, StoredPairs, premise_hash, write_pairs
 from diin_data.vectors import Vectors, read_vectors
 
 # Raise it when the reader or the files' layout changes. Each featuriser has its own version.
 _VERSION = 4
+_BLOCK = 1000
+TOKEN_COLUMNS = ("all_known", "cropped")  # of an outline `with_tokens`
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Survey:
 
     digest: str
     kept: int
+    labelled: int
     skipped: int  # as unlabelled
     words: dict[str, int]
     warnings: list[str]
@@ -66,12 +70,13 @@ class Cache:
 
         def write(path: Path) -> None:
             words: Counter[str] = Counter()
-            kept = skipped = 0
+            kept = labelled = skipped = 0
             for pair in progress_bar(f"Reading {file.source.name}", file):
                 if not is_kept(pair, file):
                     skipped += 1
                     continue
                 kept += 1
+                labelled += pair.label != UNLABELLED
                 if featuriser.has_words:
                     pair = (
                         cleaned(pair, featuriser.usual_capitals) if featuriser.clean_text else pair
@@ -80,7 +85,7 @@ class Cache:
                     words.update(featuriser.tokens(pair.hypothesis))
             if not kept:
                 raise file.no_labels_error()
-            survey = Survey(digest, kept, skipped, words, file.warnings)
+            survey = Survey(digest, kept, labelled, skipped, words, file.warnings)
             path.write_text(json.dumps(vars(survey)))
 
         path = self.path("words", ".json", digest, asdict(file.reading), featuriser.identity)
@@ -107,15 +112,57 @@ class Cache:
             log.warning(warning)
         return vectors
 
-    def pairs(self, file: PairFile, survey: Survey, featuriser: Featuriser) -> StoredPairs:
+    def pairs(
+        self, file: PairFile, survey: Survey, featuriser: Featuriser, rows: np.ndarray | None = None
+    ) -> StoredPairs:
+        """All the pairs that the file keeps, or only these `rows` of them."""
+
         def write(path: Path) -> None:
-            kept = (pair for pair in file if is_kept(pair, file))
-            bar = progress_bar(f"Featurising {file.source.name}", kept, total=survey.kept)
-            if not write_pairs(path, bar, survey.kept, featuriser):
+            pairs, count = _kept(file, survey, "Featurising"), survey.kept
+            if rows is not None:
+                pairs, count = compress(pairs, np.isin(np.arange(count), rows)), len(rows)
+            if not write_pairs(path, pairs, count, featuriser):
                 raise InputError(f"{file.source} changed while it was being read")
 
-        key = survey.digest, asdict(file.reading), featuriser.identity, featuriser.vocabulary.digest
-        return cached(self.path("pairs", ".h5", *key), write, lambda p: StoredPairs(p, featuriser))
+        some = () if rows is None else (rows.tolist(),)
+        path = self.path("pairs", ".h5", *_key(file, survey, featuriser), *some)
+        return cached(path, write, lambda path: StoredPairs(path, featuriser))
+
+    def has_all_pairs(self, file: PairFile, survey: Survey, featuriser: Featuriser) -> bool:
+        return self.path("pairs", ".h5", *_key(file, survey, featuriser)).is_file()
+
+    def outline(
+        self, file: PairFile, survey: Survey, featuriser: Featuriser, with_tokens: bool
+    ) -> Arrays:
+        """The columns by which pairs are chosen, at a small part of the cost of `pairs`."""
+        plain = replace(featuriser, features=())
+
+        def columns(block: list[Pair]) -> Arrays:
+            arrays = plain(block) if with_tokens else {}
+            return {name: arrays[name] for name in TOKEN_COLUMNS if with_tokens} | {
+                "label": np.array([pair.label for pair in block]),
+                PREMISE_HASH: np.fromiter(map(premise_hash, block), np.uint64),
+            }
+
+        def write(path: Path) -> None:
+            blocks = list(map(columns, in_blocks(_kept(file, survey, "Sampling"), _BLOCK)))
+            np.savez(path, allow_pickle=False, **joined(blocks))
+
+        def read(path: Path) -> Arrays:
+            with np.load(path) as stored:
+                return dict(stored)
+
+        path = self.path("outline", ".npz", *_key(file, survey, plain), with_tokens)
+        return cached(path, write, read)
+
+
+def _key(file: PairFile, survey: Survey, featuriser: Featuriser) -> tuple[object, ...]:
+    return survey.digest, asdict(file.reading), featuriser.identity, featuriser.vocabulary.digest
+
+
+def _kept(file: PairFile, survey: Survey, purpose: str) -> Iterable[Pair]:
+    kept = (pair for pair in file if is_kept(pair, file))
+    return progress_bar(f"{purpose} {file.source.name}", kept, total=survey.kept)
 
 
 def is_kept(pair: Pair, file: PairFile) -> bool:

@@ -18,6 +18,7 @@ from diin_data.reading.pairs import Pair, in_blocks
 
 T = TypeVar("T")
 
+PREMISE_HASH = "premise_hash"  # a column beside the featuriser's arrays
 _BLOCK = 1000
 
 
@@ -28,7 +29,7 @@ class StoredPairs:
         self.path = path
         self._file = h5py.File(path, "r", locking=False)
         self._texts = self._file["text"]
-        self.premise_hashes = self._file["premise_hash"][:]
+        self._premise_hashes = self._file[PREMISE_HASH][:]
         self.arrays = {name: self._open(self._file["arrays"][name]) for name in featuriser.arrays}
 
     def _open(self, data: h5py.Dataset) -> "np.ndarray | h5py.Dataset":
@@ -39,7 +40,10 @@ class StoredPairs:
         return mapped.view(np.ndarray)
 
     def __len__(self) -> int:
-        return len(self.premise_hashes)
+        return len(self._premise_hashes)
+
+    def column(self, name: str) -> np.ndarray:
+        return self._premise_hashes if name == PREMISE_HASH else self.arrays[name]
 
     def with_arrays(self, **arrays: np.ndarray) -> "StoredPairs":
         """The same pairs, with these arrays added or replaced in memory."""
@@ -59,7 +63,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair], count: int, featuriser: Featu
     """Returns whether there were exactly `count` pairs."""
     with _writing_hdf5(path) as (file, check):
         file.create_dataset("text", (count,), h5py.string_dtype())
-        file.create_dataset("premise_hash", (count,), np.uint64)
+        file.create_dataset(PREMISE_HASH, (count,), np.uint64)
         for name, spec in (featuriser.arrays | featuriser.archived).items():
             packing = {"chunks": (1, *spec.shape), "compression": "gzip"} if spec.compressed else {}
             file.create_dataset(f"arrays/{name}", (count, *spec.shape), spec.dtype, **packing)
@@ -69,7 +73,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair], count: int, featuriser: Featu
             if done > count:
                 break
             file["text"][rows] = [json.dumps(pair.fields()) for pair in block]
-            file["premise_hash"][rows] = np.array([premise_hash(p) for p in block], np.uint64)
+            file[PREMISE_HASH][rows] = np.array([premise_hash(p) for p in block], np.uint64)
             arrays = featuriser(block)
             for name, array in (arrays | featuriser.compute_archived(arrays)).items():
                 file["arrays"][name][rows] = array

@@ -314,6 +314,18 @@ def test_the_hub_is_asked_for_missing_files_and_nothing_else(hub, model, tmp_pat
     assert not conversions
 
 
+def test_a_revision_is_fetched_and_then_found_in_the_cache(hub, model):
+    assert diin_tf.load("hub:owner/tiny@v2").digest == model.digest
+    assert "/owner/tiny/resolve/v2/config.json" in hub[0].url.path
+    assert not any("/resolve/main/" in request.url.path for request in hub)
+    hub.clear()
+    assert diin_tf.load(f"hub:owner/tiny@{'0' * 40}").digest == model.digest
+    assert diin_tf.load("hub:owner/tiny@v2").name == "hub:owner/tiny@v2"
+    assert not hub
+    diin_tf.load("hub:owner/tiny")  # another revision, which the cache does not know
+    assert hub
+
+
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert ".[hub]" in diin("predict", "hub:owner/name", *ONE_PAIR).refusal()

@@ -150,10 +150,12 @@ def test_an_export_is_protected_and_its_damage_is_named(small_int8, toy, tmp_pat
     assert f"{path} is missing" in diin("predict", folder, toy.dev_file).refusal()
 
 
-def test_a_ready_model_follows_its_network_once_that_is_asked_for(toy, tmp_path):
+def test_a_ready_model_follows_its_network_once_that_is_changed(toy, tmp_path):
     model, pairs = diin_tf.load("pretrained"), [*toy.pairs, *ODD_PAIRS, (LONG, "A cat naps.")]
     before, digest, network = model.predict(pairs), model.digest, model.network
     assert model.digest == digest
+    assert model.predict(pairs) == before
+    network.classifier.bias.assign_add([1, 1, 1])  # the same probabilities, but from Keras
     np.testing.assert_allclose(
         probabilities(model.predict(pairs)), probabilities(before), atol=1e-5
     )
@@ -167,7 +169,8 @@ def test_the_large_models_graph_is_current_and_its_int8_is_close(pretrained_larg
     pairs = [*snli[:3], (LONG[:900], "Room 3 has no view.")]
     in_float = exported(pretrained_large, tmp_path / "export")
     network = diin_tf.load("pretrained-large")
-    assert network.network.built
+    bias = network.network.classifier.bias
+    bias.assign(bias + 1)  # which changes no probability, but makes Keras answer
     expected = probabilities(network.predict(pairs))
     np.testing.assert_allclose(probabilities(in_float.predict(pairs)), expected, atol=1e-4)
     assert agreement(pretrained_large, in_float, snli[:200]) >= 0.99

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from diin_data import files
+from diin_data.batches import Selection
 from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading import sources
 from diin_data.synthetic import synthetic_file
@@ -114,6 +115,30 @@ def test_a_holdout_keeps_premises_together_and_limits_nest(tmp_path):
     assert set(small.epochs.train.rows) < set(large.epochs.train.rows)
     assert set(small.epochs.train.rows) != set(other.epochs.train.rows)
     assert premises(other.dev["held-out"]) == held
+
+
+@pytest.mark.parametrize(
+    ("limit", "has_dev", "changes"),
+    [(12, True, ()), (1, False, ()), (12, False, ("drop_cropped=true", "sort_batches=2"))],
+)
+def test_a_limit_featurises_only_its_pairs_and_trains_as_on_a_full_cache(
+    limit, has_dev, changes, toy, tmp_path
+):
+    long = write_jsonl(tmp_path / "long.jsonl", rows(20, "{} " + "very " * 20) + rows(30))
+    words = ["demo", "--train", toy.train_file, long, "--vectors", "none", "--data-dir", tmp_path]
+    words += ["--dev", toy.dev_file] * has_dev + ["--set", "batch_size=4", *changes]
+    few = prepared(*words, "--limit", limit)
+    prepared(*words)
+    full = prepared(*words, "--limit", limit)
+    held = 0 if has_dev else len(few.dev["held-out"])
+    assert sum(map(len, few.epochs.train.files)) <= limit + held + 2
+    assert sum(map(len, full.epochs.train.files)) == few.corpus_pairs == 140
+
+    def read(parts):
+        batches = [Selection(parts.epochs.train.files, parts.epochs.batch(i)) for i in range(6)]
+        return [(pairs.texts(), pairs.read()) for pairs in (*batches, *parts.dev.values())]
+
+    np.testing.assert_equal(read(few), read(full))
 
 
 def test_each_epoch_has_every_pair_and_a_fresh_mix(tmp_path):

@@ -3,9 +3,9 @@
 import re
 import threading
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from transformers import BatchEncoding, PretrainedConfig, PreTrainedTokenizerBase
 
 from diin_data.featurisers import Arrays
 from diin_data.featurisers.base import cleaned, plain_words
@@ -21,7 +21,7 @@ _RESERVED_POSITIONS = 2  # RoBERTa's first token has position 2
 class HubFeaturiser:
     clean_text = True
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PretrainedConfig) -> None:
         self._tokenizer = tokenizer
         self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
         self.length = _length(config, tokenizer)
@@ -62,7 +62,7 @@ class HubFeaturiser:
     def _is_one_piece(self, word: str) -> bool:
         return any(start + word in self._pieces for start in ("", "▁", "Ġ"))
 
-    def fingerprint(self) -> Any:
+    def fingerprint(self) -> tuple[int, dict[str, int]]:
         with self._tokenizing:
             return self.length, self._tokenizer.get_vocab()
 
@@ -70,14 +70,14 @@ class HubFeaturiser:
         """Breaks up a special token, since SentencePiece finds one even when told not to."""
         return self._special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text)
 
-    def _encode(self, pairs: Sequence[Pair], **options: Any) -> Any:
+    def _encode(self, pairs: Sequence[Pair], **options: int) -> BatchEncoding:
         seen = [(p.premise, p.hypothesis) for p in (cleaned(pair, {}) for pair in pairs)]
         texts = ([self._as_text(pair[side].text) for pair in seen] for side in (0, 1))
         with self._tokenizing:
             return self._tokenizer(*texts, return_attention_mask=True, verbose=False, **options)
 
 
-def _length(config: Any, tokenizer: Any) -> int:
+def _length(config: PretrainedConfig, tokenizer: PreTrainedTokenizerBase) -> int:
     """The most tokens of a pair. A tokenizer that has no limit gives a huge number."""
     positions = getattr(config, "max_position_embeddings", None) or 0
     positions = positions if positions > 0 else _USUAL_POSITIONS

@@ -5,35 +5,38 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pickle import UnpicklingError
-from typing import Any
 
 import torch
 import transformers
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from diin_data.progress import log
+from diin_tf.backends.hub.sources import Source
 from diin_tf.errors import UserError
 
 _REFUSED = (401, 403, 404)
 _FETCH_KERNELS = ("mra", "yoso")  # model types that download code, as many quantised ones do
 
 
-def load_config(source: str) -> Any:
-    config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+def load_config(source: Source) -> PretrainedConfig:
+    config = transformers.AutoConfig.from_pretrained(
+        source.name, revision=source.revision, trust_remote_code=False
+    )
     classes = config.architectures or []
     if classes and not any(name.endswith("ForSequenceClassification") for name in classes):
         raise _no_classifier(source, f"it is a {classes[0]}")
     if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
         raise _no_classifier(source, "it gives scores, and does not choose among labels")
     if config.model_type in _FETCH_KERNELS or getattr(config, "quantization_config", None):
-        raise UserError(f"{source} may download kernels, and code from the hub is never run")
+        raise UserError(f"{source.name} may download kernels, and code from the hub is never run")
     return config
 
 
-def load_tokenizer(source: str) -> Any:
+def load_tokenizer(source: Source) -> PreTrainedTokenizerBase:
     # A "</s>" in a user's text is text, and must not end the sentence.
     tokenizer = transformers.AutoTokenizer.from_pretrained(
-        source, trust_remote_code=False, split_special_tokens=True
+        source.name, revision=source.revision, trust_remote_code=False, split_special_tokens=True
     )
     # Without its files, transformers makes an empty tokenizer instead of failing.
     if not tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens, "▁"}:
@@ -41,9 +44,10 @@ def load_tokenizer(source: str) -> Any:
     return tokenizer
 
 
-def load_model(source: str, config: Any) -> Any:
+def load_model(source: Source, config: PretrainedConfig) -> PreTrainedModel:
     model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-        source,
+        source.name,
+        revision=source.revision,
         config=config,
         dtype=torch.float32,
         output_loading_info=True,
@@ -87,8 +91,8 @@ def quietly() -> Iterator[None]:
             settings.enable_progress_bar()
 
 
-def _no_classifier(source: str, reason: str) -> UserError:
-    return UserError(f"{source} is no classifier of sentence pairs: {reason}")
+def _no_classifier(source: Source, reason: str) -> UserError:
+    return UserError(f"{source.name} is no classifier of sentence pairs: {reason}")
 
 
 def _reason(error: BaseException) -> str:
@@ -96,7 +100,7 @@ def _reason(error: BaseException) -> str:
     while cause := causes[-1].__cause__:
         causes.append(cause)
     if any(isinstance(c, HfHubHTTPError) and c.response.status_code in _REFUSED for c in causes):
-        return "there is no such folder, and the hub has no such model or refuses access to it"
+        return "there is no such folder, and the hub has no such model or revision, or refuses it"
     if any(isinstance(cause, LocalEntryNotFoundError) for cause in causes):
         return "some of its files are not downloaded, and the hub cannot be reached"
     if any(isinstance(cause, UnpicklingError) for cause in causes):

@@ -85,10 +85,9 @@ class NetworkTools:
         check_export(folder, format, int8)
         if format == "onnx":
             from diin_tf.export.onnx.converting import converted
-            from diin_tf.export.onnx.writing import write_export
 
-            graph, weights = converted(self.model, self.featuriser, self.stored.record.temperature)
-            write_export(graph, weights, self.stored, self.featuriser, folder, int8)
+            graph = converted(self.model, self.featuriser, self.stored.record.temperature)
+            graph.write_export(self.stored, folder, int8)
             return
         try:
             export_model(self.model, self.featuriser, self.stored, folder)

@@ -7,7 +7,7 @@ from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
-from diin_tf.export.graph_featurisers.features import graph_feature_class
+from diin_tf.export.graph_featurisers.features import check_graph_values, graph_feature_class
 from diin_tf.export.graph_featurisers.strings import leading_part
 
 TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTENCES}
@@ -23,6 +23,7 @@ class GraphFeaturiser(tf.Module):
 
     def __init__(self, featuriser: Any) -> None:
         super().__init__()
+        check_graph_values(featuriser.features)
         self.featuriser = featuriser
         self.features = {f.name: graph_feature_class(f)(f, featuriser) for f in featuriser.features}
         needs = (feature.tokens_needed for feature in self.features.values())

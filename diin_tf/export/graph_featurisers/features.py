@@ -1,14 +1,16 @@
 """The features of tokens, in a graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import tensorflow as tf
 
+from diin_data.featurisers import TokenFeaturiser
 from diin_data.featurisers.token_features import TAG_IDS
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import PADDING, UNKNOWN
+from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers.matching import GraphMatcher, spelling_matches
 from diin_tf.export.graph_featurisers.relations import GraphRelations
 from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
@@ -116,3 +118,14 @@ _BUILT_IN = {"chars": _Characters, "tags": _Tags, "match": _Match, "relations": 
 
 def graph_feature_class(feature: Any) -> type[GraphFeature]:
     return _BUILT_IN.get(feature.name, GraphFeature)
+
+
+def check_graph_values(features: Iterable[TokenFeaturiser]) -> None:
+    """Before the slow tables of the other features are built."""
+    for feature in features:
+        is_unwritten = type(feature).graph_values is TokenFeaturiser.graph_values
+        if is_unwritten and feature.name not in _BUILT_IN:
+            raise UserError(
+                f"the feature {feature.name} has no graph_values, which a SavedModel needs; write"
+                " that method, or export in the format onnx"
+            )

@@ -10,8 +10,8 @@ from diin_tf.runs.stored_model import StoredModel
 
 def add_graph(packed: StoredModel, int8: bool) -> None:
     featuriser = packed.featuriser()
-    graph, _ = converted(load_best_model(packed, featuriser), featuriser, packed.record.temperature)
-    packed.graph_path.write_bytes(graph)
+    graph = converted(load_best_model(packed, featuriser), featuriser, packed.record.temperature)
+    packed.graph_path.write_bytes(graph.content)
     packed.write_record(packed.record.model_copy(update={"runtime": "packed", "int8": int8}))
 
 

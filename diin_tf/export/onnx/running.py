@@ -10,8 +10,19 @@ from diin_data.featurisers import Arrays, Featuriser
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.process import cores
 from diin_tf.export.onnx.sessions import GPU, INEXACT_BATCHES, LOGITS, WORD_IDS, WORD_VECTORS
+from diin_tf.inference.calibration import softmax
 
 _USUAL_TOKENS = 24  # of a pair
+
+TOLERANCE = 1e-4  # of a probability
+INT8_TOLERANCE = 0.25  # rounding moves a close call by a tenth or so
+# Each step of a conversion must keep its answers to these.
+PROBES = [
+    Pair.of_text("A man in a red shirt is playing a guitar on a stage.", "A woman sleeps."),
+    Pair.of_text("Dogs run.", "Two dogs are not running through the park in 2018."),
+    Pair.of_text("The old ferry leaves at noon, " * 50, "A ferry leaves."),
+    Pair.of_text("", "Yes"),
+]
 _GPU_TOKENS = 8192  # in a group
 
 
@@ -74,3 +85,7 @@ class Runner:
         count = threads * np.ceil(ends[-1] / (self._group_tokens * threads))
         numbers = (ends - lengths[order] / 2) * count // ends[-1]
         return np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
+
+
+def probed(session: ort.InferenceSession, featuriser: Featuriser) -> np.ndarray:
+    return softmax(Runner(session, featuriser).logits(featuriser(PROBES)))

@@ -33,7 +33,7 @@ PINNED = {
         },
     ),
 }
-_HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*(?:/[\w.-]+)?)(?:@(?P<revision>[\w./-]+))?")
+HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*(?:/[\w.-]+)?)(?:@(?P<revision>[\w./-]+))?")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Checkpoint:
             if not (path := Path(self.name, filename)).is_file():
                 raise InputError(f"the encoder {self.name} has no {filename}")
             return path
-        if not (parts := _HUB_NAME.fullmatch(self.name)):
+        if not (parts := HUB_NAME.fullmatch(self.name)):
             raise InputError(f"the encoder {self.name} is neither a folder nor a name OWNER/NAME")
         repository = parts["repository"]
         revision, sums = PINNED.get(self.name, (parts["revision"], {}))

@@ -35,6 +35,14 @@ class ArraySpec:
     cropped_by: tuple[str, ...] = ()  # for each leading axis, the side whose tokens it runs over
     compressed: bool = False  # in the cache: smaller, but far slower to read
 
+    @property
+    def graph_dtype(self) -> DTypeLike:
+        return np.float32 if np.issubdtype(self.dtype, np.floating) else np.int32
+
+    def cropping(self, rows: Mapping[str, int]) -> tuple[slice, ...]:
+        """The index that keeps so many tokens of each side, in a batch."""
+        return slice(None), *(slice(rows[side]) for side in self.cropped_by)
+
 
 class Identity(NamedTuple):
     """All that decides a featuriser's arrays, apart from the text and the vocabulary."""
@@ -83,7 +91,7 @@ class TokenFeaturiser:
 
         Both are strings (sentences, length), padded with "". The values of padding are dropped.
         """
-        raise InputError(f"the feature {self.name} cannot be exported: it has no graph_values")
+        raise NotImplementedError
 
     @property
     def nltk_resources(self) -> list[str]:
@@ -269,13 +277,9 @@ class Featuriser(ABC):
 
     def exported_inputs(self, arrays: Arrays) -> Arrays:
         """An ONNX export's inputs: the rows of each side's longest sentence, and a padded one."""
-        rows = {side: slice(arrays[f"{side}_length"].max() + 1) for side in SENTENCES}
-        return {
-            name: arrays[name][:, *(rows[side] for side in spec.cropped_by)].astype(
-                np.float32 if np.issubdtype(spec.dtype, np.floating) else np.int32
-            )
-            for name, spec in self.inputs.items()
-        }
+        rows = {side: arrays[f"{side}_length"].max() + 1 for side in SENTENCES}
+        specs = self.inputs.items()
+        return {name: arrays[name][s.cropping(rows)].astype(s.graph_dtype) for name, s in specs}
 
     def shortened(self, arrays: Arrays, length: int) -> Arrays:
         """A copy in which all tokens after the first `length` have become padding."""
@@ -309,3 +313,7 @@ def cleaned(pair: Pair, names: Mapping[str, str]) -> Pair:
 def _reworded(sentence: Sentence, text: str) -> Sentence:
     """A parse fits only the text that it came with."""
     return sentence if text == sentence.text else Sentence(text, is_plain=True)
+
+
+def joined(parts: Sequence[Arrays]) -> Arrays:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
