@@ -25,7 +25,7 @@ from diin_tf.errors import UserError
 
 _INDEXES_REMEMBERED = 8  # a log's rows often share their sources
 _SLOW_TO_INDEX = 1_000_000  # characters
-_RIVAL_SHARE, _MOST_RIVALS = 0.45, 3  # of the best passage's relevance; sources
+_RIVAL_SHARE, _MOST_RIVALS = 0.4, 3  # of the best passage's relevance; sources
 _LEAST_SHARED_WORDS = 0.5  # of a claim, with evidence that contradicts it
 _OTHER_LANGUAGE = (
     "the model cannot read most of the text or its sources; for another language than its own,"

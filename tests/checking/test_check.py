@@ -4,14 +4,19 @@ import os
 import re
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from zlib import crc32
 
 import numpy as np
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from diin_data.reading.documents import MOST_CHARACTERS
 from diin_tf import UserError
 from diin_tf.checking.cases import Case
 from diin_tf.checking.judging import check_cases
+from diin_tf.checking.verdicts import deciding_row
 from diin_tf.cli import main
 from tests.fake_models import overlap_model
 from tests.helpers import diin, write_jsonl
@@ -99,7 +104,7 @@ def test_the_source_that_supports_a_claim_comes_before_one_that_shares_more_word
 )
 def test_a_tables_row_is_read_with_the_names_of_its_columns(model, table):
     (claim,) = model.check("The price of a double room is 95.", [FILLER, table]).claims
-    assert "room: double, price: 95." in model.backend.seen[0][0].lower()
+    assert "room: double, price: 95" in model.backend.seen[0][0].lower()
     assert claim["verdict"] == "supported" and "95" in quotes(claim)[0][1]
 
 
@@ -118,11 +123,132 @@ def test_text_about_something_else_is_never_contradicted(claim, labels):
     assert verdicts(model.check(claim, SOURCES)) == ["unsupported"]
 
 
-def test_an_item_is_supported_only_if_each_of_its_sentences_is(model):
-    text = "- The pool is heated. Pets stay free.\n- The pool is heated. Pets stay outside."
-    result = model.check(text, SOURCES)
+def test_each_sentence_of_an_item_is_a_claim(model):
+    result = model.check("- The pool is heated. Pets stay outside.", SOURCES)
     assert verdicts(result) == ["supported", "contradicted"]
     assert quotes(result.claims[1])[0] == ("hotel", "Pets stay free")
+
+
+def test_a_text_that_only_asks_or_declines_has_no_claims(model):
+    result = model.check("Did it rain? I hope this helps!", [])
+    assert (result.verdict, result.score, result.claims) == ("no claims", 1, [])
+    assert [part["text"] for part in result.skipped] == ["Did it rain?", "I hope this helps!"]
+
+
+@given(st.floats(0, 1), st.lists(st.floats(-3, 3), min_size=3, max_size=3))
+def test_a_claim_is_supported_exactly_when_it_reaches_the_threshold(threshold, logits):
+    model = overlap_model(threshold=threshold)
+    model.backend.logits = lambda pairs, _: np.array([logits] * len(pairs))
+    result = model.check("The pool is heated.", "The pool is cold.")
+    assert (result.verdict == "supported") == (result.score >= threshold == result.threshold)
+    assert (
+        model.check("The pool is heated.", "Rain.", threshold=result.score).verdict == "supported"
+    )
+
+
+@pytest.mark.parametrize(
+    ("sources", "mark", "expected"),
+    [
+        (["Rain fell.", "Dogs bark."], "[2]", [(1, True)]),
+        (["Rain fell.", "", "Dogs bark."], "[1, 3][7]", [(0, False), (2, True), (None, False)]),
+        (["Rain fell.", "Dogs bark."], "(Passages 1 and 2)", [(0, False), (1, True)]),
+        (["[4] Rain fell.", "[9] Dogs bark."], "[9][1]", [(1, True), (None, False)]),
+        ({"doc5": "Dogs bark.", "doc1": "Rain fell."}, "[5]", [("doc5", True)]),
+        ({"rain": "Rain fell.", "pets": "Dogs bark."}, "[pets][1]", [("pets", True), (None, None)]),
+        (
+            {"a/Pets.pdf": "Dogs bark."},
+            "[pets.pdf#page=2][x.pdf]",
+            [("a/Pets.pdf", True), (None, False)],
+        ),
+        (["Dogs bark."], "【4:0†source】", [(None, None)]),
+    ],
+)
+def test_a_citation_is_checked_against_its_source_alone(model, sources, mark, expected):
+    (claim,) = model.check(f"Dogs bark {mark}.", sources).claims
+    assert claim["verdict"] == "supported"
+    assert [(cited["source"], cited["supports"]) for cited in claim["citations"]] == expected
+
+
+def test_words_and_values_that_no_source_has_are_marked(model):
+    text = "The **eight** ferries cost $7,300,000 in Oslo, on 3 May 2031 or 4 June."
+    (claim,) = model.check(text, "The 8 ferries cost $7.3 million on 2031-05-03.").claims
+    assert [text[word["start"] : word["end"]] for word in claim["unmatched"]] == [
+        "Oslo",
+        "4",
+        "June",
+    ]
+
+
+def test_sources_that_disagree_are_both_quoted(model):
+    sources = {"old": f"{FILLER}Pets stay outside.", "new": f"{FILLER}Pets stay free."}
+    first, second, *_ = model.check("Pets stay free.", sources).claims[0]["evidence"]
+    assert [(q["source"], q["stance"]) for q in (first, second)] == [
+        ("new", "supports"),
+        ("old", "contradicts"),
+    ]
+
+
+def test_a_question_supports_nothing_that_it_asks(model):
+    result = model.check("Parking is free.", "The pool is heated.", "Is parking free?")
+    assert result.verdict == "unsupported" and result.to_dict()["question"] == "Is parking free?"
+
+
+def test_sources_may_be_paths_records_and_other_libraries_documents(model):
+    sources = [
+        Path("hotel.md"),
+        {"town": "Oslo"},
+        SimpleNamespace(page_content="Dogs bark."),
+        SimpleNamespace(get_content=lambda: "Cats purr."),
+    ]
+    result = model.check("Pets stay free. The town is Oslo. Dogs bark. Cats purr.", sources)
+    assert result.verdict == "supported"
+    assert [claim["evidence"][0]["source"] for claim in result.claims] == ["hotel.md", 1, 2, 3]
+    assert result.claims[0]["evidence"][0]["line"] == 6
+
+
+def test_an_unbroken_string_is_not_quoted_whole(model):
+    (claim,) = model.check("The pool is heated.", "x" * 100_000).claims
+    assert 0 < sum(len(quote["text"]) for quote in claim["evidence"]) < 5000
+
+
+def test_a_text_that_the_model_cannot_read_is_a_problem(model, monkeypatch):
+    monkeypatch.setattr(type(model.featuriser), "is_mostly_unknown", lambda *_: True)
+    result = model.check("Der Mann schläft.", "Der Mann schläft.")
+    assert "another language" in result.problem and (result.score, result.claims) == (0, [])
+    assert [part["text"] for part in result.skipped] == [result.text]
+
+
+SENTENCES = st.sampled_from(
+    [
+        *TEXT.split(". "),
+        "It is **free**",
+        "\n- Pets stay",
+        "Is it?",
+        "\n# Rooms\n",
+        "Rain fell " * 30,
+    ]
+)
+TEXTS = st.lists(SENTENCES, min_size=1, max_size=6).map(". ".join)
+
+
+@given(TEXTS, TEXTS, st.booleans())
+def test_predict_and_check_give_the_same_probabilities(text, source, reads_context):
+    model = overlap_model(long_premise="split", reads_context=reads_context)
+    model.backend.logits = lambda pairs, _: np.array(  # any change of a pair changes them
+        [
+            np.random.default_rng(crc32(f"{p.premise.text}|{p.hypothesis.text}".encode())).normal(
+                size=3
+            )
+            for p in pairs
+        ]
+    )
+    rows = [list(claim["probabilities"].values()) for claim in model.check(text, source).claims]
+    assume(rows)
+    (predicted,) = model.predict([(source, text)])
+    assert (
+        list(predicted["probabilities"].values())
+        == rows[deciding_row(np.array(rows), model.labels)]
+    )
 
 
 def test_the_end_of_a_long_claim_is_read(model):
@@ -138,7 +264,7 @@ def test_a_model_of_a_papers_tokens_gets_clean_text_too():
 
 
 def test_sources_are_indexed_once_for_all_claims_and_rows(model):
-    cases = [Case("The pool is heated. Pets stay free.", SOURCES, str(n)) for n in range(100)]
+    cases = [Case("The pool is heated. Pets stay free.", SOURCES, id=str(n)) for n in range(100)]
     results = list(check_cases(model, cases))
     assert [(result.id, verdicts(result)) for result in results] == [
         (str(n), ["supported"] * 2) for n in range(100)
@@ -159,10 +285,10 @@ def test_a_log_is_read_as_its_results_are_taken(model):
         (TEXT, " \n", "source 0 is empty"),
         (TEXT, {"a": "", "b": "<p></p>"}, "all the sources are empty"),
         (TEXT, ["Rain.", None], "source 1 must be valid Unicode text"),
-        (TEXT, Path("hotel.md"), "source 0 must be"),
+        (TEXT, Path("gone.md"), "cannot read gone.md"),
         ("\ud800", "Rain.", "the text must be"),
         ("", "Rain.", "no claim: it is empty"),
-        ("# Rain\n\nDid it rain? I hope this helps!", "Rain.", "no claim"),
+        ("```\nrain()\n```", "Rain.", "no claim: all of it is skipped, as code"),
     ],
 )
 def test_bad_input_is_refused(text, sources, cause):
