@@ -1,10 +1,12 @@
 """Checking and classifying with the real models."""
 
+import base64
 import json
 
 import pytest
 
-from benchmarks import checked_answer, classifying
+from benchmarks import classifying
+from benchmarks.paths import SHARED
 from tests.helpers import diin
 
 
@@ -29,10 +31,34 @@ def test_the_commands_open_the_small_model(tmp_path):
     assert diin("classify", "pretrained", source, *options).lines()[0]["label"] == "an animal"
 
 
-def test_a_markdown_answer_against_twelve_sources(large):
-    shares = checked_answer.shares(checked_answer.compared(large))
-    cut, verdicts, sources = (right / count for right, count in shares.values())
-    assert cut == 1 and verdicts >= 0.8 and sources >= 0.95
+CASES = sorted((SHARED / "inputs" / "answers").glob("*.json")) or [None]
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path and path.stem)
+def test_the_collected_answers_documents_and_logs(large, shared, path, tmp_path, monkeypatch):
+    case = json.loads(path.read_text("utf-8"))
+    monkeypatch.chdir(tmp_path)
+    for name, text in case["files"].items():
+        (tmp_path / name).write_text(text, "utf-8")
+    for name, content in case.get("binary_files", {}).items():
+        (tmp_path / name).write_bytes(base64.b64decode(content))
+    result = diin(*case["args"])
+    if result.status == 2 or "expect" not in case:
+        assert all(word in result.refusal() for word in case["refused"])
+        return
+    rows = result.lines()
+    for expected in case["expect"]:
+        own = [rows[expected["row"]]] if "row" in expected else rows
+        if "contains" not in expected:
+            assert own[0]["verdict"] in ("unsupported", "contradicted"), expected
+            continue
+        claims = [c for row in own for c in row["claims"] if expected["contains"] in c["text"]]
+        found = {"supported" if c["verdict"] == "supported" else "not supported" for c in claims}
+        assert (found or {"no claim"}) == {expected["verdict"]}, expected
+        if "page" in expected:
+            assert claims[0]["evidence"][0]["page"] == expected["page"]
+        if "citations" in expected:
+            assert [cited["supports"] for cited in claims[0]["citations"]] == expected["citations"]
 
 
 def test_four_topics_of_news(large):

@@ -1,8 +1,8 @@
 """The ready model whose base is on the hub. All but the first test download it."""
 
 import json
+from pathlib import Path
 
-from benchmarks.paths import ROOT
 from diin_tf.experiments import find
 from diin_tf.runs.stored_model import READY_MODELS, StoredModel
 from tests.test_package import guarded_check
@@ -15,7 +15,9 @@ def test_the_package_holds_only_the_adapter_of_the_named_recipe():
 
 
 def test_it_tells_ordinary_claims_apart(pretrained_large):
-    scores = pretrained_large.evaluate(ROOT / "benchmarks" / "ordinary_claims.jsonl")
+    scores = pretrained_large.evaluate(
+        Path(__file__).with_name("ordinary_claims.jsonl")
+    )  # model-labelled
     assert scores["accuracy"] > 0.88
 
 
