@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from diin_data.featurisers import Arrays
 from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
-from diin_tf.inference.backend import Backend
+from diin_tf.inference.backend import Backend, GraphInputs
 from diin_tf.inference.calibration import logits_of
 from diin_tf.inference.predictor import Predictor
 
@@ -55,7 +54,7 @@ class _Featurisers:
     def is_mostly_unknown(self, pair: Pair) -> bool:
         return any(f.is_mostly_unknown(pair) for f in self._each if f.clean_text == self.clean_text)
 
-    def fingerprint(self) -> Any:
+    def fingerprint(self) -> None:
         return None  # the members' digests hold it
 
 
@@ -82,7 +81,7 @@ class _Mean(Backend):
     def word_statistics(self, words: Sequence[str]) -> WordStatistics:
         return self._first.word_statistics(words)
 
-    def tensorflow_inputs(self, purpose: str) -> Any:
+    def tensorflow_inputs(self, purpose: str) -> GraphInputs:
         if purpose == "request":  # it has no export to send one to
             raise self.refusal(purpose)
         return self._first.tensorflow_inputs(purpose)

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from operator import eq
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import onnxruntime as ort
@@ -25,13 +25,14 @@ from diin_tf.errors import UserError
 from diin_tf.export.folder import check_export
 from diin_tf.export.onnx.cache import cached_session
 from diin_tf.export.onnx.sessions import RUNTIME_ERRORS, TEMPERATURE, Weights, open_session
-from diin_tf.inference.backend import Backend
+from diin_tf.inference.backend import Backend, GraphInputs, NetworkTools
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 
 if TYPE_CHECKING:
     from diin_tf.export.onnx.writing import Graph
+    from keras_models import PairClassifier
 
 _CACHE_VERSION = 2  # raise it when `write_model` changes, so that cached models are made again
 
@@ -61,15 +62,15 @@ class PackedBackend(Backend):
             return changed.weight_bytes()
         return [self._stored.packed_weights_path.read_bytes()]
 
-    def network(self) -> Any:
+    def network(self) -> "PairClassifier":
         keras = self._with_keras("network")
         self._first_sums = self._first_sums or list(map(zlib.crc32, keras.weight_bytes()))
         return keras.network()
 
-    def network_tools(self, purpose: str) -> Any:
+    def network_tools(self, purpose: str) -> NetworkTools:
         return self._with_keras(purpose).network_tools(purpose)
 
-    def tensorflow_inputs(self, purpose: str) -> Any:
+    def tensorflow_inputs(self, purpose: str) -> GraphInputs:
         with needing_full_install(purpose):
             from diin_tf.backends.tensorflow_inputs import TensorFlowInputs
         return TensorFlowInputs(self._featuriser)

@@ -1,7 +1,6 @@
 """Pairs as the inputs of an export, and of Keras's own `fit`."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -13,6 +12,7 @@ from diin_data.reading.pairs import Pair, in_blocks
 from diin_tf.engine.micro_batches import MicroBatching
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers import graph_class
+from diin_tf.inference.backend import Request
 
 _BLOCK = 1000
 
@@ -21,7 +21,7 @@ class TensorFlowInputs:
     def __init__(self, featuriser: Featuriser) -> None:
         self.featuriser = featuriser
 
-    def request(self, pairs: Iterable[Pair]) -> dict[str, list[Any]]:
+    def request(self, pairs: Iterable[Pair]) -> Request:
         return graph_class(self.featuriser).request(self.featuriser, list(pairs))
 
     def dataset(self, file: PairFile, batch_size: int) -> tf.data.Dataset:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from diin_data.files import writing_to
 from diin_data.progress import log
-from diin_tf.cli.commands import train_command
-from diin_tf.cli.job_process import train_in_child
+from diin_tf.cli.job_process import train_command, train_in_child
 from diin_tf.cli.training import job_options
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError, nearest

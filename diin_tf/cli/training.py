@@ -9,7 +9,6 @@ from typing import Any
 from diin_data.progress import log, printable
 from diin_data.vocabulary import Vocabulary
 from diin_tf.backends.opening import needs_tensorflow
-from diin_tf.cli.commands import program
 from diin_tf.cli.reading_options import reading_choices, row_filter
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.engine.rendezvous import Rendezvous, meeting_workers
@@ -115,3 +114,11 @@ def _print_next_steps(run_dir: Path) -> None:
         f"  {diin} list\n"
         f"  {diin} train diin-quick    # real SNLI; downloads 2.3 GB"
     )
+
+
+def program() -> list[str]:
+    """The words that start this program again, whether or not it is installed or on the path."""
+    script = Path(sys.argv[0])
+    if script.name == "run_experiment.py":
+        return [sys.executable, str(script)]
+    return [str(script)] if script.name == "diin" else [sys.executable, "-m", "diin_tf"]

@@ -7,39 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from diin_tf.errors import UserError, nearest
-from diin_tf.experiments import (
-    authors_cafe,
-    bowman,
-    cafe,
-    contextual,
-    decomposable,
-    diin,
-    dr_bilstm,
-    esim,
-    gru,
-    hcnn,
-    infersent,
-    kim,
-    ready,
-    stacked,
-    word_attention,
-)
+from diin_tf.experiments import cafe, classic, contextual, diin, esim, gru, ready
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.settings import Settings
 
-_CLASSIC_FAMILIES = (
-    bowman,
-    word_attention,
-    decomposable,
-    esim,
-    infersent,
-    stacked,
-    kim,
-    hcnn,
-    dr_bilstm,
-)
-_CLASSIC = [experiment for family in _CLASSIC_FAMILIES for experiment in family.EXPERIMENTS]
-_FAMILIES = (diin, gru, cafe, authors_cafe, *_CLASSIC_FAMILIES, ready, contextual)
+_CLASSIC = [*classic.EXPERIMENTS, *esim.EXPERIMENTS]
+_FAMILIES = (diin, gru, cafe, classic, esim, ready, contextual)
 
 EXPERIMENTS: dict[str, Experiment] = {e.name: e for f in _FAMILIES for e in f.EXPERIMENTS}
 STUDIES: dict[str, list[Experiment]] = {

@@ -4,7 +4,7 @@ from typing import Any
 
 from diin_data.encoders.checkpoint import NLI_DEBERTA
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.fields import Count, setting
+from diin_tf.experiments.groups import Count, setting
 from diin_tf.experiments.settings import Settings
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.fields import Count, CountOrZero, Share, ignored_if, setting
+from diin_tf.experiments.groups import Count, CountOrZero, Share, ignored_if, setting
 from diin_tf.experiments.settings import Settings
 
 

@@ -9,8 +9,15 @@ from pydantic import Field, field_validator
 from diin_data.encoders.checkpoint import MINILM, PINNED
 from diin_data.featurisers import FEATURES, FEATURISERS, Featuriser, TokenFeaturiser
 from diin_data.vocabulary import Vocabulary
-from diin_tf.experiments.fields import Count, CountOrZero, Names, Positive, ignored_if, setting
-from diin_tf.experiments.groups import Group
+from diin_tf.experiments.groups import (
+    Count,
+    CountOrZero,
+    Group,
+    Names,
+    Positive,
+    ignored_if,
+    setting,
+)
 
 USER_FEATURES: set[str] = set()  # the names that `register_feature` added
 

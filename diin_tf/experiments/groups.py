@@ -1,21 +1,31 @@
-"""The settings that all models share, in a small group for each part of the code."""
+"""How settings are declared, and those that all models share, in a small group for each use."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from diin_data.reading.labels import NLI_LABELS, checked_labels
-from diin_tf.experiments.fields import (
-    Count,
-    CountOrZero,
-    Names,
-    Positive,
-    Share,
-    Weight,
-    ignored_if,
-    setting,
-)
+
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+CountOrZero = Annotated[int, Field(ge=0, lt=2**31)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda x: x.replace(",", " ").split() if isinstance(x, str) else x),
+]
+
+
+def setting(default: Any, meaning: str, resumable: bool = False) -> Any:
+    """A `resumable` setting may change when a run is continued."""
+    return Field(default, description=meaning, json_schema_extra={"resumable": resumable})
+
+
+def ignored_if(*rules: tuple[bool, str, str]) -> dict[str, str]:
+    """Each rule is a condition, how to put it to the user, and the settings that it disables."""
+    return {name: reason for holds, reason, names in rules if holds for name in names.split()}
 
 
 class Group(BaseModel):

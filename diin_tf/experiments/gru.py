@@ -1,7 +1,7 @@
 """Mitura's GRU encoders."""
 
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.fields import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.groups import Count, CountOrZero, ignored_if, setting
 from diin_tf.experiments.settings import Settings
 
 

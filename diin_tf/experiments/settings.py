@@ -7,13 +7,13 @@ from pydantic import ValidationError
 
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments.feature_settings import FeatureSettings, WordSettings
-from diin_tf.experiments.fields import ignored_if
 from diin_tf.experiments.groups import (
     DataSettings,
     DeviceSettings,
     OptimiserSettings,
     ScheduleSettings,
     StoppingSettings,
+    ignored_if,
 )
 
 

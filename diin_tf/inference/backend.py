@@ -3,14 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from diin_data.featurisers import Arrays
+from diin_data.reading.pair_file import PairFile
 from diin_data.reading.pairs import Pair, Sentence
 from diin_tf.checking.relevance import WordStatistics
 from diin_tf.errors import UserError
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+    from diin_tf.inference.explanation import Explanation
+    from keras_models import PairClassifier
+
+Request = dict[str, list[str] | list[list[str | int]]]  # a SavedModel's inputs: texts, or rows
 
 
 class PairFeaturiser(Protocol):
@@ -32,8 +41,31 @@ class PairFeaturiser(Protocol):
     def is_mostly_unknown(self, pair: Pair) -> bool:
         """Whether the model lacks most words of either sentence."""
 
-    def fingerprint(self) -> Any:
+    def fingerprint(self) -> object:
         """All that decides the arrays, in a form that JSON can hold."""
+
+
+class NetworkTools(Protocol):
+    """What only a model with a Keras network can do."""
+
+    @property
+    def model(self) -> "PairClassifier": ...
+
+    def compiled(self) -> "PairClassifier": ...
+
+    def explain(self, pair: Pair) -> "Explanation": ...
+
+    def encode(self, sentences: Iterable[str], side: str) -> np.ndarray: ...
+
+    def export(self, folder: Path, format: str, int8: bool) -> None: ...
+
+
+class GraphInputs(Protocol):
+    """What only a model with one of our featurisers can give."""
+
+    def request(self, pairs: Iterable[Pair]) -> Request: ...
+
+    def dataset(self, file: PairFile, batch_size: int) -> "tf.data.Dataset": ...
 
 
 class Backend(ABC):
@@ -54,19 +86,17 @@ class Backend(ABC):
     def word_statistics(self, words: Sequence[str]) -> WordStatistics:
         return WordStatistics()
 
-    def network_tools(self, purpose: str) -> Any:
-        """The `NetworkTools` of a model that has a Keras network."""
+    def network_tools(self, purpose: str) -> NetworkTools:
         raise self.refusal(purpose)
 
-    def network(self) -> Any:
+    def network(self) -> "PairClassifier":
         """The Keras network. From now on `logits` follows its weights."""
         return self.network_tools("network").compiled()
 
     def export(self, folder: Path, format: str, int8: bool) -> None:
         self.network_tools("export").export(folder, format, int8)
 
-    def tensorflow_inputs(self, purpose: str) -> Any:
-        """The `TensorFlowInputs` of a model that has one of our featurisers."""
+    def tensorflow_inputs(self, purpose: str) -> GraphInputs:
         raise self.refusal(purpose)
 
     def refusal(self, purpose: str) -> UserError:

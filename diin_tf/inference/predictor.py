@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,12 +26,18 @@ from diin_tf.checking.relevance import WordStatistics
 from diin_tf.checking.result import CheckResult
 from diin_tf.checking.verdicts import CONTRADICTION, ENTAILMENT, withholding
 from diin_tf.errors import UserError
-from diin_tf.inference.backend import Backend, PairFeaturiser
+from diin_tf.inference.backend import Backend, PairFeaturiser, Request
 from diin_tf.inference.calibration import softmax
 from diin_tf.inference.classifying import TEMPLATE, Classes, Classification
 from diin_tf.inference.evaluation import Evaluation
 from diin_tf.inference.results import LongPremise, Result, Scored
 from diin_tf.inference.splitting import Splitter
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+    from diin_tf.inference.explanation import Explanation
+    from keras_models import PairClassifier
 
 _FEW_PAIRS = 32  # so that a check's results and progress come steadily
 
@@ -172,7 +178,7 @@ class Predictor:
         classes = Classes.of(labels, template, multi_label)
         return list(classes.classify(self, [texts] if isinstance(texts, str) else texts))
 
-    def request(self, pairs: Pairs, **reading: Any) -> dict[str, list[Any]]:
+    def request(self, pairs: Pairs, **reading: Any) -> Request:
         """The inputs of a SavedModel's `serving_default` for these pairs, ready for JSON.
 
         Args:
@@ -184,7 +190,7 @@ class Predictor:
         """
         return self.backend.tensorflow_inputs("request").request(self._unlabelled(pairs, reading))
 
-    def explain(self, premise: str, hypothesis: str) -> Any:
+    def explain(self, premise: str, hypothesis: str) -> "Explanation":
         """Each pair of tokens' part in the decision. It draws itself in a notebook.
 
         Args:
@@ -200,7 +206,7 @@ class Predictor:
         return tools.explain(pair)
 
     @property
-    def network(self) -> Any:
+    def network(self) -> "PairClassifier":
         """The Keras model, compiled for `fit` with Adam at 1e-4, cross-entropy and accuracy.
 
         `predict` follows any change of its weights.
@@ -210,7 +216,7 @@ class Predictor:
         """
         return self.backend.network()
 
-    def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> Any:
+    def dataset(self, pairs: Pairs, batch_size: int = 32, **reading: Any) -> "tf.data.Dataset":
         """A `tf.data.Dataset` of (inputs, labels) for `network`: the labelled pairs, in order.
 
         Args:

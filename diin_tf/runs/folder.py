@@ -11,12 +11,11 @@ from filelock import FileLock, Timeout
 
 from diin_data.files import remove_leftovers, replacing, writing_to
 from diin_tf.errors import UserError
-from diin_tf.inference.results import Prediction
 from diin_tf.runs.record import Results, RunRecord, reading
 from diin_tf.runs.stored_model import StoredModel
 
 
-class ScoredPair(Prediction):
+class ScoredPair(TypedDict):
     """A line of a file in `predictions/`."""
 
     id: str
@@ -24,6 +23,8 @@ class ScoredPair(Prediction):
     premise: str
     hypothesis: str
     gold_label: str
+    label: str
+    probabilities: dict[str, float]
 
 
 class Metrics(TypedDict, total=False):

@@ -6,10 +6,13 @@ import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled  # there is no public form
 
 import keras_models
 from diin_data.featurisers import Featuriser
@@ -17,7 +20,6 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.packed_weights import unpack_weights
-from diin_tf.runs.precision import chosen_precision
 from diin_tf.runs.record import reading
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
@@ -69,6 +71,16 @@ def build_model(
     model.start_from(featuriser.pretrained_weights(settings.labels))
     model.choose_kernels(on_gpu=False, xla=False)
     return model
+
+
+def chosen_precision(precision: str) -> str:
+    """Settles `auto`. Without the CPU's instructions and oneDNN, bfloat16 is far slower."""
+    if precision != "auto":
+        return precision
+    cpu = Path("/proc/cpuinfo")
+    has_instructions = cpu.is_file() and "avx512_bf16" in cpu.read_text()
+    is_fast = has_instructions and IsMklEnabled() and not tf.config.get_visible_devices("GPU")
+    return "bfloat16" if is_fast else "float32"
 
 
 def count_parameters(model: PairClassifier) -> int:

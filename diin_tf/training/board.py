@@ -16,7 +16,7 @@ from diin_tf import figures
 from diin_tf.inference.outputs import as_markdown
 from diin_tf.inference.scores import confusion_matrix
 from diin_tf.runs.folder import RunFolder
-from diin_tf.training.gold import gold_name, likeliest_right
+from diin_tf.training.scoring import gold_name, likeliest_right
 from keras_models import PairClassifier
 
 _MARKDOWN_SPECIAL = "\\`*_{}[]()#+-.!"

@@ -13,11 +13,9 @@ from diin_tf.errors import Interrupted, RunError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.models import load_best_weights
 from diin_tf.training.data import Data
-from diin_tf.training.gold import are_right
 from diin_tf.training.monitor import Silent
-from diin_tf.training.scoring import Scorer
-from diin_tf.training.signals import StopRequests
-from diin_tf.training.stopping import Limits
+from diin_tf.training.scoring import Scorer, are_right
+from diin_tf.training.stopping import Limits, StopRequests
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from diin_data.reading.formats.memory import as_source
 from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
-from diin_tf.experiments.fields import ignored_if
+from diin_tf.experiments.groups import ignored_if
 from diin_tf.inference.predictor import Predictor
 from diin_tf.training import fine_tuning
 from diin_tf.training.answers import with_claims

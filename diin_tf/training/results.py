@@ -12,7 +12,7 @@ from diin_tf.runs.checkpoint import Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Accuracy, DataFile, Results, Score
 from diin_tf.training.data import Data
-from diin_tf.training.gold import are_right, gold_name, right_classes
+from diin_tf.training.scoring import are_right, gold_name, right_classes
 
 _TEXT_BLOCK = 5000
 

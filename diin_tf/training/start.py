@@ -30,8 +30,7 @@ from diin_tf.training.loop import Training, run_loop
 from diin_tf.training.monitor import Monitor, Silent
 from diin_tf.training.results import write_results
 from diin_tf.training.scoring import Scorer
-from diin_tf.training.signals import StopRequests
-from diin_tf.training.stopping import Limits
+from diin_tf.training.stopping import Limits, StopRequests
 from keras_models import PairClassifier
 
 

@@ -1,3 +1,5 @@
+"""What the graph featurisers have in common."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -8,8 +8,7 @@ import tensorflow as tf
 
 from diin_data.text import wordnet
 from diin_data.text.matching import NEGATIONS, accepted_stems, stem
-from diin_tf.export.graph_featurisers.strings import lookup_table
-from diin_tf.export.graph_featurisers.tables import frozen_integers, in_pair
+from diin_tf.export.graph_featurisers.strings import frozen_integers, in_pair, lookup_table
 
 _Entry = tuple[str, frozenset[str]]  # a word's stem, and the stems that it accepts
 

@@ -13,8 +13,12 @@ import tensorflow as tf
 
 from diin_data.text import wordnet
 from diin_data.text.relations import ANTONYM, CO_HYPONYM, SEVERAL, SYNONYM, lemma, links
-from diin_tf.export.graph_featurisers.strings import CharacterMap, lookup_table
-from diin_tf.export.graph_featurisers.tables import frozen_integers, in_pair
+from diin_tf.export.graph_featurisers.strings import (
+    CharacterMap,
+    frozen_integers,
+    in_pair,
+    lookup_table,
+)
 
 # A key is a synset's or a lemma's number times `_KINDS`, plus one of these.
 _KINDS = 3

@@ -1,11 +1,13 @@
-"""Operations on text that the graph featurisers share."""
+"""The tables and the operations on text that the graph featurisers share."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
 MOST_BYTES = 1 << 20  # that are read of a text
 MARK = "\x01"  # no cleaned text has it
@@ -17,6 +19,16 @@ _SPARE_TOKENS = 8  # the last tokens of a cut text may differ from those of the 
 def lookup_table(entries: Mapping[str, Any], default: Any) -> tf.lookup.StaticHashTable:
     keys, values = tf.constant(list(entries)), tf.constant(list(entries.values()))
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
+
+
+def frozen_integers(values: ArrayLike) -> tf.Variable:
+    """A variable is stored once, where a constant is copied into each function that reads it."""
+    return tf.Variable(np.array(values, np.int32), trainable=False)
+
+
+def in_pair(pair: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+    """Keys that are equal only for the same id in the same pair."""
+    return pair * 2**32 + tf.cast(ids, tf.int64)
 
 
 def all_characters() -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""ONNX exports. `tracing` needs TensorFlow and gives a graph without weights; the rest do not."""
+"""ONNX exports. Only `converting`, and the layers that it writes, need TensorFlow."""

@@ -1,3 +1,5 @@
+"""The featurisers without a vocabulary of words: characters and word pieces."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -5,13 +7,29 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from diin_data.featurisers.characters import CharacterFeaturiser
 from diin_data.featurisers.pieces import HUB_INPUTS, hub_inputs
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
+from diin_data.text.characters import lowered
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
+from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
 from keras_models.embedders.pieces import sides_of
+
+
+class GraphCharacterFeaturiser(GraphFeaturiser):
+    def __init__(self, featuriser: CharacterFeaturiser) -> None:
+        super().__init__(featuriser)
+        self.clean = CharacterMap(lowered)
+        self.letters = lookup_table(featuriser.letter_ids, 0)
+
+    def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        return characters(tf.strings.strip(self.clean(texts)))
+
+    def token_ids(self, tokens: tf.Tensor) -> Batch:
+        return {"letters": self.letters.lookup(tokens)}
 
 
 class GraphPieceFeaturiser(GraphFeaturiser):
