@@ -42,14 +42,15 @@ def test_it_finds_what_the_sample_sources_support(pretrained_large, shared):
 
 def test_another_language_is_marked_and_not_entailed_and_jargon_is_read(pretrained_large):
     jargon = "Levetiracetam, lamotrigine and topiramate are anticonvulsants."
-    turkish, chinese, english = pretrained_large.predict(
+    german, turkish, chinese, english = pretrained_large.predict(
         [
+            ("Das Hotel hat einen Pool.", "Das Hotel hat keinen Pool."),
             ("Adam bugün okula gitmedi.", "Adam bugün okula gitti."),
             ("他今天没有去学校。", "他今天去学校。"),
             (jargon, "Lamotrigine is an anticonvulsant."),
         ]
     )
-    for result in (turkish, chinese):
+    for result in (german, turkish, chinese):
         assert result["mostly_unknown"] and result["label"] != "entailment"
     assert (english["mostly_unknown"], english["label"]) == (False, "entailment")
 

@@ -10,10 +10,9 @@ from transformers import BatchEncoding, PretrainedConfig, PreTrainedTokenizerBas
 from diin_data.featurisers import Arrays
 from diin_data.featurisers.base import cleaned, plain_words
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.text.familiarity import is_mostly_in_pieces
+from diin_data.text.familiarity import PieceFamiliarity
 
 INPUTS = ("input_ids", "token_type_ids", "attention_mask")
-_COMMON_ELSEWHERE = ("который", "लेकिन")  # only a vocabulary of many languages has both
 _USUAL_POSITIONS = 512
 _RESERVED_POSITIONS = 2  # RoBERTa's first token has position 2
 
@@ -25,8 +24,7 @@ class HubFeaturiser:
         self._tokenizer = tokenizer
         self._tokenizing = threading.Lock()  # each call changes the tokenizer's settings
         self.length = _length(config, tokenizer)
-        self._pieces = tokenizer.get_vocab()
-        self._is_multilingual = all(map(self._is_one_piece, _COMMON_ELSEWHERE))
+        self._familiarity = PieceFamiliarity(tokenizer.get_vocab().__contains__)
         specials = (token for token in tokenizer.all_special_tokens if len(token) > 1)
         self._special = re.compile("|".join(map(re.escape, specials)) or "(?!)")
 
@@ -53,14 +51,8 @@ class HubFeaturiser:
         return max(both - self.count_tokens(hypothesis), both // 2)
 
     def is_mostly_unknown(self, pair: Pair) -> bool:
-        """Only a model of one language is in doubt: one of many breaks up the words of each."""
         sides = map(plain_words, (pair.premise, pair.hypothesis))
-        return not self._is_multilingual and any(
-            is_mostly_in_pieces(side, self._is_one_piece) for side in sides
-        )
-
-    def _is_one_piece(self, word: str) -> bool:
-        return any(start + word in self._pieces for start in ("", "▁", "Ġ"))
+        return any(map(self._familiarity.is_mostly_unknown, sides))
 
     def fingerprint(self) -> tuple[int, dict[str, int]]:
         with self._tokenizing:

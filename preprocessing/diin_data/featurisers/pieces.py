@@ -13,17 +13,24 @@ import numpy as np
 from diin_data.encoders.architecture import architecture
 from diin_data.encoders.checkpoint import TOKENIZER, WEIGHTS, Checkpoint, file_digest
 from diin_data.errors import InputError
-from diin_data.featurisers.base import Arguments, Arrays, ArraySpec, Featuriser, Identity, Tokens
+from diin_data.featurisers.base import (
+    Arguments,
+    Arrays,
+    ArraySpec,
+    Featuriser,
+    Identity,
+    Tokens,
+    plain_words,
+)
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair, Sentence
-from diin_data.text.familiarity import is_mostly_in_pieces
+from diin_data.text.familiarity import PieceFamiliarity
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 _START, _END, _UNKNOWN = "[CLS]", "[SEP]", "[UNK]"
 _LONG_TEXT = 10_000  # characters
-_SPACE = "▁"  # starts a word in SentencePiece
 _MARKER = re.compile(r"\[((?:CLS|SEP|PAD|MASK)\])")
 HUB_INPUTS = ("input_ids", "token_type_ids", "attention_mask")
 
@@ -98,16 +105,13 @@ class PieceFeaturiser(Featuriser):
 
         return checkpoint_weights(Checkpoint(self.encoder_name), labels)
 
-    def is_mostly_unknown(self, pair: Pair) -> bool:
-        def is_one_piece(word: str) -> bool:
-            return any(self.tokenizer.token_to_id(x) is not None for x in (_SPACE + word, word))
+    @cached_property
+    def _familiarity(self) -> PieceFamiliarity:
+        return PieceFamiliarity(lambda piece: self.tokenizer.token_to_id(piece) is not None)
 
-        if not self.doubts_unknown:
-            return False
-        seen = self.visible(pair)
-        return any(
-            is_mostly_in_pieces(s.text, is_one_piece) for s in (seen.premise, seen.hypothesis)
-        )
+    def is_mostly_unknown(self, pair: Pair) -> bool:
+        sides = map(plain_words, (pair.premise, pair.hypothesis))
+        return self.doubts_unknown and any(map(self._familiarity.is_mostly_unknown, sides))
 
     def exported_inputs(self, arrays: Arrays) -> Arrays:
         return {name: array.astype(np.int64) for name, array in hub_inputs(arrays).items()}
