@@ -56,13 +56,17 @@ def write_page(results, count, path):
 
 def seconds_to_open_and_filter(browser, path):
     with browser.new_page() as page:
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
         started = time.perf_counter()
         page.goto(path.as_uri())
         page.wait_for_function("() => document.querySelector('.marks')")
+        seconds = time.perf_counter() - started
+        metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
         opened = time.perf_counter()
         page.get_by_label("Search").fill("the")
         page.wait_for_function("() => document.getElementById('answers').ariaBusy === 'false'")
-        return opened - started, time.perf_counter() - opened
+        return seconds, metrics["ProcessTime"], time.perf_counter() - opened
 
 
 def main():
@@ -79,7 +83,7 @@ def main():
             times = [seconds_to_open_and_filter(browser, path) for _ in range(_TURNS)]
             medians = map(statistics.median, zip(*times, strict=True))
             table.append([f"{count:,}", path.stat().st_size / 1e6, *medians])
-    headers = "Answers", "MB", "Seconds to open", "Seconds to filter"
+    headers = "Answers", "MB", "Seconds to open", "Its renderer's CPU seconds", "Seconds to filter"
     print(tabulate(table, headers, "github", floatfmt=".2f"))
 
 
