@@ -52,7 +52,6 @@ NOT_RUN = {
     "data.md": ["diin train diin-quick"],
     "experiments.md": ["diin train diin", "diin train --config"],
     "export.md": ["docker run", "curl"],
-    "fidelity.md": ["diin study diin-quick"],
     "hub.md": ["pip install"],
     "pretrained.md": [
         "diin train ready",

@@ -16,6 +16,7 @@ from benchmarks.paths import corpus_file
 from diin_data.reading.pair_file import PairFile
 from diin_data.reading.sources import Source
 from diin_data.synthetic import synthetic_file
+from diin_tf.export.onnx.sessions import GPU
 from tests.helpers import ODD_PAIRS, diin, probabilities, randomise, read_jsonl
 
 LONG = " ".join(f"Room {n} has a view of the sea." for n in range(60)) + " The kitten is asleep."
@@ -43,10 +44,15 @@ def snli(shared):
     return [(pair.premise.text, pair.hypothesis.text) for pair in pairs]
 
 
-@pytest.mark.parametrize("name", ["diin", "gru-single", "kim-snli", "cafe", "diin-contextual"])
+@pytest.mark.parametrize(
+    "name",
+    ["diin", "gru-single", "kim-snli", "cafe", "diin-contextual", "hcnn-snli", "dr-bilstm-snli"],
+)
 def test_a_float_export_agrees_with_its_run(name, trained, toy, tmp_path):
     model, pairs = diin_tf.load(trained(name)), toy.pairs + ODD_PAIRS
-    for seed in range(12 if name == "kim-snli" else 1):  # its first weights are very small
+    for seed in range(
+        12 if name in ("kim-snli", "dr-bilstm-snli") else 1
+    ):  # their first weights are very small
         randomise(model.network, np.random.default_rng(seed))
     expected, export = model.predict(pairs), exported(model, tmp_path / "export")
     assert np.ptp(probabilities(expected[: len(toy.pairs)]), axis=0).max() > 1e-3
@@ -55,6 +61,37 @@ def test_a_float_export_agrees_with_its_run(name, trained, toy, tmp_path):
     assert [result["cropped"] for result in found] == [result["cropped"] for result in expected]
     assert_free_of_its_batch(export, pairs)
     onnx.checker.check_model(tmp_path / "export" / "model.onnx")
+
+
+@pytest.mark.parametrize("has_gpu", [True, False])
+def test_with_onnx_runtimes_gpu_build_a_float_export_asks_for_the_gpu(
+    has_gpu, gru_run, made_once, toy, monkeypatch, capsys
+):
+    folder = made_once("gru-onnx", lambda path: diin_tf.load(gru_run).export(path, format="onnx"))
+    expected, batches = diin_tf.load(folder).predict(toy.pairs * 8), []
+
+    class Session(ort.InferenceSession):
+        """Computes on the CPU, whatever it is asked for."""
+
+        def __init__(self, graph, options, providers, **rest):
+            self.asked = [name if isinstance(name, str) else name[0] for name in providers]
+            if GPU in self.asked and not has_gpu:
+                raise RuntimeError("no CUDA-capable device is detected")
+            super().__init__(graph, options, ["CPUExecutionProvider"], **rest)
+
+        def get_providers(self):
+            return self.asked
+
+        def run(self, outputs, inputs):
+            batches.append(len(inputs["premise_length"]))
+            return super().run(outputs, inputs)
+
+    monkeypatch.setattr(ort, "InferenceSession", Session)
+    monkeypatch.setattr(ort, "get_available_providers", lambda: [GPU, "CPUExecutionProvider"])
+    found = diin_tf.load(folder).predict(toy.pairs * 8)
+    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)
+    assert (max(batches) == len(found)) == has_gpu
+    assert not capsys.readouterr().out
 
 
 def test_diin_in_int8(demo_run, data_dir, tmp_path):
