@@ -150,18 +150,32 @@ def _header_rows(rows: Grid, has_header: bool) -> int:
     if len(first) == 2 and not has_header and not all(map(_has_amount, below)):
         return 0
     count = 1
-    for above, row in pairwise(rows[:-1]):  # a merged name has the columns' own names below it
-        is_merged = any(a is b and a.text.strip() for a, b in pairwise(above))
-        if not is_merged or _has_amount(row) or count == 3:
+    for above, row, after in zip(rows, rows[1:3], rows[2:], strict=False):
+        is_merged = any(a is b and a for a, b in pairwise(above))
+        # CSV has no merged cells. A second row of names or of units shows by the gaps.
+        has_gaps = not row[0] or len(_filled(above[1:])) < len(_filled(row[1:]))
+        if _has_amount(row) or not (is_merged or (has_gaps and _has_amount(after))):
             break
         count += 1
     return count
 
 
+def _spread(header: Grid) -> Grid:
+    """A group's name also stands over the columns after it that have only names of their own."""
+    if len(header) < 2:
+        return header
+    top, below = list(header[0]), header[1]
+    top += [Placed.of("")] * (len(below) - len(top))
+    for column in range(1, len(below)):
+        if not top[column] and below[column] and below[column - 1]:
+            top[column] = top[column - 1]
+    return [top, *header[1:]]
+
+
 def _table(rows: Grid, has_header: bool) -> Iterator[Block]:
     count = _header_rows(rows, has_header) if rows else 0
-    header = rows[:count]
-    repeated = {tuple(cell.text for cell in row) for row in header}  # as on each page
+    header = _spread(rows[:count])
+    repeated = {tuple(cell.text for cell in row) for row in rows[:count]}  # as on each page
     body: list[Sequence[Placed]] = []
     for row in rows[count:]:
         if tuple(cell.text for cell in row) in repeated:

@@ -179,6 +179,12 @@ def test_a_table_as_spreadsheets_save_it(delimiter, quoting, end, encoding, titl
     assert text[last.start : last.end].replace('"', "") == f"Derby{delimiter}9"
 
 
+def test_a_header_of_two_rows_in_csv():
+    grouped, with_units = b"Route,Fare,\n,Adult,Child\nNorth,30,15", b"Van,Load\n,kg\nA,900"
+    assert said(grouped, "a.csv") == ["Route: North, Fare Adult: 30, Fare Child: 15"]
+    assert said(with_units, "a.csv") == ["Van: A, Load kg: 900"]
+
+
 def test_several_tables_long_cells_and_stray_quotes():
     text = 'Item,Size\n"Pipe,6\nHose,8"\nTap,2\n\nStaff\nName,Age,Town\nAnn,40,Ely\n'
     document = document_of(text.encode(), "a.csv")

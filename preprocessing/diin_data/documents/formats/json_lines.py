@@ -14,6 +14,8 @@ SUFFIXES = (".jsonl", ".ndjson")
 
 def read(data: bytes, name: str) -> Document:
     text, blocks = decoded_text(data, name), list[Block]()
+    if is_record(text):  # an array, whatever the file's name says
+        return Document.of(text, record_blocks(Placed.of(text)))
     for line in re.finditer(r"\S[^\r\n]*", text):
         if not is_record(line[0]):
             number = text.count("\n", 0, line.start()) + 1
