@@ -83,8 +83,6 @@ def read_documents(sources: Sequence[Source], checked: str | None = None) -> Doc
                     raise past_the_limit("the sources")
         if source.is_folder and not has_text:
             raise InputError(f"the folder {source} has no source{_reasons(documents.unread)}")
-    if sources and not documents:
-        raise InputError(f"there are no sources{_reasons(documents.unread)}")
     if documents.unread:
         log.warning(
             f"files that are not read ({len(documents.unread):,}){_reasons(documents.unread)}"

@@ -28,7 +28,7 @@ _FALLBACK_NAMES = {
         *("sentence", "text", "passage", "passages", "doc", "docs", "document", "documents"),
         *("retrieved_documents", "retrieved_docs", "retrieved_passages", "retrieved_chunks"),
         *("source_documents", "source_document", "source_text", "chunks", "article"),
-        *("source_nodes", "sources", "source", "reference", "references"),
+        *("source_nodes", "search_results", "sources", "source", "reference", "references"),
     ),
     "hypothesis": ("#2 String", "sent2", "s2", "hypo", "claim", "statement", "generated_text"),
 }

@@ -59,6 +59,13 @@ LAYOUTS = {
     | {"reference": "In June."},
     "LangChain": {"query": ASKED, "result": SAID}
     | {"source_documents": [{"page_content": t, "metadata": {"source": "a"}} for t in (ONE, TWO)]},
+    "printed objects": ROW
+    | {
+        "sources": f"[Document(id=None, page_content={ONE!r}), Document(page_content={TWO!r})]"
+    }
+    | {"answer": str({"content": SAID, "id": None})},
+    "LLMChain": {"question": ASKED, "context": [ONE, TWO], "text": SAID},
+    "a text beside the passages": {"text": "A log line."} | ROW,
     "LlamaIndex": {"query": ASKED, "response": SAID, "source_nodes": NODES},
     "DeepEval": {"input": ASKED, "actual_output": SAID, "expected_output": "In June."}
     | {"retrieval_context": "", "context": f"{ONE}|{TWO}"},
@@ -165,6 +172,7 @@ def test_rows_may_name_their_answers_differently_but_not_have_two():
 
 def test_an_answer_is_never_its_own_source():
     assert "repeats the answer" in refused([{"text": SAID, "answer": SAID}])
+    assert "repeats the answer" in refused([{"context": SAID, "answer": SAID, "hits": [ONE]}])
     assert "its own source" in refused([ROW], columns={"premise": "answer", "hypothesis": "answer"})
     assert answers([{"doc": {"text": ONE, "summary": SAID}}])[0].sources == {0: ONE}
     assert answers([{"context": ONE, "answer": ONE}])[0].sources == {0: ONE}  # a mere copy

@@ -59,5 +59,4 @@ def test_neither_the_text_nor_a_report_of_it_is_a_source(name, text):
     Path("link.md").symlink_to(name)
     for names in (["."], [name, "notes/facts.md"], ["link.md", "notes"]):
         assert list(read(*names).values()) == [FACTS]
-    with pytest.raises(InputError, match=f"there are no sources: {name} is"):
-        read(name)
+    assert not read(name) and read(name).unread[name].startswith(f"{name} is")

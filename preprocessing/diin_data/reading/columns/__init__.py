@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from operator import contains, eq
 
-from diin_data.reading.columns.cells import label_text, sentence_text
+from diin_data.reading.columns.cells import label_text, sentence_text, unprinted
 from diin_data.reading.labels import usual_name
 from diin_data.reading.names import (
     KNOWN_NAMES,
@@ -11,7 +11,6 @@ from diin_data.reading.names import (
     all_named,
     answer_names,
     find_columns,
-    is_answer,
     is_position,
     listed,
     plain,
@@ -89,13 +88,22 @@ def premise_names(
 
     vague = all_named(found, ("text", "sentence"))
     others = [name for name in found if not repeats(name, contains if name in vague else eq)]
-    if not others and found[0] in vague and is_answer(answer) and repeats(found[0], eq):
+    # Beside an answer, a list of passages is its sources, whatever `text` may hold.
+    lists = [name for name in names if any(_lists_prose(row.get(name)) for row in rows)]
+    if answer_names([answer]) and set(lists) & set(others):
+        others = [name for name in others if name in lists or name not in vague]
+    is_doubtful = found[0] in vague or (lists and found[0] not in lists)
+    if not others and is_doubtful and answer_names([answer]) and repeats(found[0], eq):
         raise scan.source.error(
             sample[0].place,
             f"the column {found[0]!r} repeats the answer, which cannot be its own source; name"
             f" the sources with {scan.options.column('premise')}",
         )
     return others or found
+
+
+def _lists_prose(value: object) -> bool:
+    return isinstance(unprinted(value), list | tuple) and _words(value).count(" ") > 2
 
 
 def _words(value: object) -> str:

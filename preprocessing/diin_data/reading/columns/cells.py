@@ -19,9 +19,9 @@ _PRINTED_LIST = re.compile(
     r"""\s*(?:array\()?(\[\s*\]|[\[(]\s*(?:['"{\[]|np\.str_).*?[\])])(?:,\s*dtype=.*\))?\s*""", re.S
 )
 # NumPy names its strings' type, and prints no commas: Python would join what stands side by side.
-_ITEM_END = re.compile(
-    r"""(?:np\.str_|('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\}))(\s+(?=['"{]))?"""
-)
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ITEM_END = re.compile(rf"""(?:np\.str_|({_STRING}|\}}))(\s+(?=['"{{]))?""")
+_PAGE_CONTENT = re.compile(rf"\bpage_content=({_STRING})")
 
 
 def sentence_text(value: object) -> str | None:
@@ -64,24 +64,29 @@ def passage_text(value: object) -> str | None:
 
 
 def decoded(value: object) -> object:
-    """The list or the JSON object in a cell, or else the value itself."""
+    """The list or the object in a cell, or else the value itself."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value, strict=False)
+        return found if isinstance(found := _parsed(value.strip()), dict) else value
     return unprinted(value)
 
 
 def unprinted(value: object) -> object:
     """The list in a cell, as JSON, Python or NumPy prints one; or else the value itself."""
-    if not isinstance(value, str) or not (printed := _PRINTED_LIST.fullmatch(value)):
+    if not isinstance(value, str):
         return value
+    if value.startswith("[Document(") and (contents := _PAGE_CONTENT.findall(value)):
+        return unprinted(f"[{', '.join(contents)}]")  # as LangChain's documents print themselves
+    items = _parsed(printed[1]) if (printed := _PRINTED_LIST.fullmatch(value)) else None
+    return items if isinstance(items, list | tuple) else value
+
+
+def _parsed(text: str) -> object:
     with suppress(ValueError, RecursionError):
-        return json.loads(printed[1])
-    with_commas = _ITEM_END.sub(lambda item: (item[1] or "") + "," * bool(item[2]), printed[1])
+        return json.loads(text, strict=False)
+    with_commas = _ITEM_END.sub(lambda item: (item[1] or "") + "," * bool(item[2]), text)
     with (
         suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
         warnings.catch_warnings(action="ignore"),  # about unknown escapes
     ):
-        if isinstance(items := ast.literal_eval(with_commas), list | tuple):
-            return items
-    return value
+        return ast.literal_eval(with_commas)
+    return None

@@ -82,6 +82,13 @@ class LogColumns:
         if "hypothesis" in self.names:
             return
         answers, claims = answer_names(free), sentence_names("hypothesis", free)
+        sources = (row.get(n) for n in sentence_names("premise", free) for row in self._rows)
+        if (
+            not answers
+            and all_named(free, QUESTION_NAMES)
+            and any(map(list_in, map(decoded, sources)))
+        ):
+            answers = [name for name in free if name == "text"]  # of LangChain's LLMChain
         if answers and "." not in answers[0]:  # a source may have any name
             claims = [name for name in claims if "." not in name]
         self._choose("hypothesis", claims or answers)
