@@ -23,8 +23,15 @@ _TIMED_PAIRS, _ROUNDS = 2000, 3
 
 
 def token_agreement(pairs):
-    sentences = {s for pair in pairs for s in (pair.premise, pair.hypothesis) if parsed_leaves(s)}
-    return np.mean([tokenize(s.text) == parsed_leaves(s).tokens for s in sentences])
+    sentences = {
+        s
+        for pair in pairs
+        for s in (pair.premise, pair.hypothesis)
+        if parsed_leaves(s.parse, s.binary_parse)
+    }
+    return np.mean(
+        [tokenize(s.text) == parsed_leaves(s.parse, s.binary_parse).tokens for s in sentences]
+    )
 
 
 def raw(pairs):

@@ -55,7 +55,8 @@ sys.exit(main(sys.argv[1:]))
 def guarded_check(model, folder, **variables):
     """Checks a text in a new process, which ends before it could reach the network."""
     (folder / "text.txt").write_text("A dog runs in the park.")
-    words = ["check", model, "--text", "text.txt", "--source", "text.txt", "--fail-under", "0.5"]
+    (folder / "park.txt").write_text("A dog runs in the park. It is spring.")
+    words = ["check", model, "--text", "text.txt", "--source", "park.txt", "--fail-under", "0.5"]
     plain = {k: v for k, v in os.environ.items() if "TELEMETRY" not in k and "OFFLINE" not in k}
     command = [sys.executable, "-c", GUARDED_COMMAND, *words]
     done = subprocess.run(command, cwd=folder, env=plain | variables, capture_output=True)

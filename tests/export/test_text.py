@@ -79,9 +79,14 @@ def test_a_glued_stop_is_a_spaced_one(sentences):
 
 def test_raw_text_mostly_gives_the_corpuss_tokens_and_tags(real_pairs):
     sentences = [
-        s for pair in real_pairs for s in (pair.premise, pair.hypothesis) if parsed_leaves(s)
+        s
+        for pair in real_pairs
+        for s in (pair.premise, pair.hypothesis)
+        if parsed_leaves(s.parse, s.binary_parse)
     ]
-    same = [s for s in sentences if tokenize(s.text) == parsed_leaves(s).tokens]
+    same = [
+        s for s in sentences if tokenize(s.text) == parsed_leaves(s.parse, s.binary_parse).tokens
+    ]
     assert len(same) > 0.97 * len(sentences)
     ours, theirs = (
         np.concatenate(Tags().names(TreebankFeaturiser(length=99, ignore_parses=raw), same))

@@ -138,7 +138,11 @@ class TreebankFeaturiser(WordFeaturiser):
         return leaves.tokens if leaves else tokenize(sentence.text)
 
     def leaves(self, sentence: Sentence) -> Leaves | None:
-        return None if self.ignore_parses or not sentence.parse else parsed_leaves(sentence)
+        return (
+            None
+            if self.ignore_parses or not sentence.parse
+            else parsed_leaves(sentence.parse, sentence.binary_parse)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,9 +60,7 @@ LAYOUTS = {
     "LangChain": {"query": ASKED, "result": SAID}
     | {"source_documents": [{"page_content": t, "metadata": {"source": "a"}} for t in (ONE, TWO)]},
     "printed objects": ROW
-    | {
-        "sources": f"[Document(id=None, page_content={ONE!r}), Document(page_content={TWO!r})]"
-    }
+    | {"sources": f"[Document(id=None, page_content={ONE!r}), Document(page_content={TWO!r})]"}
     | {"answer": str({"content": SAID, "id": None})},
     "LLMChain": {"question": ASKED, "context": [ONE, TWO], "text": SAID},
     "a text beside the passages": {"text": "A log line."} | ROW,
