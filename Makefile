@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/diin demo
 
 quick: .venv/.installed-dev
-	$(BIN)/python -m pytest -n 2 --dist worksteal --ignore tests/slow
+	$(BIN)/python -m pytest -n 2 --dist worksteal --ignore tests/slow -m "not slow"
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest -n 2 --dist worksteal

@@ -4,6 +4,7 @@ import pickle
 import shutil
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -108,8 +109,9 @@ def chromium():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def data_dir(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data")
+def data_dir(made_once):
+    """One for all test processes, so that each cache entry is made once."""
+    folder = made_once("data", Path.mkdir)
     os.environ["DIIN_DATA_DIR"] = str(folder)
     return folder
 

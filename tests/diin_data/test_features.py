@@ -106,6 +106,7 @@ def test_a_users_model_gets_the_characters_that_its_settings_ask_for():
     assert (width(), width(char_count=4)) == (7, 107)
 
 
+@pytest.mark.slow
 def test_the_example_feature_trains_predicts_and_exports(registry, toy, tmp_path):
     example, run = ROOT / "examples/own_feature.py", tmp_path / "run"
     command = toy.command("demo", run, features="word_shape", dense_blocks=1)

@@ -102,6 +102,7 @@ def test_devices_may_be_spelled_in_any_of_tensorflows_ways():
     ],
     ids=["xla", "bfloat16"],
 )
+@pytest.mark.slow
 def test_xla_and_bfloat16_stay_close(textbook, options, tolerance):
     start = np.concatenate([weight.ravel() for weight in small_diin().get_weights()])
     error = np.linalg.norm(trained(**options) - textbook) / np.linalg.norm(textbook - start)

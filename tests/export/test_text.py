@@ -143,6 +143,7 @@ VOCABULARY = Vocabulary(("A", "kitten", "Dr.", ".", "é", "1990", "xray", "ß"),
     ],
     ids=["treebank", "alphanumeric", "characters"],
 )
+@pytest.mark.slow
 def test_a_graph_featuriser_gives_its_featurisers_arrays(featuriser, real_pairs):
     in_graph = graph_class(featuriser)(featuriser)
     specs = {side: tf.TensorSpec([None], tf.string) for side in ("premise", "hypothesis")}

@@ -87,6 +87,7 @@ def test_shortening_gives_the_arrays_of_the_shorter_sentences(shared):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_an_export_computes_the_same_arrays(shared, name, changes):
     featuriser = featuriser_of(name, **changes)
     real = islice(PairFile(Source(corpus_file("multinli", "dev_matched"))), 300)

@@ -157,6 +157,7 @@ def test_kims_relations(shared, first, second, numbers):
 
 @pytest.mark.parametrize("name", ["word-attention-snli", "decomposable-snli", "kim-snli"])
 @eagerly
+@pytest.mark.slow
 def test_models_with_attention_explain_themselves(name, trained, tmp_path):
     model = diin_tf.load(trained(name))
     explanation = model.explain("The sad baker is singing", "The baker sleeps")
@@ -173,6 +174,7 @@ def test_models_with_attention_explain_themselves(name, trained, tmp_path):
     ("name", "width"), [("sum-snli", 8), ("infersent-snli", 8), ("shortcut", 8)]
 )
 @eagerly
+@pytest.mark.slow
 def test_sentence_encoders_give_vectors(name, width, trained):
     model, sentences = diin_tf.load(trained(name)), ["The baker sings", "The sad baker is reading"]
     vectors = model.encode(sentences)

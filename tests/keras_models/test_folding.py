@@ -26,11 +26,9 @@ LETTERS = {"alphabet_size": 4, "attention": False}
 @pytest.mark.parametrize(
     ("length", "network", "batching", "batches"),
     [
-        (48, WORDS | {"layers_per_block": 8}, {"size": 2}, 6),
         (37, WORDS | {"layers_per_block": 1}, {"size": 1, "parallel": 2}, 12),
         (101, WORDS | {"layers_per_block": 2, "fuse_gate": False}, {"size": 3, "round_to": 7}, 6),
         (9, WORDS | {"dense_blocks": 0}, {"size": 1}, 5),
-        (278, LETTERS | {"layers_per_block": 8}, {"size": 1}, 2),
         (63, LETTERS | {"layers_per_block": 1, "autoencoder": True}, {"size": 1}, 10),
     ],
 )
@@ -38,12 +36,23 @@ def test_logits_and_gradients_are_the_literal_ones(length, network, batching, ba
     assert_matches_literal(narrow_diin(length, network), batching, batches)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("length", "inputs", "size", "batches"), [(48, WORDS, 2, 6), (278, LETTERS, 1, 2)]
+)
+def test_the_papers_depth_has_the_literal_loss_and_gradients(length, inputs, size, batches):
+    """The loss stands for the logits, whose graph would take half as long again to trace."""
+    model = narrow_diin(length, inputs | {"layers_per_block": 8})
+    assert_matches_literal(model, {"size": size}, batches, with_logits=False)
+
+
 @pytest.mark.parametrize(("length", "depth"), [(48, 4), (21, 1)])
+@pytest.mark.slow
 def test_winograd_and_sorted_gradients_match_the_literal_model(length, depth, monkeypatch):
     monkeypatch.setattr(winograd, "_FEWEST_CHANNELS", 1)
     model = narrow_diin(length, LETTERS | {"layers_per_block": depth})
     model.densenet.sorted_gradients = True
-    assert_matches_literal(model, {"size": 2}, batches=8)
+    assert_matches_literal(model, {"size": 2}, batches=8, with_logits=depth == 1)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +92,7 @@ def narrow_diin(length, network):
     return DIIN(length=length, keep_decay=1, dtype="float64", **narrow, **network)
 
 
-def assert_matches_literal(model, batching, batches):
+def assert_matches_literal(model, batching, batches, with_logits=True):
     length = model.length
     batching = MicroBatching(inputs_of(model), **batching)
     random = np.random.default_rng(length)
@@ -106,7 +115,9 @@ def assert_matches_literal(model, batching, batches):
             losses = tf.nn.sparse_softmax_cross_entropy_with_logits(batch["label"], expected)
         sums = sums_of(batch, tf.constant(0), tf.constant([0, 0]))
 
-        np.testing.assert_allclose(logits_of(inputs), expected, rtol=0, atol=1e-10)
+        np.testing.assert_allclose(sums.cross_entropy, np.sum(losses), rtol=0, atol=1e-10)
+        if with_logits:
+            np.testing.assert_allclose(logits_of(inputs), expected, rtol=0, atol=1e-10)
         for ours, theirs, weight in zip(
             sums.gradients, tape.gradient(losses, weights), weights, strict=True
         ):

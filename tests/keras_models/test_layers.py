@@ -135,6 +135,7 @@ def test_the_fast_gru_is_a_drop_in(options, masked):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_jax_gives_the_same_logits_without_tensorflow(tmp_path):
     from benchmarks import backends
 

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from functools import cache
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,11 +107,12 @@ def test_a_request_with_broken_text_or_unequal_sizes(exported):
         answer(["a"], ["b", "c", "d"])
 
 
-def test_saved_model_cli_shows_the_signature_and_nothing_is_overwritten(gru_run, exported):
+def test_saved_model_cli_shows_the_signature_and_nothing_is_overwritten(gru_run, exported, capsys):
+    from tensorflow.python.tools import saved_model_cli
+
     folder = exported("gru-single")
-    tool = Path(sys.executable).with_name("saved_model_cli")
-    command = [tool, "show", "--dir", folder, "--tag_set", "serve", "--signature_def", "text"]
-    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    saved_model_cli._show_inputs_outputs(str(folder), "serve", "text")  # what `show` calls
+    shown = capsys.readouterr().out
     assert all(
         f"['{name}']" in shown for name in ("premise", "hypothesis", "probabilities", "label")
     )

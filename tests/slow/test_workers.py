@@ -226,20 +226,35 @@ def test_a_worker_that_fails_after_joining_ends_the_other(addresses, toy, tmp_pa
     assert re.search("worker 1 .* failed: .*nowhere", chief.err.splitlines()[-1])
 
 
-def test_a_chief_that_fails_in_training_ends_the_other_with_its_cause(addresses, toy, tmp_path):
-    def worker(index):
-        command = toy.command(
-            "sum-snli", tmp_path / "run", 10_000, checkpoint_every=1, patience_epochs=9999
-        )
-        return fork(*command, env=os.environ | {"TF_CONFIG": tf_config(addresses[:2], index)})
+@pytest.fixture
+def training(addresses, toy, tmp_path):
+    """Two workers in the middle of a run."""
+    endless = {"checkpoint_every": 1, "patience_epochs": 9999}
+    command = toy.command("sum-snli", tmp_path / "run", 10_000, **endless)
+    configs = [tf_config(addresses[:2], index) for index in range(2)]
+    workers = [fork(*command, env=os.environ | {"TF_CONFIG": config}) for config in configs]
+    try:
+        wait_for((tmp_path / "run/checkpoint.npz").exists, workers[0])
+        yield workers
+    finally:
+        for worker in workers:
+            worker.kill()
 
-    workers = [worker(0), worker(1)]
-    wait_for((checkpoint := tmp_path / "run/checkpoint.npz").exists, workers[0])
+
+def test_sigterm_to_one_worker_stops_all_and_the_run_is_saved(training):
+    training[1].send_signal(signal.SIGTERM)
+    chief, other = map(finish, training)
+    assert chief.status == other.status == 128 + signal.SIGTERM
+    assert "stopped and saved" in chief.err.splitlines()[-1]
+
+
+def test_a_chief_that_fails_in_training_ends_the_other_with_its_cause(training, tmp_path):
+    checkpoint = tmp_path / "run/checkpoint.npz"
     while not checkpoint.is_dir():  # so that the next one cannot be written
         checkpoint.unlink()
         with suppress(FileExistsError):
             checkpoint.mkdir()
-    for result in map(finish, workers):
+    for result in map(finish, training):
         assert result.status == 1 and "Traceback" not in result.err
         assert "cannot write to" in result.err.splitlines()[-1]
     assert "worker 0 (" in result.err.splitlines()[-1]

@@ -29,6 +29,7 @@ def pairs(toy):
     return {"train": train, "dev": naming("Devonly", 9), "test": naming("Testonly", 9)}
 
 
+@pytest.mark.slow
 def test_an_export_holds_no_rare_word_and_no_path(pairs, toy, tmp_path):
     folder = tmp_path / "secret-folder"
     settings = {"steps": 1, "hidden_width": 4, "chars": True, "length": 12, "devices": "CPU:0"}
