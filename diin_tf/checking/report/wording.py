@@ -66,11 +66,13 @@ def place(quote: Evidence, *beside: Evidence) -> str:
 
 
 def main_quotes(claim: Claim) -> list[Evidence]:
-    """The first evidence, and the next if it has more of the claim or there is a contradiction."""
+    """The first evidence, and the next if it may have had a part in the verdict."""
     quotes = claim["evidence"][:2]
-    if len(quotes) < 2 or "stance" in quotes[1] or claim["verdict"] == "contradicted":
+    if len(quotes) < 2 or "stance" in quotes[1]:
         return quotes
     text, first, second = map(cut, (claim["text"], *(quote["plain"] for quote in quotes)))
+    if claim["verdict"] == "contradicted":
+        return quotes if shared_words(text, second) else quotes[:1]
     adds = shared_words(text, f"{first} {second}") > shared_words(text, first)
     return quotes if adds and claim["verdict"] == "supported" else quotes[:1]
 
