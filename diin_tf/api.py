@@ -1,6 +1,5 @@
 """`diin_tf.load` and `diin_tf.train`."""
 
-import os
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,14 +8,15 @@ from typing import Any
 from diin_data.downloads import data_folder
 from diin_data.errors import needing_full_install
 from diin_data.progress import log, show_progress
+from diin_data.reading.formats.memory import Pairs, PathName
 from diin_tf.backends.opening import open_predictor
 from diin_tf.engine.process import borrowed_process
 from diin_tf.engine.rendezvous import meeting_workers
 from diin_tf.errors import Interrupted, UserError
 from diin_tf.experiments import find
+from diin_tf.experiments.groups import Changes
 from diin_tf.inference.predictor import Predictor
 
-PathName = str | os.PathLike[str]
 Where = Mapping[str, Any]  # a column, and the value or values that a row must have there
 
 
@@ -45,15 +45,15 @@ def load(
 def train(
     name: str | None = None,
     *,
-    train: Any = None,
-    dev: Any = None,
-    test: Any = None,
-    mix: Any = None,
+    train: Pairs | None = None,
+    dev: Pairs | None = None,
+    test: Pairs | None = None,
+    mix: Pairs | None = None,
     vectors: PathName | None = None,
     init_from: PathName | Predictor | None = None,
     teacher: PathName | Predictor | None = None,
     run_dir: PathName | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Changes | None = None,
     labels: Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     label_map: Mapping[Any, str] | None = None,

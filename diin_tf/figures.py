@@ -7,7 +7,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +20,7 @@ from diin_data.progress import printable
 _COLOURS = ["#000000", "#E69F00", "#56B4E9", "#009E73", "#0072B2", "#D55E00", "#CC79A7", "#8C8C8C"]
 _MARKERS = "osD^vPX*h"
 _WIDTH = 9.0
-_BASELINE_STYLE: dict[str, Any] = {"color": "#8C8C8C", "linestyle": "--", "linewidth": 1}
+_BASELINE_COLOUR = "#8C8C8C"
 # Matplotlib takes milliseconds for each piece of text, and more would not be legible.
 MOST_LABELS_WITH_COUNTS = 12
 _MOST_NAMED_LABELS = 30
@@ -41,18 +41,31 @@ class Curve(NamedTuple):
     majority: float | None = None  # in percent
 
 
+class _Style(TypedDict):
+    color: str
+    marker: str
+
+
 def _text(text: str) -> str:
     """Matplotlib reads what stands between dollar signs as mathematics."""
     return "\n".join(map(printable, text.split("\n"))).replace("$", r"\$")
 
 
-def _style(index: int) -> dict[str, Any]:
+def _style(index: int) -> _Style:
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
 
 
-def _panels(count: int, width: float, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
+def _panels(
+    count: int,
+    width: float,
+    height: float,
+    sharey: bool = False,
+    width_ratios: Sequence[int] | None = None,
+) -> tuple[Figure, list[Axes]]:
     figure = Figure((width, height), layout="constrained")
-    panels = list(figure.subplots(1, count, squeeze=False, **options)[0])
+    panels = list(
+        figure.subplots(1, count, squeeze=False, sharey=sharey, width_ratios=width_ratios)[0]
+    )
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, panels
@@ -83,7 +96,7 @@ def curves(panels: Mapping[str, Mapping[str, Curve]], x_label: str, sizes: bool 
             every = max(1, len(curve.x) // 10)
             (handles[name],) = panel.plot(curve.x, curve.y, **style, ms=5, markevery=every, lw=1.3)
         for majority in {curve.majority for curve in lines.values() if curve.majority}:
-            panel.axhline(majority / 100, **_BASELINE_STYLE)
+            panel.axhline(majority / 100, color=_BASELINE_COLOUR, ls="--", lw=1)
         _accuracy_axis(panel)
         panel.set(title=_text(title), xlabel=x_label)
         panel.title.set_fontsize(10)
@@ -117,7 +130,14 @@ def by_group(
             panel.errorbar(x, accuracy, errors, ls="", ms=4.5, elinewidth=0.9, **_style(index))
         )
     middles = np.arange(len(sizes))
-    panel.hlines([majority[g] for g in sizes], middles - 0.4, middles + 0.4, **_BASELINE_STYLE)
+    panel.hlines(
+        [majority[g] for g in sizes],
+        middles - 0.4,
+        middles + 0.4,
+        color=_BASELINE_COLOUR,
+        ls="--",
+        lw=1,
+    )
     for band in range(0, len(sizes), 2):
         panel.axvspan(band - 0.5, band + 0.5, color="#f4f4f4", zorder=0, lw=0)
     names = [textwrap.fill(g.replace("/", "/ "), 11, max_lines=3) for g in sizes]

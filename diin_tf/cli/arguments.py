@@ -37,14 +37,13 @@ def _reading(parser: argparse.ArgumentParser) -> None:
 
 
 def _training(parser: argparse.ArgumentParser) -> None:
-    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
-    parser.add_argument("--train", **files, help="training pairs (default: the paper's corpus)")
-    parser.add_argument(
-        "--dev", **files, help="scored during training; the first picks the best model"
-    )
-    parser.add_argument("--test", **files, help="scored once, at the end")
-    text = "extra training data; each epoch adds a new random sample of it (default: SNLI)"
-    parser.add_argument("--mix", **files, help=text)
+    for flag, text in (
+        ("--train", "training pairs (default: the paper's corpus)"),
+        ("--dev", "scored during training; the first picks the best model"),
+        ("--test", "scored once, at the end"),
+        ("--mix", "extra training data; each epoch adds a new random sample of it (default: SNLI)"),
+    ):
+        parser.add_argument(flag, nargs="+", action="extend", metavar="FILE", help=text)
     parser.add_argument("--vectors", metavar="FILE", help="word vectors, or none (default: GloVe)")
     parser.add_argument("--steps", metavar="N", help="the step to stop at")
     parser.add_argument("--limit", metavar="N", help="train on a seeded sample of N pairs")
@@ -143,6 +142,11 @@ def _serve(parser: argparse.ArgumentParser) -> None:
     _data_dir(parser)
 
 
+def _phenomena(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--annotations", type=Path, metavar="DIR", help="MultiNLI's tag files")
+    parser.add_argument("--all-tags", action="store_true", help="count pairs of several tags too")
+
+
 def _imports(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--import",
@@ -229,8 +233,6 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub.add_argument("--int8", action="store_true", help="with onnx: compute in 8-bit integers")
     _data_dir(sub)
 
-    annotations: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "MultiNLI's tag files"}
-    all_tags: dict[str, Any] = {"action": "store_true", "help": "count pairs of several tags too"}
     sub = command("study", "studying.study", "run a paper's table, and write its report")
     text = "studies such as uray, mitura or classic; experiments; or --config files"
     sub.add_argument("names", nargs="+", metavar="NAME", help=text)
@@ -241,8 +243,7 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub.add_argument("--run-dir", type=Path, default="runs", metavar="DIR", help="default: runs")
     sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-NAME in --run-dir")
     sub.add_argument("--print-commands", action="store_true", help="only list unfinished runs")
-    sub.add_argument("--annotations", **annotations)
-    sub.add_argument("--all-tags", **all_tags)
+    _phenomena(sub)
     _training(sub)
 
     sub = command("report", "studying.report", "compare finished runs in tables and figures")
@@ -250,8 +251,7 @@ def _parser() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentPa
     sub.add_argument("--out", type=Path, required=True, metavar="DIR")
     text = "measure every gain against this run (default: the one that each builds on)"
     sub.add_argument("--base", type=Path, metavar="RUN", help=text)
-    sub.add_argument("--annotations", **annotations)
-    sub.add_argument("--all-tags", **all_tags)
+    _phenomena(sub)
     return parser, commands.choices
 
 

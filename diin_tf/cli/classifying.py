@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain, islice, tee
-from typing import Any
 
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.sources import Source
@@ -30,7 +29,7 @@ def classify(arguments: Namespace) -> None:
         if arguments.format == "jsonl":
             print(json.dumps({"id": name, **result}))
             continue
-        row: dict[str, Any] = {"id": name, "text": text, "label": result["label"] or ""}
+        row: dict[str, str | float] = {"id": name, "text": text, "label": result["label"] or ""}
         row |= {f"p_{label}": share for label, share in result["probabilities"].items()}
         row |= {"cropped": result["cropped"]}
         row |= {"labels": ",".join(result["labels"])} if "labels" in result else {}

@@ -38,7 +38,7 @@ def evaluate(arguments: Namespace) -> None:
         check_output(errors, map(Source.named, [*arguments.files, *arguments.imports]))
         check_writable(errors.parent)
     predictor = open_model(arguments)
-    choices = reading_choices(arguments)
+    choices = dict(reading_choices(arguments))
     if predictor.is_labelled_by_user:
         log.info("--labels names this model's outputs; --label-map renumbers a file's labels")
     else:

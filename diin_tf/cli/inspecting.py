@@ -3,7 +3,8 @@
 import json
 from argparse import Namespace
 from collections import Counter
-from typing import Any
+from collections.abc import Mapping
+from typing import TypedDict
 
 import numpy as np
 
@@ -18,6 +19,18 @@ from diin_tf.cli.tables import table
 from diin_tf.experiments import find
 
 _FIRST_ROWS = 5
+
+
+class _Findings(TypedDict):
+    pairs: int
+    unlabelled: int
+    labels: dict[str, int]
+    splits: dict[str, int]
+    layout: str
+    columns: Mapping[str, str]
+    lengths: dict[str, dict[str, float]]  # for each side, the mean and the maximum
+    cropped: int
+    first_rows: list[dict[str, str | None]]
 
 
 def inspect(arguments: Namespace) -> None:
@@ -62,10 +75,10 @@ def _shortened(text: str) -> str:
     return line if len(line) <= 50 else f"{line[:49]}…"
 
 
-def _survey(file: PairFile, featuriser: Featuriser) -> dict[str, Any]:
+def _survey(file: PairFile, featuriser: Featuriser) -> _Findings:
     names = dict(enumerate(file.reading.labels)) | {NOT_ENTAILED: "not_entailment"}
     counts: Counter[int] = Counter()
-    first_rows: list[dict[str, Any]] = []
+    first_rows: list[dict[str, str | None]] = []
     total, longest, cropped = np.zeros(2, int), np.zeros(2, int), 0
     for pair in progress_bar(f"Reading {file.source.name}", file):
         counts[pair.label] += 1

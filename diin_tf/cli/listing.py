@@ -3,12 +3,12 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import Any
 
 from tabulate import tabulate
 
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, find
 from diin_tf.experiments.experiment import listed_scores
+from diin_tf.experiments.groups import Value
 
 _TERMINAL_WIDTHS = [None, None, 28, 20, 22]
 
@@ -31,7 +31,7 @@ def _settings_table(experiment: Experiment) -> str:
     return tabulate(rows, ["Setting", "Value", "Meaning"], disable_numparse=True)
 
 
-def _as_typed(value: Any) -> str:
+def _as_typed(value: Value) -> str:
     if isinstance(value, tuple):
         return ",".join(map(str, value))
     return value if isinstance(value, str) else str(value).lower()

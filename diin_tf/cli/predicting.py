@@ -2,10 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
 
 from diin_data.downloads import data_folder
 from diin_data.errors import needing_full_install
@@ -63,7 +62,7 @@ def _pairs(arguments: Namespace) -> Iterable[Pair]:
     return PairFile(Source.named(arguments.file or "-"), reading)
 
 
-def _predictions(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[dict[str, Any]]:
+def _predictions(predictor: Predictor, pairs: Iterable[Pair]) -> Iterator[Mapping[str, object]]:
     cropped = 0
     for block in predictor.score(progress_bar("Predicting", pairs)):
         cropped += block.features["cropped"].sum()

@@ -1,14 +1,21 @@
 """The options that say how files of pairs are read."""
 
-from argparse import ArgumentTypeError, Namespace
-from typing import Any
+from argparse import ArgumentTypeError, Namespace, _ActionsContainer
+from typing import TypedDict
 
 from diin_data.reading.names import NAMEABLE_ROLES
 from diin_tf.errors import UserError
 
 
-def add_reading_options(group: Any) -> None:
-    """Adds them to an argparse parser or argument group."""
+class ReadingChoices(TypedDict):
+    """Fields of a `Reading`."""
+
+    columns: dict[str, str]
+    label_map: dict[str, str]
+    where: dict[str, list[str]]
+
+
+def add_reading_options(group: _ActionsContainer) -> None:
     group.add_argument("--labels", metavar="A,B,...", help="the labels, in the order of 0, 1, ...")
     for role in NAMEABLE_ROLES:
         text = f"the {role}'s column: a name, a position from 1, or a dotted path in JSON"
@@ -23,7 +30,7 @@ def add_reading_options(group: Any) -> None:
     add_row_filter(group, "--where", "read only the rows with one of these values in the column")
 
 
-def add_row_filter(group: Any, flag: str, text: str) -> None:
+def add_row_filter(group: _ActionsContainer, flag: str, text: str) -> None:
     metavar = "COLUMN=VALUE[,VALUE]"
     group.add_argument(flag, action="append", type=_condition, metavar=metavar, help=text)
 
@@ -35,8 +42,7 @@ def row_filter(conditions: list[tuple[str, list[str]]] | None) -> dict[str, list
     return where
 
 
-def reading_choices(arguments: Namespace) -> dict[str, Any]:
-    """The `columns`, `label_map` and `where` of a `Reading`."""
+def reading_choices(arguments: Namespace) -> ReadingChoices:
     named = {role: getattr(arguments, f"{role}_column") for role in NAMEABLE_ROLES}
     label_map: dict[str, str] = {}
     for name, label in arguments.label_map or ():

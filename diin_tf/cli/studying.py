@@ -10,7 +10,7 @@ from pathlib import Path
 from diin_data.files import writing_to
 from diin_data.progress import log
 from diin_tf.cli.job_process import train_command, train_in_child
-from diin_tf.cli.training import job_options
+from diin_tf.cli.training import planned
 from diin_tf.engine.process import start_tensorflow
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, from_config
@@ -18,7 +18,6 @@ from diin_tf.report.phenomena import read_annotations
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.protection import check_writable
 from diin_tf.training.job import Job
-from diin_tf.training.planning import plan_job
 
 
 def _items(values: list[str] | None) -> list[str]:
@@ -40,8 +39,7 @@ def _experiments(names: list[str]) -> Iterator[Experiment]:
 
 def _plan(arguments: Namespace) -> list[Job]:
     """A whole table for one seed comes before the next seed. Every job is checked first."""
-    options = job_options(arguments)
-    rows = [plan_job(e, run_dir=None, **options) for e in _experiments(arguments.names)]
+    rows = [planned(experiment, None, arguments) for experiment in _experiments(arguments.names)]
     seeds = [{"seed": seed} for seed in _items(arguments.seeds)] or [{}]
     limits = [{} if n == "all" else {"limit": n} for n in _items(arguments.limits)] or [{}]
     blinded = [{}, {"hypothesis_only": True}] if arguments.hypothesis_only else [{}]

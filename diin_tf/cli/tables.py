@@ -1,7 +1,6 @@
 """Tables for the terminal, in which users' text stays text."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from tabulate import tabulate
 
@@ -9,7 +8,9 @@ from diin_data.progress import printable
 
 
 def table(
-    rows: Iterable[Sequence[Any]], headers: Sequence[str] = (), numbers_from: int | None = None
+    rows: Iterable[Sequence[str | float]],
+    headers: Sequence[str] = (),
+    numbers_from: int | None = None,
 ) -> str:
     """The columns from `numbers_from` on are aligned to the right."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]

@@ -4,7 +4,6 @@ import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from diin_data.progress import log, printable
 from diin_data.vocabulary import Vocabulary
@@ -14,6 +13,7 @@ from diin_tf.engine.process import start_tensorflow
 from diin_tf.engine.rendezvous import Rendezvous, meeting_workers
 from diin_tf.errors import UserError
 from diin_tf.experiments import Experiment, find, from_config
+from diin_tf.experiments.groups import Value
 from diin_tf.runs.record import ROLES
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training import data
@@ -22,9 +22,9 @@ from diin_tf.training.planning import plan_job
 from diin_tf.training.threshold import fit_threshold
 
 
-def job_options(arguments: Namespace) -> dict[str, Any]:
-    """The arguments of `plan_job` that `train` and `study` share. Named flags win over `--set`."""
-    changes: dict[str, Any] = {}
+def planned(experiment: Experiment | None, run_dir: Path | None, arguments: Namespace) -> Job:
+    """From the options that `train` and `study` share. Named flags win over `--set`."""
+    changes: dict[str, Value] = {}
     for assignment in arguments.set:
         key, equals, value = assignment.partition("=")
         if not equals:
@@ -37,14 +37,18 @@ def job_options(arguments: Namespace) -> dict[str, Any]:
         changes["ignore_parses"] = True
     choices = reading_choices(arguments)
     dev, test = row_filter(arguments.dev_where), row_filter(arguments.test_where)
-    return choices | {
-        "where": {"train": choices["where"], "dev": dev, "test": test},
-        "changes": changes,
-        "files": {role: getattr(arguments, role) for role in ROLES},
-        "init_from": arguments.init_from,
-        "teacher": arguments.teacher,
-        "data_dir": arguments.data_dir,
-    }
+    return plan_job(
+        experiment,
+        changes=changes,
+        files={role: getattr(arguments, role) for role in ROLES},
+        run_dir=run_dir,
+        init_from=arguments.init_from,
+        teacher=arguments.teacher,
+        data_dir=arguments.data_dir,
+        columns=choices["columns"],
+        label_map=choices["label_map"],
+        where={"train": choices["where"], "dev": dev, "test": test},
+    )
 
 
 def job_of(arguments: Namespace) -> Job:
@@ -55,7 +59,7 @@ def job_of(arguments: Namespace) -> Job:
             raise UserError(f"{arguments.config} describes {experiment.name}, not {arguments.name}")
     elif arguments.name:
         experiment = find(arguments.name)
-    return plan_job(experiment, run_dir=arguments.run_dir, **job_options(arguments))
+    return planned(experiment, arguments.run_dir, arguments)
 
 
 def prepare(arguments: Namespace) -> None:

@@ -2,9 +2,9 @@
 
 import copyreg
 import json
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments import cafe, classic, contextual, diin, esim, gru, ready
@@ -36,7 +36,7 @@ def find(name: str) -> Experiment:
     return EXPERIMENTS[name]
 
 
-def _pickled(experiment: Experiment) -> tuple[Any, ...]:
+def _pickled(experiment: Experiment) -> tuple[Callable[..., Experiment], tuple[object, ...]]:
     """A registered one goes by its name, since a user's settings class is made at run time."""
     if EXPERIMENTS.get(experiment.name) is experiment:
         return find, (experiment.name,)

@@ -1,9 +1,7 @@
 """CAFE as its paper has it, its ablations, and CAFE as its authors' code builds it."""
 
-from typing import Any
-
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.groups import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.groups import Count, CountOrZero, Value, ignored_if, setting
 from diin_tf.experiments.settings import Settings
 
 
@@ -52,7 +50,7 @@ cafe = Experiment(
 )
 
 
-def _ablation(name: str, change: str, scores: tuple[float, float], **changes: Any) -> Experiment:
+def _ablation(name: str, change: str, scores: tuple[float, float], **changes: Value) -> Experiment:
     return Experiment(f"cafe-{name}", cafe, change, cafe.source, changes, on_multinli_dev(*scores))
 
 

@@ -1,15 +1,15 @@
 """The earlier systems that the two reports cite, apart from ESIM and its descendants."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.groups import Count, CountOrZero, ignored_if, setting
+from diin_tf.experiments.groups import Count, CountOrZero, Value, ignored_if, setting
 from diin_tf.experiments.settings import Settings
 
 # Each reads GloVe's words and nothing else, and is judged once an epoch.
-WORDS_ALONE: dict[str, Any] = {
+WORDS_ALONE: dict[str, Value] = {
     "corpus": "snli",
     "length": 100,
     "chars": False,
@@ -206,7 +206,7 @@ class StackedSettings(Settings):
 
     @field_validator("hidden_widths", mode="before")
     @classmethod
-    def _split_widths(cls, value: Any) -> Any:
+    def _split_widths(cls, value: Value) -> Value:
         return value.split(",") if isinstance(value, str) else value
 
     def ignored(self) -> dict[str, str]:

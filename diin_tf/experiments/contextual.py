@@ -1,10 +1,8 @@
 """A pretrained encoder's vectors as DIIN's input feature, and the recipe of `pretrained-large`."""
 
-from typing import Any
-
 from diin_data.encoders.checkpoint import NLI_DEBERTA
 from diin_tf.experiments.experiment import Experiment
-from diin_tf.experiments.groups import Count, setting
+from diin_tf.experiments.groups import Count, Value, setting
 from diin_tf.experiments.settings import Settings
 
 
@@ -20,7 +18,7 @@ class FirstTokenSettings(Settings):
     model = "FirstToken"
 
 
-_ON_AN_ENCODER: dict[str, Any] = {
+_ON_AN_ENCODER: dict[str, Value] = {
     "tokenizer": "pieces",
     "long_premise": "split",
     "clean_text": True,

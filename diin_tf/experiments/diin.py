@@ -1,9 +1,7 @@
 """DIIN: Uray's input features, the DIIN paper's ablations, and our own two."""
 
-from typing import Any
-
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.groups import Count, CountOrZero, Share, ignored_if, setting
+from diin_tf.experiments.groups import Count, CountOrZero, Share, Value, ignored_if, setting
 from diin_tf.experiments.settings import Settings
 
 
@@ -62,12 +60,12 @@ diin = Experiment(
 )
 
 
-def _feature(name: str, change: str, scores: tuple[float, float], **changes: Any) -> Experiment:
+def _feature(name: str, change: str, scores: tuple[float, float], **changes: Value) -> Experiment:
     return Experiment(name, diin, change, _URAY, changes, on_multinli_dev(*scores))
 
 
-_NO_SYNTAX: dict[str, Any] = {"tags": False, "exact_match": False}
-_CHARACTERS: dict[str, Any] = {
+_NO_SYNTAX: dict[str, Value] = {"tags": False, "exact_match": False}
+_CHARACTERS: dict[str, Value] = {
     "tokenizer": "characters",
     "length": 278,
     "vectors": "none",
@@ -115,7 +113,7 @@ multinli = Experiment(
 )
 
 
-def _ablation(name: str, change: str, scores: tuple[float, float], **changes: Any) -> Experiment:
+def _ablation(name: str, change: str, scores: tuple[float, float], **changes: Value) -> Experiment:
     return Experiment(name, multinli, change, _GONG + "3.4", changes, on_multinli_dev(*scores))
 
 
@@ -191,7 +189,7 @@ words_quick = Experiment(
     shortens=diin,
 )
 
-_QUICK_CHARACTERS: dict[str, Any] = {
+_QUICK_CHARACTERS: dict[str, Value] = {
     "length": 160,  # about as much text as 32 tokens
     "scale_down_ratio": 0.6,  # the words' 0.15 would leave three to seven channels
     "batch_size": words_quick.changes["batch_size"],

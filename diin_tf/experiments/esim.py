@@ -4,7 +4,7 @@ from pydantic import field_validator
 
 from diin_tf.experiments.classic import WORDS_ALONE, from_listing
 from diin_tf.experiments.experiment import Experiment, on_multinli_dev
-from diin_tf.experiments.groups import Count, Weight, setting
+from diin_tf.experiments.groups import Count, Value, Weight, setting
 from diin_tf.experiments.settings import Settings
 
 
@@ -16,7 +16,7 @@ class ESIMSettings(Settings):
     hidden_width: Count = setting(300, "Width of every layer, and of each direction of an LSTM")
 
 
-_RECIPE = WORDS_ALONE | {
+_RECIPE: dict[str, Value] = WORDS_ALONE | {
     "length": 101,  # 99 tokens and the markers
     "drop_cropped": True,
     "markers": "both",

@@ -1,8 +1,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
+from diin_tf.experiments.groups import Changes
 from diin_tf.experiments.settings import Settings
 
 
@@ -18,7 +18,7 @@ class Experiment:
     base: "Experiment | type[Settings]"
     change: str
     source: str
-    changes: Mapping[str, Any] = field(default_factory=dict)
+    changes: Changes = field(default_factory=dict)
     published: Mapping[str, float] = field(default_factory=dict)
     shortens: "Experiment | None" = None
 

@@ -1,11 +1,14 @@
 """How settings are declared, and those that all models share, in a small group for each use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from diin_data.reading.labels import NLI_LABELS, checked_labels
+
+Value = bool | int | float | str | Sequence["Value"] | Mapping[str, "Value"] | None
+Changes = Mapping[str, Value]  # to settings, by their keys
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
 CountOrZero = Annotated[int, Field(ge=0, lt=2**31)]
@@ -18,7 +21,7 @@ Names = Annotated[
 ]
 
 
-def setting(default: Any, meaning: str, resumable: bool = False) -> Any:
+def setting(default: Value, meaning: str, resumable: bool = False) -> Any:
     """A `resumable` setting may change when a run is continued."""
     return Field(default, description=meaning, json_schema_extra={"resumable": resumable})
 
@@ -73,7 +76,7 @@ class DataSettings(Group):
 
     @field_validator("labels", mode="before")
     @classmethod
-    def _check_labels(cls, labels: Any) -> Any:
+    def _check_labels(cls, labels: Value) -> Value:
         return checked_labels(labels) if isinstance(labels, Iterable) else labels
 
 

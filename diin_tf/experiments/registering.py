@@ -1,19 +1,20 @@
 """Adds a user's own model or input feature, from the user's own file."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 from diin_data.featurisers import FEATURES, TokenFeaturiser
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, SETTINGS_CLASSES, USER_MODELS, Experiment, check_name
 from diin_tf.experiments.feature_settings import USER_FEATURES
+from diin_tf.experiments.groups import Changes
 from diin_tf.experiments.settings import Settings
 
 Model = TypeVar("Model", bound=type)
 
 # Words alone and a short run of Adam suit a first try better than DIIN's features and recipe.
-_STARTING_POINT = {
+_STARTING_POINT: Changes = {
     "corpus": "snli",
     "chars": False,
     "tags": False,
@@ -30,7 +31,7 @@ _STARTING_POINT = {
 
 
 def register(
-    name: str, settings: type[Settings] = Settings, changes: Mapping[str, Any] | None = None
+    name: str, settings: type[Settings] = Settings, changes: Changes | None = None
 ) -> Callable[[Model], Model]:
     """A class decorator that makes a `PairClassifier` the experiment `name`.
 

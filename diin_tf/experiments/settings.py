@@ -1,18 +1,19 @@
 """All of a run's settings under flat keys. Each model family adds those of its network."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic import ValidationError
 
 from diin_tf.errors import UserError, nearest
 from diin_tf.experiments.feature_settings import FeatureSettings, WordSettings
 from diin_tf.experiments.groups import (
+    Changes,
     DataSettings,
     DeviceSettings,
     OptimiserSettings,
     ScheduleSettings,
     StoppingSettings,
+    Value,
     ignored_if,
 )
 
@@ -39,7 +40,7 @@ class Settings(
 
     model: ClassVar[str]  # the class's name
 
-    def changed(self, changes: Mapping[str, Any]) -> Self:
+    def changed(self, changes: Changes) -> Self:
         """A checked copy. Values may be text, as typed after `--set`."""
         fields = type(self).model_fields
         values = self.model_dump()
@@ -70,11 +71,11 @@ class Settings(
     def has_tied_kernels(self) -> bool:
         return False
 
-    def network(self) -> dict[str, Any]:
+    def network(self) -> dict[str, Value]:
         """The arguments that are particular to the model's class."""
         return self.model_dump(exclude=set(Settings.model_fields))
 
-    def fixed(self) -> dict[str, Any]:
+    def fixed(self) -> dict[str, Value]:
         """The settings that decide what a run computes, and so may not change when it resumes."""
         fields = type(self).model_fields.items()
         free = {key for key, field in fields if field.json_schema_extra == {"resumable": True}}

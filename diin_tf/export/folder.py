@@ -37,10 +37,9 @@ def new_export(
     folder: Path, run: StoredModel, featuriser: Featuriser, runtime: str, int8: bool = False
 ) -> Iterator[StoredModel]:
     """The caller writes the graph. A server that waits for a new folder never sees half of it."""
-    record = ModelRecord.model_validate(
-        run.record.model_dump() | {"runtime": runtime, "int8": int8}
-    )
-    record.settings |= featuriser.public_options
+    settings = run.record.settings | featuriser.public_options
+    changes = {"runtime": runtime, "int8": int8, "settings": settings}
+    record = ModelRecord.model_validate(run.record.model_dump() | changes)
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     # An existing folder stays, since it may be a mount point or a shell's working directory.

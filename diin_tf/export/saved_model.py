@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import tensorflow as tf
 
@@ -16,6 +15,8 @@ from diin_tf.export.graph_featurisers.splitting import says_nothing
 from diin_tf.export.text_signature import text_outputs, undecided_if
 from diin_tf.runs.stored_model import StoredModel
 from keras_models import PairClassifier
+
+Signature = Callable[..., Batch]  # a traced function of named tensors
 
 
 def export_model(
@@ -32,7 +33,7 @@ def export_model(
 
 def _graph(
     model: PairClassifier, featuriser: Featuriser, run: StoredModel
-) -> tuple[tf.Module, dict[str, Any]]:
+) -> tuple[tf.Module, dict[str, Signature]]:
     settings = run.settings.for_inference()
     batching = MicroBatching.choose(featuriser.inputs, settings, on_gpu=False)
     model.choose_kernels(on_gpu=False, xla=False)
@@ -56,7 +57,7 @@ def _graph(
     def from_text(texts: Batch) -> Batch:
         return text_outputs(texts, in_graph, classify, settings, labels)
 
-    def signature(answer: Callable[[Batch], Batch], specs: dict[str, tf.TensorSpec]) -> Any:
+    def signature(answer: Callable[[Batch], Batch], specs: dict[str, tf.TensorSpec]) -> Signature:
         def labelled(**inputs: tf.Tensor) -> Batch:
             found = answer(inputs)
             return found | {"label": tf.gather(labels, tf.argmax(found["probabilities"], axis=1))}

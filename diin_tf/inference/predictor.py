@@ -14,7 +14,7 @@ from diin_data.featurisers import Arrays
 from diin_data.files import key_of
 from diin_data.progress import progress_bar, show_progress
 from diin_data.reading.answers import holds_answers, read_answers
-from diin_data.reading.formats.memory import MemorySource, as_source
+from diin_data.reading.formats.memory import MemorySource, Pairs, as_source
 from diin_data.reading.labels import checked_labels
 from diin_data.reading.pair_file import PairFile, Reading
 from diin_data.reading.pairs import Pair, Sentence, in_blocks
@@ -40,8 +40,6 @@ if TYPE_CHECKING:
     from keras_models import PairClassifier
 
 _FEW_PAIRS = 32  # so that a check's results and progress come steadily
-
-Pairs = Any  # a path, tuples, dicts, a pandas or Polars frame, or a Hugging Face dataset
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -62,11 +62,16 @@ def _by_group(
         majority = {group: any_scores.majority(at) for group, at in groups.items()}
         pictures[_file_name(kind, name)] = figures.by_group(name, sizes, estimates, majority)
         rows += [
-            {"Data": name, "Group": group, "Pairs": size, "Experiment": variant}
-            | dict(
-                zip(("Accuracy", "95% low", "95% high"), map(Percent, found[group]), strict=True)
-            )
-            | {"Majority": Percent(majority[group])}
+            {
+                "Data": name,
+                "Group": group,
+                "Pairs": size,
+                "Experiment": variant,
+                "Accuracy": Percent(found[group].accuracy),
+                "95% low": Percent(found[group].low),
+                "95% high": Percent(found[group].high),
+                "Majority": Percent(majority[group]),
+            }
             for group, size in sizes.items()
             for variant, found in estimates.items()
         ]

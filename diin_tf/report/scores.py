@@ -254,8 +254,13 @@ def sizes_section(variants: Sequence[Variant]) -> Section | None:
             majority = _majority(largest, name)
             panels[name][line] = Curve([x for x, _ in points], [y for _, y in points], majority)
             rows += [
-                {"Data": name, "Experiment": line, "Training pairs": x, "Accuracy": Percent(y)}
-                | {"Majority": majority}
+                {
+                    "Data": name,
+                    "Experiment": line,
+                    "Training pairs": x,
+                    "Accuracy": Percent(y),
+                    "Majority": majority,
+                }
                 for x, y in points
             ]
     text = "The mean over seeds. The other figures show each experiment at its largest size."

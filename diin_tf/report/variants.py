@@ -15,6 +15,7 @@ from diin_data.files import key_of
 from diin_data.reading.labels import TWO_WAY_LABELS, are_nli, entailment_index
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
+from diin_tf.experiments.groups import Value
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder, ScoredPair
 from diin_tf.runs.record import Results, RunRecord
@@ -30,7 +31,7 @@ class Run(RunFolder):
     def settings(self) -> Settings:
         return self.record.known_settings(self.record_path)
 
-    def deciding_settings(self) -> dict[str, object]:
+    def deciding_settings(self) -> dict[str, Value]:
         known = type(self.settings).model_fields.keys() - {"features"}
         own = {key: value for key, value in self.record.settings.items() if key not in known}
         return _deciding(self.settings) | own
@@ -129,7 +130,7 @@ def _reading_choices(record: RunRecord) -> dict[str, object]:
     return record.model_dump(include={"columns", "label_map", "where"})
 
 
-def _deciding(settings: Settings) -> dict[str, object]:
+def _deciding(settings: Settings) -> dict[str, Value]:
     """The settings, other than the seed, that a score depends on."""
     values = settings.fixed() | {"steps": settings.steps, "eval_every": settings.eval_every}
     del values["seed"]

@@ -27,8 +27,9 @@ def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
     if version < 2:
         record["vocabulary_digest"] = _vocabulary_digest(path.with_name("vocabulary.json"))
         if is_run:
-            files = record["files"]
-            record["official"] = official_data(record["settings"], files, record["corpus_pairs"])
+            corpus, vectors = (record["settings"][key] for key in ("corpus", "vectors"))
+            pairs, files = record["corpus_pairs"], record["files"]
+            record["official"] = official_data(corpus, pairs, vectors, files)
     if version < 3:
         record["settings"] |= {"features": [], "long_premise": "crop", "calibrate": False}
         record["settings"] |= {"clean_text": False, "premise_sentences": None}

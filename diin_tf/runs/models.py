@@ -4,10 +4,9 @@ import json
 import random
 import threading
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
@@ -18,6 +17,7 @@ import keras_models
 from diin_data.featurisers import Featuriser
 from diin_tf.errors import UserError
 from diin_tf.experiments import USER_MODELS
+from diin_tf.experiments.groups import Value
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.packed_weights import unpack_weights
 from diin_tf.runs.record import reading
@@ -44,7 +44,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def build_model(
-    settings: Settings, featuriser: Featuriser, word_width: int, **arguments: Any
+    settings: Settings, featuriser: Featuriser, word_width: int, **arguments: Value
 ) -> PairClassifier:
     if (backend := keras.backend.backend()) != "tensorflow":
         raise UserError(
@@ -134,7 +134,7 @@ def check_best_model(run: StoredModel, model: PairClassifier) -> None:
             if stored.get(key) and stored[key] != model.get_config().get(key):
                 raise run.foreign_vocabulary_error()
         for key, value in json.loads(json.dumps(model.get_config())).items():
-            if key == "features" and _checkpoint_of(stored) != _checkpoint_of({key: value}):
+            if key == "features" and _checkpoints(stored.get(key)) != _checkpoints(value):
                 raise UserError(
                     f"{run.path} was trained on other weights than {run.settings.encoder_name}"
                     " has now;"
@@ -144,6 +144,6 @@ def check_best_model(run: StoredModel, model: PairClassifier) -> None:
                 raise UserError(f"{path} does not belong to {run.record_path}: their {key} differs")
 
 
-def _checkpoint_of(config: dict[str, Any]) -> list[str]:
-    features = (config.get("features") or {}).values()
-    return [own["checkpoint_digest"] for own in features if "checkpoint_digest" in own]
+def _checkpoints(features: Mapping[str, Mapping[str, Value]] | None) -> list[Value]:
+    options = (features or {}).values()
+    return [own["checkpoint_digest"] for own in options if "checkpoint_digest" in own]

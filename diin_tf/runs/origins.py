@@ -3,8 +3,8 @@
 The corpora publish checksums only for their archives, so a file is known by its published size.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 from diin_data.downloads import ARCHIVES
 
@@ -18,27 +18,22 @@ _LABELLED_PAIRS = {
 }
 
 
+class StoredFile(TypedDict):
+    bytes: int
+    given: bool
+
+
 def official_data(
-    settings: Mapping[str, Any], files: Mapping[str, Any], corpus_pairs: int
+    corpus: str, corpus_pairs: int, vectors: str, files: Mapping[str, Sequence[StoredFile]]
 ) -> dict[str, bool]:
     """For `train` and `vectors`: whether they are the experiment's own, and whole."""
+    is_whole = _LABELLED_PAIRS.get(f"{corpus}/train", corpus_pairs) == corpus_pairs
+    # However the vectors are packed, they cannot be much smaller than the official archive.
+    least = 0.7 * ARCHIVES[vectors].size if vectors in ARCHIVES else 0
     return {
-        "train": not any(file["given"] for file in files["train"])
-        and _official_corpus(settings["corpus"], corpus_pairs),
-        "vectors": all(
-            not file["given"] and _official_vectors(settings["vectors"], file["bytes"])
-            for file in files["vectors"]
-        ),
+        "train": is_whole and not any(file["given"] for file in files["train"]),
+        "vectors": all(not file["given"] and file["bytes"] >= least for file in files["vectors"]),
     }
-
-
-def _official_corpus(corpus: str | None, pairs: int) -> bool:
-    return _LABELLED_PAIRS.get(f"{corpus}/train", pairs) == pairs
-
-
-def _official_vectors(name: str | None, size: int) -> bool:
-    """However the file is packed, it cannot be much smaller than the official archive."""
-    return name not in ARCHIVES or size >= 0.7 * ARCHIVES[name].size
 
 
 def official_split(file_name: str, pairs: int) -> str | None:

@@ -1,18 +1,26 @@
 """The JSON files of a run folder and an export, checked as they are read."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import ClassVar, Literal, Self
 from zipfile import BadZipFile
 from zlib import error as DecompressionError
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    JsonValue,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
 
 from diin_data.files import replacing
 from diin_tf.errors import UserError
 from diin_tf.experiments import SETTINGS_CLASSES
+from diin_tf.experiments.groups import Changes
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.migration import FORMAT_VERSION, migrated_record
 from diin_tf.runs.origins import official_split
@@ -44,6 +52,7 @@ def reading(path: Path) -> Iterator[None]:
 
 class _Stored(BaseModel):
     model_config = ConfigDict(defer_build=True)
+    leaves_out_none: ClassVar[bool] = False
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -51,8 +60,9 @@ class _Stored(BaseModel):
             return cls.model_validate(json.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:
+        content = self.model_dump(exclude_none=self.leaves_out_none)
         with replacing(path) as partial:
-            partial.write_text(json.dumps(self.model_dump(), indent=2) + "\n", encoding="utf-8")
+            partial.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
 class ModelRecord(_Stored):
@@ -63,10 +73,10 @@ class ModelRecord(_Stored):
     int8: bool = False  # whether that runtime computes in 8-bit integers
     experiment: str
     model: str
-    settings: dict[str, Any]  # with the labels, the features and the rule for long text
+    settings: dict[str, JsonValue]  # with the labels, the features and the rule for long text
     vocabulary_digest: str
     word_width: int
-    model_arguments: dict[str, Any]  # for the network's constructor, beyond the settings
+    model_arguments: dict[str, JsonValue]  # for the network's constructor, beyond the settings
     temperature: PositiveFloat  # the logits are divided by it, which calibrates the probabilities
     threshold: float = 0.5  # the probability of entailment from which a claim is supported
 
@@ -95,7 +105,7 @@ class ModelRecord(_Stored):
         return _stored_settings(kind, known | {"features": ()}, path)
 
 
-def _stored_settings(kind: type[Settings], values: Mapping[str, object], path: Path) -> Settings:
+def _stored_settings(kind: type[Settings], values: Changes, path: Path) -> Settings:
     """A setting that is newer than the file takes its plain default."""
     try:
         return kind().changed(values)
@@ -126,9 +136,9 @@ class RunRecord(ModelRecord):
     teacher: str | None = None
     teacher_digest: str | None = None  # without it, a teacher is known by its name
     files: dict[str, list[DataFile]]  # by role
-    columns: dict[str, str]
-    label_map: dict[str, str] = {}
-    where: dict[str, dict[str, list[str]]] = {}  # by role
+    columns: Mapping[str, str]
+    label_map: Mapping[str, str] = {}
+    where: Mapping[str, Mapping[str, Sequence[str]]] = {}  # by role
     reader_version: int = 1  # a run resumes with the rules by which it first read its files
     official: dict[str, bool]  # for `train` and `vectors`: the experiment's own, and whole
 
@@ -156,6 +166,8 @@ class Score(Accuracy):
 
 
 class Results(_Stored):
+    leaves_out_none = True
+
     step: int
     best_step: int
     stopped_early: bool
@@ -167,9 +179,6 @@ class Results(_Stored):
         for name, score in self.scores.items():
             score.official = score.official or official_split(name, score.pairs)
         return self
-
-    def model_dump(self, **options: Any) -> dict[str, Any]:  # type: ignore[override]
-        return super().model_dump(exclude_none=True, **options)
 
 
 _INPUT_SETTINGS = frozenset(

@@ -8,12 +8,12 @@ import os
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from diin_data.featurisers import Featuriser
 from diin_data.files import replacing
 from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
+from diin_tf.experiments.groups import Value
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.record import ModelRecord, RunRecord, reading
 
@@ -76,7 +76,7 @@ class StoredModel:
             raise self.foreign_vocabulary_error()
         return vocabulary
 
-    def featuriser(self, **changes: Any) -> Featuriser:
+    def featuriser(self, **changes: Value) -> Featuriser:
         featuriser = self.settings.changed(changes).featuriser(self.vocabulary())
         is_export = self.record_path.name != RUN_RECORD
         return featuriser.with_files_in(self.path) if is_export else featuriser

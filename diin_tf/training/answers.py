@@ -20,6 +20,7 @@ from diin_tf.checking.labelled import claim_labels, source_key, training_pairs
 from diin_tf.checking.model import Reader, UntrainedReader, entailment_column
 from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.errors import UserError
+from diin_tf.experiments.groups import Changes
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.protection import check_run_folder
 from diin_tf.training.job import Job, LabelledAnswers
@@ -77,7 +78,7 @@ def with_claims(job: Job) -> Job:
     return replace(job, given={**job.given, **given}, answers=LabelledAnswers(dev))
 
 
-def _answer_settings(job: Job) -> dict[str, object]:
+def _answer_settings(job: Job) -> Changes:
     has_encoder = "encoder_name" not in job.settings.ignored()
     return {"two_way_rows": True} | ({"reads_context": True} if has_encoder else {})
 

@@ -14,7 +14,6 @@ from diin_tf.inference.predictor import Predictor
 from diin_tf.inference.scores import confusion_matrix
 
 _PAIRS_PER_CLASS = 100
-_TEXT_BLOCK = 5000
 
 
 def check_label_orders(files: Iterable[PairFile], open_model: Callable[[], Predictor]) -> None:
@@ -57,7 +56,7 @@ def count_in_training(
 
 
 def _keys(pairs: Selection) -> Iterator[int]:
-    for start in range(0, len(pairs), _TEXT_BLOCK):
-        for text in pairs[start : start + _TEXT_BLOCK].texts():
+    for block in pairs.blocks():
+        for text in block.texts():
             sides = text["premise"], text["hypothesis"]
             yield hash(tuple(" ".join(side.casefold().split()) for side in sides))

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from diin_data.documents import read_text
 from diin_data.reading.labels import are_nli, label_order
 from diin_data.reading.pairs import Pair
 from diin_tf.experiments import Experiment
+from diin_tf.experiments.groups import Changes, Value
 from diin_tf.experiments.settings import Settings
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.stored_model import StoredModel
@@ -25,7 +25,7 @@ _INHERITED = (
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
     " encoder_name adapter_rank encoder_rate onednn two_way_rows sort_batches"
 ).split()
-_RECIPE = {
+_RECIPE: dict[str, Value] = {
     "vectors": "none",
     "optimizer": "adam",
     "learning_rate": 4e-4,
@@ -61,7 +61,7 @@ def with_recipe(job: Job) -> Experiment:
     return replace(experiment, changes={**experiment.changes, **_schedule(job)})
 
 
-def _schedule(job: Job) -> dict[str, Any]:
+def _schedule(job: Job) -> Changes:
     settings = job.settings
     files = [job.pair_file("train", source) for source in job.given["train"]]
     for file in files:

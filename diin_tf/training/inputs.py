@@ -1,9 +1,11 @@
 """Reads and checks what a run is given, whether it starts or resumes."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from diin_data.vocabulary import Vocabulary
 from diin_tf.errors import UserError
+from diin_tf.experiments.groups import Value
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import PAIR_ROLES
 from diin_tf.runs.stored_model import StoredModel
@@ -55,7 +57,7 @@ def check_files(job: Job, resumes: bool) -> Described:
     return job.describe(files)
 
 
-def shared_facts(job: Job, files: Described, resumes: bool) -> dict[str, Any]:
+def shared_facts(job: Job, files: Described, resumes: bool) -> Mapping[str, Value]:
     """What must be the same on all workers, as JSON."""
     roles = PAIR_ROLES if resumes else files
     return (

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from diin_data import downloads
 from diin_data.cache import Cache
@@ -17,6 +17,7 @@ from diin_data.synthetic import synthetic_file
 from diin_tf.backends.opening import open_predictor
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
+from diin_tf.experiments.groups import Changes, Value
 from diin_tf.experiments.settings import Settings
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.folder import RunFolder
@@ -36,10 +37,19 @@ class LabelledAnswers(NamedTuple):
     only_threshold: bool = False  # they are too few to tune on
 
 
+class RecordedReading(TypedDict):
+    """How the user's files are read, as a run's record keeps it."""
+
+    columns: Mapping[str, str]
+    label_map: Mapping[str, str]
+    where: Mapping[str, Mapping[str, Sequence[str]]]  # by role
+    reader_version: int
+
+
 @dataclass(frozen=True)
 class Job:
     experiment: Experiment
-    changes: Mapping[str, Any] = field(default_factory=dict)  # to the experiment's settings
+    changes: Changes = field(default_factory=dict)  # to the experiment's settings
     given: Files = field(default_factory=dict)  # the user's files
     folder: Path | None = None
     data_dir: Path = field(default_factory=downloads.data_folder)
@@ -57,12 +67,12 @@ class Job:
         own = {"mix": self._mix(), "anneal_steps": self._anneal_steps(), **self._text_rules()}
         return self.experiment.settings.changed({**own, **self.changes})
 
-    def _text_rules(self) -> dict[str, Any]:
+    def _text_rules(self) -> Changes:
         """A run goes on reading text as it began to, also if its experiment has changed since."""
         begun = self._begun.settings if self._begun else {}
         return {key: begun[key] for key in _TEXT_RULES if key in begun}
 
-    def _anneal_steps(self) -> int | None:
+    def _anneal_steps(self) -> Value:
         """A rate that falls over all of a recipe's steps also does so over a longer run."""
         recipe = self.experiment.settings
         if not recipe.anneal_steps or recipe.anneal_steps != recipe.steps:
@@ -223,7 +233,7 @@ class Job:
         if settings.model != record.model:
             return [f"the model was {record.model}, now {settings.model}"]
         before = record.model_dump() | run.settings.fixed()
-        now = settings.fixed() | self.reading_choices()
+        now = {**settings.fixed(), **self.reading_choices()}
         if self.init_from and record.init_from_digest and self._has_parent():
             if self.parent.weights_digest != record.init_from_digest:
                 return [f"it began from other weights than {self.init_from} has now"]
@@ -244,9 +254,12 @@ class Job:
         """Resuming needs it only for rehearsal."""
         return "init_from" in self.loaded or StoredModel.named(str(self.init_from)).has_model
 
-    def reading_choices(self) -> dict[str, Any]:
-        """As the run's record keeps them."""
+    def reading_choices(self) -> RecordedReading:
         train, dev = self.reading("train"), self.reading("dev")
-        where = {role: dict(r.where) for role, r in (("train", train), ("dev", dev)) if r.where}
-        choices = {"columns": dict(train.columns), "label_map": dict(train.label_map)}
-        return choices | {"where": where, "reader_version": self._reader_version}
+        where = {role: r.where for role, r in (("train", train), ("dev", dev)) if r.where}
+        return RecordedReading(
+            columns=train.columns,
+            label_map=train.label_map,
+            where=where,
+            reader_version=self._reader_version,
+        )

@@ -39,8 +39,8 @@ class Training:
 
 def run_loop(training: Training, progress: Progress) -> None:
     """Trains until the run is over, updating `progress`. A signal saves the run and raises."""
-    settings, cluster = training.step.settings, training.step.cluster
     epochs, limits, monitor = training.data.epochs, training.limits, training.monitor
+    settings, cluster = limits.settings, training.step.cluster
     batches = iter(epochs.dataset(progress.step, cluster.own_shares))
     saved_at = time.monotonic()
 
@@ -56,7 +56,7 @@ def run_loop(training: Training, progress: Progress) -> None:
                 training.stop_requests.raise_if_any()
                 started = time.monotonic()
                 factor = limits.rate_factor(progress)
-                factor *= schedules.epoch_ramp(settings, progress.step, epochs.steps)
+                factor *= schedules.epoch_ramp(limits.schedule, progress.step, epochs.steps)
                 results = training.step(next(batches), progress.step, progress.use_sgd, factor)
                 _count_step(progress, results, time.monotonic() - started, epochs.steps)
                 monitor.stepped(progress.step, time.monotonic() - started)
@@ -129,7 +129,7 @@ def _evaluate(training: Training, progress: Progress) -> None:
     deciding = next(iter(accuracy.values()))
     if is_gain := deciding > progress.best_accuracy:
         progress.waiting_since = progress.step
-    if is_gain or (deciding == progress.best_accuracy and training.step.settings.later_wins_ties):
+    if is_gain or (deciding == progress.best_accuracy and training.limits.settings.later_wins_ties):
         progress.best_accuracy, progress.best_step = deciding, progress.step
         progress.best_probabilities = list(probabilities.values())
     training.monitor.log_evaluation(progress, accuracy, probabilities, training.step.model)

@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -94,7 +93,7 @@ class Monitor(Silent):
             f" {end}when {duration(self.patience)} bring no gain. Evaluations come on top"
         )
 
-    def _write(self, line: Mapping[str, Any]) -> None:
+    def _write(self, line: Mapping[str, float | Mapping[str, float]]) -> None:
         self._metrics.write(json.dumps(line).encode() + b"\n")
         self._metrics.flush()
 
@@ -113,8 +112,9 @@ class Monitor(Silent):
     ) -> None:
         step, epoch = progress.step, progress.step / self.data.epochs.steps
         on_train = progress.epoch_correct / progress.epoch_pairs
-        line = {"step": step, "epoch": epoch, "train_accuracy": on_train, "dev_accuracy": accuracy}
-        self._write(line)
+        self._write(
+            {"step": step, "epoch": epoch, "train_accuracy": on_train, "dev_accuracy": accuracy}
+        )
         self._board.add_accuracies(
             step, {**accuracy, "train": on_train, "best_dev": progress.best_accuracy}
         )

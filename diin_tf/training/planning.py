@@ -4,28 +4,25 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from diin_data.downloads import data_folder
 from diin_data.progress import log
-from diin_data.reading.formats.memory import as_source
+from diin_data.reading.formats.memory import Pairs, PathName, as_source
 from diin_data.reading.sources import Source
 from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
-from diin_tf.experiments.groups import ignored_if
+from diin_tf.experiments.groups import Changes, ignored_if
 from diin_tf.inference.predictor import Predictor
 from diin_tf.training import fine_tuning
 from diin_tf.training.answers import with_claims
 from diin_tf.training.job import Job
 
-PathName = str | os.PathLike[str]
-
 
 def plan_job(
     experiment: Experiment | None,
     *,
-    changes: Mapping[str, Any],
-    files: Mapping[str, Any],
+    changes: Changes,
+    files: Mapping[str, Pairs | None],
     run_dir: PathName | None,
     init_from: PathName | Predictor | None,
     teacher: PathName | Predictor | None,
@@ -74,15 +71,12 @@ def plan_job(
     return job
 
 
-def _sources(role: str, value: Any) -> list[Source]:
-    def is_path(item: Any) -> bool:
-        return isinstance(item, str | os.PathLike)
-
-    if role == "vectors" and not is_path(value):
-        raise UserError(f"vectors is the path of a file, or 'none', not {value!r:.80}")
+def _sources(role: str, value: Pairs) -> list[Source]:
     if role == "vectors":
+        if not isinstance(value, str | os.PathLike):
+            raise UserError(f"vectors is the path of a file, or 'none', not {value!r:.80}")
         return [Source.named(os.fspath(value))]
-    if isinstance(value, list) and value and all(map(is_path, value)):
+    if isinstance(value, list) and value and all(isinstance(x, str | os.PathLike) for x in value):
         return [as_source(path, role) for path in value]
     return [as_source(value, role)]
 

@@ -1,7 +1,6 @@
 """A finished run's scores and predictions."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.record import Accuracy, DataFile, Results, Score
 from diin_tf.training.data import Data
 from diin_tf.training.scoring import are_right, gold_name, right_classes
-
-_TEXT_BLOCK = 5000
 
 
 def write_results(
@@ -85,8 +82,7 @@ def _accuracy(is_correct: np.ndarray) -> Accuracy:
 
 def _rows(
     pairs: Selection, probabilities: np.ndarray, labels: tuple[str, ...]
-) -> Iterator[dict[str, Any]]:
-    starts = range(0, len(pairs), _TEXT_BLOCK)
-    texts = (text for start in starts for text in pairs[start : start + _TEXT_BLOCK].texts())
+) -> Iterator[Mapping[str, object]]:
+    texts = (text for block in pairs.blocks() for text in block.texts())
     for text, gold, row in zip(texts, pairs.column("label"), probabilities, strict=True):
         yield {**text, "gold_label": gold_name(gold, labels), **prediction(labels, row)}

@@ -19,7 +19,7 @@ from diin_tf.errors import RunError, UserError
 from diin_tf.runs.checkpoint import Checkpoint, Progress
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.models import build_model, check_best_model, count_parameters
-from diin_tf.runs.origins import official_data
+from diin_tf.runs.origins import StoredFile, official_data
 from diin_tf.runs.protection import check_run_folder, check_writable
 from diin_tf.runs.record import Results, RunRecord
 from diin_tf.training import weights
@@ -141,6 +141,10 @@ def _start(job: Job, inputs: Inputs, cluster: Cluster) -> _Prepared:
     arguments = parent.record.model_arguments if parent else {}
     with cluster.strategy.scope():
         model = build_model(settings, data.featuriser, word_width, **arguments)
+    sizes = {
+        role: [StoredFile(bytes=file.bytes, given=file.given) for file in files]
+        for role, files in described.items()
+    }
     record = RunRecord(
         runtime="keras",
         experiment=job.experiment.name,
@@ -162,11 +166,7 @@ def _start(job: Job, inputs: Inputs, cluster: Cluster) -> _Prepared:
         teacher=job.teacher,
         teacher_digest=data.teacher_digest,
         files=described,
-        official=official_data(
-            settings.model_dump(),
-            {role: [file.model_dump() for file in files] for role, files in described.items()},
-            data.corpus_pairs,
-        ),
+        official=official_data(settings.corpus, data.corpus_pairs, settings.vectors, sizes),
         **job.reading_choices(),
     )
     # The model has its own copy of the vectors now.

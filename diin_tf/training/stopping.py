@@ -3,7 +3,7 @@
 import math
 import signal
 import threading
-from typing import Any
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -78,16 +78,15 @@ class StopRequests:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._received: list[int] = []
-        self._previous_handlers: dict[int, Any] = {}
+        self._undo = ExitStack()
 
     def __enter__(self) -> None:
         if threading.current_thread() is threading.main_thread():  # no other gets signals
-            numbers = (signal.SIGINT, signal.SIGTERM)
-            self._previous_handlers = {n: signal.signal(n, self._note) for n in numbers}
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._undo.callback(signal.signal, number, signal.signal(number, self._note))
 
     def __exit__(self, *_: object) -> None:
-        for number, handler in self._previous_handlers.items():
-            signal.signal(number, handler)
+        self._undo.close()
 
     def _note(self, number: int, _: object) -> None:
         if number == signal.SIGINT and number in self._received:

@@ -1,5 +1,7 @@
 """A new run's first weights: word vectors, an earlier run's weights, and any pretrained part."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from diin_data.progress import log
@@ -7,7 +9,7 @@ from diin_data.reading.labels import label_order
 from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.engine.devices import Cluster
 from diin_tf.errors import UserError
-from diin_tf.experiments.settings import Settings
+from diin_tf.experiments.feature_settings import WordSettings
 from diin_tf.inference.predictor import Predictor
 from diin_tf.runs.models import build_model, seeded
 from diin_tf.runs.stored_model import StoredModel
@@ -18,6 +20,7 @@ from keras_models.structure import stored_weights
 
 _PRETRAINING_PAIRS = 20_000
 _PRETRAINING_BLOCK = 500
+_MAY_DIFFER = ("ignore_parses", "hypothesis_only", "clean_text", "doubts_unknown")  # from a parent
 
 
 def parent_run(job: Job) -> StoredModel | None:
@@ -31,15 +34,10 @@ def parent_run(job: Job) -> StoredModel | None:
         )
     theirs, ours = (
         {"model": s.model, "tokenizer": s.tokenizer, **s.network(), **s.featuriser().options}
-        | {
-            "ignore_parses": None,
-            "hypothesis_only": None,
-            "clean_text": None,
-            "doubts_unknown": None,
-        }
         for s in (parent.settings, job.settings)
     )
-    if differences := [f"{k}={v}" for k, v in theirs.items() if ours.get(k) != v]:
+    differing = (key for key in theirs if ours.get(key) != theirs[key] and key not in _MAY_DIFFER)
+    if differences := [f"{key}={theirs[key]}" for key in differing]:
         raise UserError(
             f"--init-from needs the same network, but {parent.path} is a run of"
             f" {parent.record.experiment} with {', '.join(differences)}"
@@ -47,17 +45,12 @@ def parent_run(job: Job) -> StoredModel | None:
     return parent
 
 
-def initialise(
-    model: PairClassifier,
-    data: Data,
-    job: Job,
-    cluster: Cluster,
-) -> dict[str, float]:
+def initialise(model: PairClassifier, data: Data, job: Job, cluster: Cluster) -> dict[str, float]:
     """Returns what pretraining has to report."""
     settings = job.settings
     _set_word_vectors(model, data, settings)
     if job.init_from:
-        _inherit(model, job.parent, settings)
+        _inherit(model, job.parent, settings.labels)
         return {}
 
     # Pretraining uses Keras's own loop, which must not meet distributed variables.
@@ -66,9 +59,8 @@ def initialise(
         local = build_model(settings, data.featuriser, _width(model))
         local.set_weights(model.get_weights())
     sample = data.epochs.train.sample(_PRETRAINING_PAIRS, settings.seed)
-    starts = range(0, len(sample), _PRETRAINING_BLOCK)
     with seeded(settings.seed):
-        report = local.pretrain(sample[at : at + _PRETRAINING_BLOCK].read() for at in starts)
+        report = local.pretrain(block.read() for block in sample.blocks(_PRETRAINING_BLOCK))
     if report and local is not model:
         model.set_weights([cluster.from_chief(array) for array in local.get_weights()])
     for name, value in report.items():
@@ -76,7 +68,7 @@ def initialise(
     return report
 
 
-def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> None:
+def _set_word_vectors(model: PairClassifier, data: Data, settings: WordSettings) -> None:
     if model.word_table is None:
         return
     table = model.word_table.embeddings.numpy() * settings.missing_std
@@ -96,12 +88,12 @@ def _set_word_vectors(model: PairClassifier, data: Data, settings: Settings) -> 
         model.word_table.is_trained.assign(is_trained)
 
 
-def _inherit(model: PairClassifier, parent: Predictor, settings: Settings) -> None:
+def _inherit(model: PairClassifier, parent: Predictor, labels: Sequence[str]) -> None:
     """The vocabulary extends the parent's, so a table's first rows are the trained ones."""
     trained = parent.backend.network_tools("init_from").model
     if trained.word_table is not None and (width := trained.word_table.output_dim) != _width(model):
         raise UserError(f"{parent.name} has word vectors of width {width}, not {_width(model)}")
-    order, old_weights = label_order(parent.labels, settings.labels), stored_weights(trained)
+    order, old_weights = label_order(parent.labels, labels), stored_weights(trained)
     if order is None:
         log.info(f"The labels differ from those of {parent.name}: the classifier is new")
     of_classifier = set(map(id, model.classifier.weights if hasattr(model, "classifier") else ()))

@@ -49,6 +49,9 @@ class Selection:
             yield file, rows[(rows >= start) & (rows < start + len(file))] - start
             start += len(file)
 
+    def blocks(self, size: int = 5000) -> Iterator["Selection"]:
+        return (self[start : start + size] for start in range(0, len(self), size))
+
     def read(self) -> Arrays:
         """The pairs' arrays, in the order of the files."""
         return joined([file.read(rows) for file, rows in self.by_file()])

@@ -1,21 +1,24 @@
 """What the graph featurisers have in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Generic, TypeVar
 
 import tensorflow as tf
 
+from diin_data.featurisers import Featuriser
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.cleaning import GraphCleaner
 from diin_tf.export.graph_featurisers.features import check_graph_values, graph_feature_class
 from diin_tf.export.graph_featurisers.strings import leading_part
+from diin_tf.inference.backend import Request
 
+Kind = TypeVar("Kind", bound=Featuriser)
 TEXT_SIGNATURE = {side: tf.TensorSpec([None], tf.string, side) for side in SENTENCES}
 
 
-class GraphFeaturiser(tf.Module):
+class GraphFeaturiser(tf.Module, Generic[Kind]):
     """Turns an export's inputs into the model's. As a module, it tracks its lookup tables.
 
     `serving_default` goes through `from_request`, and `text` through the steps of `from_text`.
@@ -23,7 +26,7 @@ class GraphFeaturiser(tf.Module):
 
     reads_text = True  # if not, there is no signature `text`
 
-    def __init__(self, featuriser: Any) -> None:
+    def __init__(self, featuriser: Kind) -> None:
         super().__init__()
         check_graph_values(featuriser.features)
         self.featuriser = featuriser
@@ -112,7 +115,7 @@ class GraphFeaturiser(tf.Module):
         return self.cleaner.clean(texts) if self.cleaner else texts
 
     @staticmethod
-    def request(featuriser: Any, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+    def request(featuriser: Kind, pairs: Sequence[Pair]) -> Request:
         """In Python: the inputs of `serving_default` for these pairs."""
         return {side: [getattr(pair, side).text for pair in pairs] for side in SENTENCES}
 

@@ -1,12 +1,13 @@
 """The features of tokens, in a graph."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, Generic, TypeVar
 
 import tensorflow as tf
 
-from diin_data.featurisers import TokenFeaturiser
-from diin_data.featurisers.token_features import TAG_IDS
+from diin_data.featurisers import Featuriser, TokenFeaturiser
+from diin_data.featurisers.token_features import TAG_IDS, Characters, ExactMatch, Relations, Tags
+from diin_data.featurisers.words import TreebankFeaturiser
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.vocabulary import PADDING, UNKNOWN
@@ -16,10 +17,13 @@ from diin_tf.export.graph_featurisers.relations import GraphRelations
 from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
 from diin_tf.export.graph_featurisers.tagger import GraphTagger
 
+Feature = TypeVar("Feature", bound=TokenFeaturiser)
+Rows = Sequence[Sequence[str | int]]  # for each sentence, a value for each token
+
 _MOST_BYTES_IN_A_CHARACTER = 4
 
 
-class GraphFeature(tf.Module):
+class GraphFeature(tf.Module, Generic[Feature]):
     """A feature that has `graph_values`. Rows are all premises, and then all hypotheses.
 
     Tags and matches have an annotation, which a caller of `serving_default` may have already.
@@ -28,7 +32,7 @@ class GraphFeature(tf.Module):
     annotation_dtype: ClassVar[tf.DType | None] = None
     tokens_needed: ClassVar[int] = 0
 
-    def __init__(self, feature: Any, owner: Any) -> None:
+    def __init__(self, feature: Feature, owner: Featuriser) -> None:
         super().__init__()
         self.feature, self.owner = feature, owner
 
@@ -37,7 +41,9 @@ class GraphFeature(tf.Module):
         raise NotImplementedError
 
     @staticmethod
-    def request(feature: Any, owner: Any, pairs: Sequence[Pair]) -> dict[str, Any]:
+    def request(
+        feature: Feature, owner: TreebankFeaturiser, pairs: Sequence[Pair]
+    ) -> Mapping[str, Rows]:
         """In Python: the annotations, by side."""
         raise NotImplementedError
 
@@ -50,8 +56,8 @@ class GraphFeature(tf.Module):
         return tf.where(is_real, tf.cast(values, dtype), tf.zeros((), dtype))
 
 
-class _Characters(GraphFeature):
-    def __init__(self, feature: Any, owner: Any) -> None:
+class _Characters(GraphFeature[Characters]):
+    def __init__(self, feature: Characters, owner: Featuriser) -> None:
         super().__init__(feature, owner)
         self.ids = lookup_table(owner.vocabulary.character_ids | {"": PADDING}, UNKNOWN)
 
@@ -63,10 +69,10 @@ class _Characters(GraphFeature):
         return tf.reshape(tf.gather(spelled, indices), (-1, self.owner.length, width))
 
 
-class _Tags(GraphFeature):
+class _Tags(GraphFeature[Tags]):
     annotation_dtype = tf.string
 
-    def __init__(self, feature: Any, owner: Any) -> None:
+    def __init__(self, feature: Tags, owner: Featuriser) -> None:
         super().__init__(feature, owner)
         self.ids = lookup_table(TAG_IDS | {"": PADDING}, UNKNOWN)
         self.lower, self.tagger = CharacterMap(str.lower), GraphTagger()
@@ -75,18 +81,20 @@ class _Tags(GraphFeature):
         return self.tagger(distinct, self.lower(distinct), indices, self.owner.length)
 
     @staticmethod
-    def request(feature: Any, owner: Any, pairs: Sequence[Pair]) -> dict[str, Any]:
+    def request(
+        feature: Tags, owner: TreebankFeaturiser, pairs: Sequence[Pair]
+    ) -> Mapping[str, Rows]:
         return {s: feature.names(owner, [getattr(pair, s) for pair in pairs]) for s in SENTENCES}
 
     def array(self, tokens: tf.Tensor, annotation: tf.Tensor) -> tf.Tensor:
         return tf.where(tokens == "", PADDING, self.ids.lookup(annotation))
 
 
-class _Match(GraphFeature):
+class _Match(GraphFeature[ExactMatch]):
     annotation_dtype = tf.int32
     tokens_needed = 500  # at least so many of a sentence can match, though most are then cropped
 
-    def __init__(self, feature: Any, owner: Any) -> None:
+    def __init__(self, feature: ExactMatch, owner: Featuriser) -> None:
         super().__init__(feature, owner)
         by_meaning = feature.match_by == "meaning"
         self.matcher = GraphMatcher(owner.vocabulary.words) if by_meaning else spelling_matches
@@ -97,15 +105,17 @@ class _Match(GraphFeature):
         return flags.to_tensor(shape=(None, self.owner.length))
 
     @staticmethod
-    def request(feature: Any, owner: Any, pairs: Sequence[Pair]) -> dict[str, Any]:
+    def request(
+        feature: ExactMatch, owner: TreebankFeaturiser, pairs: Sequence[Pair]
+    ) -> Mapping[str, Rows]:
         return feature.flags(owner.tokenize(pairs))
 
     def array(self, tokens: tf.Tensor, annotation: tf.Tensor) -> tf.Tensor:
         return tf.where(tokens == "", PADDING, annotation)
 
 
-class _Relations(GraphFeature):
-    def __init__(self, feature: Any, owner: Any) -> None:
+class _Relations(GraphFeature[Relations]):
+    def __init__(self, feature: Relations, owner: Featuriser) -> None:
         super().__init__(feature, owner)
         self.relations = GraphRelations(owner.length)
 
@@ -113,10 +123,15 @@ class _Relations(GraphFeature):
         return self.relations(tokens)
 
 
-_BUILT_IN = {"chars": _Characters, "tags": _Tags, "match": _Match, "relations": _Relations}
+_BUILT_IN: dict[str, type[GraphFeature]] = {
+    "chars": _Characters,
+    "tags": _Tags,
+    "match": _Match,
+    "relations": _Relations,
+}
 
 
-def graph_feature_class(feature: Any) -> type[GraphFeature]:
+def graph_feature_class(feature: TokenFeaturiser) -> type[GraphFeature]:
     return _BUILT_IN.get(feature.name, GraphFeature)
 
 

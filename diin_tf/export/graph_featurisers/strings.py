@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
+
+Entry = str | bytes | int
 
 MOST_BYTES = 1 << 20  # that are read of a text
 MARK = "\x01"  # no cleaned text has it
@@ -16,7 +17,7 @@ _SAME = "<same>"
 _SPARE_TOKENS = 8  # the last tokens of a cut text may differ from those of the whole
 
 
-def lookup_table(entries: Mapping[str, Any], default: Any) -> tf.lookup.StaticHashTable:
+def lookup_table(entries: Mapping[str, Entry], default: Entry) -> tf.lookup.StaticHashTable:
     keys, values = tf.constant(list(entries)), tf.constant(list(entries.values()))
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from diin_data.featurisers.characters import CharacterFeaturiser
-from diin_data.featurisers.pieces import HUB_INPUTS, hub_inputs
+from diin_data.featurisers.pieces import HUB_INPUTS, PieceFeaturiser, hub_inputs
 from diin_data.reading.names import SENTENCES
 from diin_data.reading.pairs import Pair
 from diin_data.text.characters import lowered
@@ -16,10 +15,11 @@ from diin_tf.engine.micro_batches import Batch
 from diin_tf.errors import UserError
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from diin_tf.export.graph_featurisers.strings import CharacterMap, characters, lookup_table
+from diin_tf.inference.backend import Request
 from keras_models.embedders.pieces import sides_of
 
 
-class GraphCharacterFeaturiser(GraphFeaturiser):
+class GraphCharacterFeaturiser(GraphFeaturiser[CharacterFeaturiser]):
     def __init__(self, featuriser: CharacterFeaturiser) -> None:
         super().__init__(featuriser)
         self.clean = CharacterMap(lowered)
@@ -32,12 +32,12 @@ class GraphCharacterFeaturiser(GraphFeaturiser):
         return {"letters": self.letters.lookup(tokens)}
 
 
-class GraphPieceFeaturiser(GraphFeaturiser):
+class GraphPieceFeaturiser(GraphFeaturiser[PieceFeaturiser]):
     """Takes the ids that `tokenizer.json` gives, as Hugging Face's exports do."""
 
     reads_text = False
 
-    def __init__(self, featuriser: Any) -> None:
+    def __init__(self, featuriser: PieceFeaturiser) -> None:
         if featuriser.features:
             name = featuriser.features[0].name
             raise UserError(f"the feature {name} needs text, and this model's export takes ids")
@@ -75,5 +75,5 @@ class GraphPieceFeaturiser(GraphFeaturiser):
         return tf.where(has_word, "word", "")
 
     @staticmethod
-    def request(featuriser: Any, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
+    def request(featuriser: PieceFeaturiser, pairs: Sequence[Pair]) -> Request:
         return {name: array.tolist() for name, array in hub_inputs(featuriser(pairs)).items()}

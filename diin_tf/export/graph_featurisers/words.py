@@ -1,7 +1,7 @@
 """The featurisers that cut text into words."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import tensorflow as tf
 
@@ -20,19 +20,21 @@ from diin_data.vocabulary import PADDING, UNKNOWN
 from diin_tf.engine.micro_batches import Batch
 from diin_tf.export.graph_featurisers.base import GraphFeaturiser, of_same_size
 from diin_tf.export.graph_featurisers.cleaning import GraphFamiliarity
-from diin_tf.export.graph_featurisers.features import graph_feature_class
+from diin_tf.export.graph_featurisers.features import Rows, graph_feature_class
 from diin_tf.export.graph_featurisers.strings import (
     CharacterMap,
     first_characters,
     lookup_table,
     substituted,
 )
+from diin_tf.inference.backend import Request
 
+Words = TypeVar("Words", bound=WordFeaturiser)
 _LONGEST_WORD = 256  # bounds the memory that one token can cost
 
 
-class GraphWordFeaturiser(GraphFeaturiser):
-    def __init__(self, featuriser: WordFeaturiser) -> None:
+class GraphWordFeaturiser(GraphFeaturiser[Words]):
+    def __init__(self, featuriser: Words) -> None:
         super().__init__(featuriser)
         self.words = lookup_table(featuriser.vocabulary.word_ids | {"": PADDING}, UNKNOWN)
         if featuriser.unknown_words == "lower":
@@ -99,7 +101,7 @@ class GraphWordFeaturiser(GraphFeaturiser):
         return batch
 
 
-class GraphAlphanumericFeaturiser(GraphWordFeaturiser):
+class GraphAlphanumericFeaturiser(GraphWordFeaturiser[AlphanumericFeaturiser]):
     def __init__(self, featuriser: AlphanumericFeaturiser) -> None:
         super().__init__(featuriser)
         self.clean = CharacterMap(letters_and_digits, default="")
@@ -108,7 +110,7 @@ class GraphAlphanumericFeaturiser(GraphWordFeaturiser):
         return tf.strings.split(self.clean(texts))
 
 
-class GraphTreebankFeaturiser(GraphWordFeaturiser):
+class GraphTreebankFeaturiser(GraphWordFeaturiser[TreebankFeaturiser]):
     """Its `serving_default` takes tokens, tags and matches, which the caller may have already."""
 
     def tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
@@ -145,15 +147,15 @@ class GraphTreebankFeaturiser(GraphWordFeaturiser):
         return tf.strings.regex_replace(texts, "|".join(BRACKETS.values()), "")
 
     @staticmethod
-    def request(featuriser: TreebankFeaturiser, pairs: Sequence[Pair]) -> dict[str, list[Any]]:
-        def padded(rows: Sequence[Sequence[Any]], dtype: tf.DType) -> list[list[Any]]:
-            padding = "" if dtype == tf.string else 0
-            kept = [list(map(type(padding), row[: featuriser.length])) for row in rows]
+    def request(featuriser: TreebankFeaturiser, pairs: Sequence[Pair]) -> Request:
+        def padded(rows: Rows, dtype: tf.DType) -> list[list[str | int]]:
+            kind: Callable[..., str | int] = str if dtype == tf.string else int
+            kept = [list(map(kind, row[: featuriser.length])) for row in rows]
             # What a batcher adds to a full row is cropped, by older exports too.
-            return [row + [padding] * (featuriser.length - len(row)) for row in kept]
+            return [row + [kind()] * (featuriser.length - len(row)) for row in kept]
 
         pairs = list(map(featuriser.visible, pairs))
-        inputs = {
+        inputs: Request = {
             f"{s}_tokens": padded(x, tf.string) for s, x in featuriser.tokenize(pairs).items()
         }
         for feature in featuriser.features:

@@ -5,13 +5,12 @@ attention sees padded texts. All that depends on the weights alone is later fold
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
 
+import keras
 import numpy as np
 from onnx import TensorProto
 
-from diin_tf.export.onnx.nodes import Nodes, Value
+from diin_tf.export.onnx.nodes import Nodes, Value, WeightNames
 from keras_models.tensors import MASK_VALUE
 from keras_models.transformer.attention import distance_rows
 from keras_models.transformer.encoder import Block, Norm, TransformerEncoder
@@ -26,7 +25,7 @@ class EncoderNodes:
     def __init__(
         self,
         nodes: Nodes,
-        weight: Callable[[Any], Value],
+        weight: WeightNames,
         encoder: TransformerEncoder,
         inputs: list[Value],
     ) -> None:
@@ -68,7 +67,7 @@ class EncoderNodes:
     def _embedded(self) -> Value:
         n, encoder = self.nodes, self.encoder
 
-        def look_up(table: Any, ids: Value) -> Value:
+        def look_up(table: keras.layers.Embedding, ids: Value) -> Value:
             real = n.Gather(n.Reshape(ids, [-1]), self.cells)
             return n.Gather(self.weight(table.embeddings), real)
 

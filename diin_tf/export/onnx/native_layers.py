@@ -1,15 +1,14 @@
 """The layers that are written in ONNX's own operators, since their traced form would be slow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import keras
 import tensorflow as tf
 from onnx import TensorProto, helper
 
 from diin_tf.export.onnx.encoder import EncoderNodes
-from diin_tf.export.onnx.nodes import Nodes, Value
+from diin_tf.export.onnx.nodes import Nodes, Value, WeightNames
 from keras_models.layers import FastGRU, SentenceLSTM
 from keras_models.structure import sublayers
 from keras_models.transformer import TransformerEncoder
@@ -24,12 +23,12 @@ class NativeLayers:
     results `enter` as inputs. `nodes` fill the gaps after the conversion.
     """
 
-    def __init__(self, model: keras.Model, weight: Callable[[Any], Value]) -> None:
+    def __init__(self, model: keras.Model, weight: WeightNames) -> None:
         self.nodes, self._weight = Nodes("native"), weight
         self.leaving: list[Value] = []
         self.entering: list[Value] = []
         for _, layer in sublayers(model):
-            own: Any = vars(layer)
+            own = vars(layer)
             if type(layer) is TransformerEncoder:
                 own["call"] = partial(self._encoder, layer)
             elif type(layer) is FastGRU:
@@ -70,7 +69,7 @@ class NativeLayers:
         lengths: tf.Tensor,
         first_cell: tf.Tensor | None = None,
         with_last_cell: bool = False,
-    ) -> Any:
+    ) -> tf.Tensor | tuple[tf.Tensor, tf.Tensor]:
         units, count = directions[0].units, len(directions)
         by_time, counts = self._leave(tf.transpose(x, [1, 0, 2])), self._leave(lengths)
         start = "" if first_cell is None else self._leave(tf.stack([first_cell] * count))
@@ -84,7 +83,7 @@ class NativeLayers:
         self,
         directions: Sequence[keras.layers.LSTM],
         sequences: tf.Tensor,
-        initial_state: Any = None,
+        initial_state: Sequence[tf.Tensor] | None = None,
         mask: tf.Tensor | None = None,
         training: bool = False,
     ) -> tf.Tensor:
@@ -102,7 +101,7 @@ def _is_plain_lstm(layer: keras.Layer) -> bool:
 
 def lstm_states(
     n: Nodes,
-    weight: Callable[[Any], Value],
+    weight: WeightNames,
     directions: Sequence[keras.layers.LSTM],
     by_time: Value,
     lengths: Value,

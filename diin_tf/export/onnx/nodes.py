@@ -1,14 +1,18 @@
 """Writes ONNX nodes by hand."""
 
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 
+import keras
 import numpy as np
 import onnx
+from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 
 OPSET = 18
 Value = str  # the name of a tensor in the graph
+WeightNames = Callable[[keras.Variable], Value]
 
 
 class Nodes:
@@ -24,11 +28,13 @@ class Nodes:
         self.constants: list[onnx.TensorProto] = []
         self._names = (f"{prefix}/{number}" for number in count())
 
-    def __getattr__(self, operator: str) -> Any:
+    def __getattr__(self, operator: str) -> Callable[..., Any]:
         if not operator[0].isupper():
             raise AttributeError(operator)
 
-        def add(*inputs: Any, outputs: int = 1, name: str = "", **attributes: Any) -> Any:
+        def add(
+            *inputs: ArrayLike, outputs: int = 1, name: str = "", **attributes: Any
+        ) -> Value | list[Value]:
             results = [name] if name else [self.new_name() for _ in range(outputs)]
             values = [x if isinstance(x, Value) else self.constant(x) for x in inputs]
             self.nodes.append(helper.make_node(operator, values, results, **attributes))
@@ -39,7 +45,7 @@ class Nodes:
     def new_name(self) -> Value:
         return next(self._names)
 
-    def constant(self, value: Any) -> Value:
+    def constant(self, value: ArrayLike) -> Value:
         array = np.asarray(value)
         if not isinstance(value, np.ndarray | np.generic):
             array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)

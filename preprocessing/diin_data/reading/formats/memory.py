@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from diin_data.errors import InputError
 from diin_data.reading.formats.arrow import dicts_of
@@ -19,6 +19,17 @@ from diin_data.reading.sources import Source
 _EXPECTED = "a path, a list of pairs, a data frame or a dataset"
 _PATH = re.compile(r"-|\S*[/\\]\S*|.{0,250}\.[A-Za-z]\w{1,7}")  # what no sentence looks like
 _ONE_PAIR = "{} must be a list of pairs, not one pair; put {} in a list"
+
+
+class Frame(Protocol):
+    """Of pandas, Polars or PyArrow."""
+
+    @property
+    def columns(self) -> Iterable[object]: ...
+
+
+PathName = str | os.PathLike[str]
+Pairs = PathName | Iterable[object] | Frame  # an iterable holds tuples or dicts, or is a dataset
 
 
 @dataclass(frozen=True, kw_only=True)
