@@ -74,6 +74,7 @@ def check(name, precision, folder, arguments):
     predict = [sys.executable, "-m", "diin_tf", "predict", export, dev.path]
     out = subprocess.check_output(predict, env=os.environ | {"CUDA_VISIBLE_DEVICES": "-1"})
     served = [list(json.loads(line)["probabilities"].values()) for line in out.splitlines()]
+    expected = tf.nn.softmax(logits[0] / RunFolder(run).record.temperature).numpy()
     return {
         "model": name,
         "precision": precision,
@@ -82,7 +83,7 @@ def check(name, precision, folder, arguments):
         "GPU GB": max(peaks) / 1e9 if peaks else None,
         "host GB so far": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
         "logits error": np.abs(logits[0] - logits[1]).max(),
-        "export error": np.abs(served[:_PAIRS] - tf.nn.softmax(logits[0]).numpy()).max(),
+        "export error": np.abs(served[:_PAIRS] - expected).max(),
     }
 
 
