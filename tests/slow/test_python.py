@@ -182,21 +182,21 @@ def test_an_explanation_has_tokens_and_scores_and_draws_itself():
         diin_tf.load(STORED / "v1/export").explain(*pair)
 
 
-def test_fine_tuning_takes_the_network_and_fits_its_recipe_to_the_pairs(toy, gru_run, tmp_path):
+def test_fine_tuning_takes_the_network_and_fits_its_recipe_to_the_pairs(
+    toy, gru_run, trained, tmp_path
+):
+    def words(parent):
+        return ["train", "--init-from", str(parent), "--train", str(toy.train_file)]
+
     def settings(name, *flags):
-        words = ["--init-from", gru_run, "--train", toy.train_file, "--run-dir", tmp_path / name]
-        result = diin("train", *words, *flags, "--set", "devices=CPU:0")
+        flags += ("--run-dir", tmp_path / name, "--set", "devices=CPU:0")
+        result = diin(*words(trained("sum-snli")), *flags)
         assert result.status == 0 and "from scratch" not in result.err, result.err
         return json.loads((tmp_path / name / "run.json").read_text())["settings"]
 
-    whole = settings("whole", "--limit", 12)
-    larger = job_of(parse(["train", "--init-from", str(gru_run), "--train", str(toy.train_file)]))
-    assert (whole["hidden_width"], whole["tokenizer"], whole["vectors"]) == (
-        8,
-        "alphanumeric",
-        "none",
-    )
-    assert whole["steps"] == whole["anneal_steps"] < larger.settings.steps
+    whole, larger = settings("whole", "--limit", 12), job_of(parse(words(gru_run))).settings
+    assert (larger.hidden_width, larger.tokenizer, larger.vectors) == (8, "alphanumeric", "none")
+    assert whole["steps"] == whole["anneal_steps"] < larger.steps
     extended = settings("whole", "--limit", 12, "--steps", whole["steps"] + 1)
     assert extended == whole | {"steps": whole["steps"] + 1}
     assert "--train" in diin("train", "--init-from", gru_run).refusal()
