@@ -28,7 +28,7 @@ class Case:
     # Of a log's row:
     id: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
-    fault: str | None = None  # what its reader found wrong with it
+    row_problem: str | None = None  # what its reader found wrong with it
     unread: Mapping[str, str] = field(default_factory=dict)  # source files left out, and why
 
     @classmethod
@@ -78,15 +78,15 @@ class Case:
     def problem(self) -> str | None:
         """Why it cannot be checked."""
         try:
-            return self.fault or self._problem_of_text() or self._problem_of_sources()
+            return self.row_problem or self._problem_of_text() or self._problem_of_sources()
         except InputError as error:
             return str(error)
 
     def _problem_of_text(self) -> str | None:
         reasons = {part["reason"] for part in self.skipped}
-        if self._parts[0] or STATES_NOTHING in reasons:
+        if self._parts[0] or (STATES_NOTHING in reasons and "code" not in reasons):
             return None
-        if unread := sorted(reasons - {"markup"}):
+        if unread := sorted(reasons - {"markup", STATES_NOTHING}):
             return f"the text has no claim: all of it is skipped, as {' and '.join(unread)}"
         return "the text has no claim: it is empty"
 
@@ -115,7 +115,7 @@ def _named(
             found = read_documents([Source.named(fspath(source))], checked)
             unread |= found.unread
             is_renamed = isinstance(name, str) and len(found) == 1
-            named |= dict.fromkeys([name], *found.values()) if is_renamed else found
+            named |= {name if is_renamed else path: file for path, file in found.items()}
         elif isinstance(source, Document):
             named[name] = source
         else:

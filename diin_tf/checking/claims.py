@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from diin_data.documents import Document, Sentence
 from diin_tf.checking.outputs import Skipped
-from diin_tf.checking.statements import states_nothing
+from diin_tf.checking.statements import SURE, SURE_OF_ALL, states_nothing
 
 STATES_NOTHING = "states nothing"
 # Their structure shows that they are no claims. Keys and headers are read with what they name.
@@ -24,12 +25,13 @@ class Claim(NamedTuple):
 
 
 def claims_of(document: Document, question: str = "") -> tuple[list[Claim], list[Skipped]]:
-    reasons = [_reason_to_skip(sentence) for sentence in document.sentences]
-    has_no_claim = all(reasons)
+    reasons = [_reason_to_skip(sentence, SURE) for sentence in document.sentences]
+    if all(reasons):  # then a heading heads nothing, and may be the answer
+        reasons = [_reason_to_skip(_as_text(s), SURE_OF_ALL) for s in document.sentences]
+    if all(reasons) and question.endswith("?") and _opens_with_assent(document):
+        reasons[0] = None
     claims, skipped, before = [], [], None
     for sentence, reason in zip(document.sentences, reasons, strict=True):
-        if has_no_claim and sentence.kind == "heading":  # it heads nothing: it is the answer
-            reason = STATES_NOTHING if states_nothing(sentence.text) else None
         if reason:
             skipped.append(skipped_part(document.text, sentence.start, sentence.end, reason))
         else:
@@ -48,12 +50,29 @@ def skipped_part(text: str, start: int, end: int, reason: str) -> Skipped:
     return {"start": start, "end": end, "text": text[start:end], "reason": reason}
 
 
-def _reason_to_skip(sentence: Sentence) -> str | None:
+def _reason_to_skip(sentence: Sentence, sure: float) -> str | None:
     if sentence.kind in _NO_CLAIMS:
         return sentence.kind
-    if sentence.kind != "table row" and states_nothing(sentence.text, sentence.kind == "heading"):
+    if sentence.kind != "table row" and states_nothing(sentence.text, sentence.kind, sure):
         return STATES_NOTHING
     return None
+
+
+def _as_text(sentence: Sentence) -> Sentence:
+    """With a stop, since a bare name is more often a title than an answer."""
+    return (
+        replace(sentence, text=sentence.closed, kind="text")
+        if sentence.kind in ("heading", "text")
+        else sentence
+    )
+
+
+def _opens_with_assent(document: Document) -> bool:
+    """With nothing after it, "Of course!" answers a question, and is no courtesy."""
+    return any(
+        s.kind == "text" and s.text.count(" ") < 2 and s.text.endswith("!")
+        for s in document.sentences[:1]
+    )
 
 
 def _markup(document: Document) -> Iterator[Skipped]:

@@ -14,7 +14,7 @@ from diin_data.text.caching import cached_property
 from diin_data.text.words import PRONOUN
 from diin_tf.checking.model import Reader
 from diin_tf.checking.relevance import WordIndex
-from diin_tf.checking.terms import terms
+from diin_tf.checking.terms import shared_words, terms
 
 _LONGEST_PASSAGE = 100  # words; a longer sentence is indexed as windows
 _WORD = re.compile(r"\S{1,12}")  # a longer run counts as several, so that any text can be cut
@@ -29,6 +29,7 @@ _MOST_MISFITS = 8  # so many passages may prove too long before the search ends
 _MOST_PREDECESSORS = 3
 _MOST_CONTEXT = 3  # headings and lead-ins of one passage
 _SHORTEST_COPY = 3  # words
+_STEP_NUMBER = re.compile(r"^\d{1,2} (?=[A-Z])")
 
 
 class Passage(NamedTuple):
@@ -41,6 +42,7 @@ class Passage(NamedTuple):
 class Query(NamedTuple):
     claim: str
     context: Sequence[tuple[str, float]] = ()  # further texts, each with the weight of its words
+    under: str = ""  # the claim's nearest heading or lead-in
 
 
 class Search(NamedTuple):
@@ -99,9 +101,9 @@ class EvidenceIndex:
         best = int(np.where(is_open, search.scores, -1).argmax())
         if size(best) > max_tokens:
             return [self._best_window(self.passages[best], search.query.claim, max_tokens)]
-        if self._is_copy(search.query.claim, best):  # sentences like it would only mislead
+        if self._is_copy(search.query, best):  # sentences like it would only mislead
             is_open[:] = False
-            is_open[best] = True
+            is_open[best : best + 1 + self._is_qualified(best)] = True
         elif is_open.sum() <= most:
             ranked = [n for n in np.argsort(-search.scores, kind="stable").tolist() if is_open[n]]
             if all(total <= max_tokens for total in accumulate(map(size, ranked))):
@@ -177,11 +179,24 @@ class EvidenceIndex:
         windows = ((self.passages[a], self.passages[b]) for a, b in pairs)
         return any(a.source == b.source and a.sentence.end > b.sentence.start for a, b in windows)
 
-    def _is_copy(self, claim: str, number: int) -> bool:
-        """But for case, punctuation and a step's number."""
-        own, found = terms(claim), terms(self.passages[number].sentence.text)
-        is_numbered = bool(found) and found[0].isdigit() and found[1:] == own
-        return len(own) >= _SHORTEST_COPY and (found == own or is_numbered)
+    def _is_copy(self, query: Query, number: int) -> bool:
+        """But for case, a stop and a step's number, and under a like heading or lead-in."""
+        sentence = self.passages[number].sentence
+        own, found = (
+            _STEP_NUMBER.sub("", t).casefold().rstrip(".!") for t in (query.claim, sentence.text)
+        )
+        if own != found or len(own.split()) < _SHORTEST_COPY:
+            return False
+        above = " ".join(other.text for other in sentence.context)
+        return not above or shared_words(query.under, above) == 1
+
+    def _is_qualified(self, number: int) -> bool:
+        """Whether the next sentence speaks of it, as "This applies only to ..." does."""
+        after = self.passages[number + 1 : number + 2]
+        return any(
+            p.source == self.passages[number].source and re.match(PRONOUN, p.sentence.text)
+            for p in after
+        )
 
     def _with_predecessors(self, number: int) -> Iterator[int]:
         yield number

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from diin_data import documents
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.words import PRONOUN
 from diin_tf.checking.claims import Claim
@@ -14,7 +15,7 @@ from diin_tf.checking.values import in_the_style_of
 
 QUESTION_END, CONTEXT_END = " « ", " » "
 _LONGEST_QUESTION, _LONGEST_CONTEXT = 60, 40  # words; the latter of each sentence
-_LONGEST_FRAGMENT = 4  # words
+_LONGEST_FRAGMENT, _LONGEST_LABEL = 4, 3  # words
 _LEANED_ON, _NEARBY = 0.5, 0.12  # the weights of the context's words in the search
 
 
@@ -57,7 +58,7 @@ def _pair(
 def _marked_context(claim: Claim) -> str:
     """As in "Where does it end? « Night trains. It leaves Vienna. » "."""
     sentence = claim.sentence
-    above = [*sentence.headings[-2:], *sentence.lead_ins[-2:], *filter(None, [claim.before])]
+    above = [*sentence.headings[-2:], *_nearest(sentence.lead_ins), *filter(None, [claim.before])]
     above.sort(key=lambda other: other.start)
     context = " ".join(_shortened(other.closed, _LONGEST_CONTEXT) for other in above)
     question = _shortened(claim.question, _LONGEST_QUESTION)
@@ -72,20 +73,29 @@ def _unmarked(text: str) -> str:
 
 def _leading_words(claim: Claim) -> str:
     """For a model that judges all that it is given: only what the claim cannot do without."""
-    lead_ins = [s.text for s in claim.sentence.lead_ins[-1:] if s.text.endswith(":")]
-    words = [text for text in lead_ins if not states_nothing(text)]
-    if claim.question and _is_fragment(claim) and not words:
+    sentence, words = claim.sentence, []
+    is_fragment = sentence.kind == "list item" and not sentence.has_stop
+    for above in _nearest(sentence.lead_ins) or sentence.headings[-1:]:
+        leads = above.text.endswith(":") or (is_fragment and not above.has_stop)
+        if leads and (above.text.count(" ") < _LONGEST_LABEL or not states_nothing(above.text)):
+            words.append(above.text.removesuffix(":") + ":")
+    if claim.question and _answers_briefly(claim) and not words:
         words = [claim.question]
     return "".join(f"{_shortened(text, _LONGEST_CONTEXT)} " for text in words)
 
 
-def _is_fragment(claim: Claim) -> bool:
+def _nearest(lead_ins: Sequence[documents.Sentence]) -> list[documents.Sentence]:
+    """And the outermost, which may negate them all."""
+    return [*lead_ins[:-2][:1], *lead_ins[-2:]]
+
+
+def _answers_briefly(claim: Claim) -> bool:
     sentence = claim.sentence
+    if sentence.kind not in ("text", "heading", "list item"):
+        return False
     words = sentence.text.count(" ") + 1
-    is_prose = sentence.kind in ("text", "heading", "list item")
-    return is_prose and words <= (
-        _LONGEST_FRAGMENT // 2 if sentence.has_stop else _LONGEST_FRAGMENT
-    )
+    leans = not claim.before and re.match(rf"{PRONOUN}|(?i:yes|no)\b,", sentence.text)
+    return words <= (_LONGEST_FRAGMENT if leans or not sentence.has_stop else 2)
 
 
 def _query(claim: Claim, text: str) -> Query:
@@ -96,7 +106,10 @@ def _query(claim: Claim, text: str) -> Query:
     ]
     if claim.before and (is_short or re.match(PRONOUN, text)):
         context.append((claim.before.text, _LEANED_ON / 2))
-    return Query(text, [(_shortened(words, _LONGEST_QUESTION), share) for words, share in context])
+    under = " ".join(above.text for above in claim.sentence.context[-1:])
+    return Query(
+        text, [(_shortened(words, _LONGEST_QUESTION), share) for words, share in context], under
+    )
 
 
 def _shortened(text: str, most: int) -> str:

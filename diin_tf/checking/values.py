@@ -25,7 +25,9 @@ _MONTHS = (
 )
 _MONTH_FIRST = re.compile(rf"\b(?:{'|'.join(_MONTHS)}) \d\d?\b")
 _HAS_VALUE = re.compile(rf"\d|{'|'.join([*_MONTHS, *_SCALES])}")
-_AFTERNOON = re.compile(r"(?<![\d:.])(1[3-9]|2[0-3]):([0-5]?\d)\b(?!:| ?[ap]\.?m\b)", re.IGNORECASE)
+_AFTERNOON = re.compile(
+    r"(?<![\d:.])(1[3-9]|2[0-3]):([0-5]\d|0)\b(?!:| ?[ap]\.?m\b)", re.IGNORECASE
+)
 _TWELVE_HOURS = re.compile(r"\d ?[ap]\.?m\b", re.IGNORECASE)
 _LARGE = 10_000
 
@@ -71,7 +73,7 @@ def in_the_style_of(claim: str) -> Callable[[str], str]:
     has_iso_date, has_twelve_hours = _ISO_DATE.search(claim), _TWELVE_HOURS.search(claim)
 
     def spelled(number: Number, text: str) -> str:
-        if number.value in own:
+        if number.value in own and not re.fullmatch(r"(?:19|20)\d\d", text):  # a year stays one
             return own[number.value]
         if number.value < _LARGE or wants_scales != {not number.has_scale}:
             return text

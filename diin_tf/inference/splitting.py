@@ -64,7 +64,9 @@ class Splitter:
         """`scored` has a row for each part. The result has one for each pair."""
         starts, labels = np.cumsum([0, *(len(part.pairs) for part in parts)]), self._model.labels
         rows = [
-            start + (end - start > 1 and deciding_row(scored.probabilities[start:end], labels))
+            start + deciding_row(scored.probabilities[start:end], labels)
+            if end > start + 1
+            else start
             for start, end in pairwise(starts)
         ]
         features = {

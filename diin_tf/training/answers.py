@@ -1,10 +1,12 @@
 """Training on labelled answers: a model learns from the claims and evidence that `check` reads."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from random import Random
 
+from diin_data.files import key_of
 from diin_data.progress import log, progress_bar
 from diin_data.reading.answers import Answer, holds_answers, read_answers
 from diin_data.reading.columns.selection import role_of
@@ -16,7 +18,7 @@ from diin_tf.checking.cases import Case
 from diin_tf.checking.evaluation import check_both_classes
 from diin_tf.checking.evidence import EvidenceIndex
 from diin_tf.checking.judging import check_cases
-from diin_tf.checking.labelled import claim_labels, source_key, training_pairs
+from diin_tf.checking.labelled import claim_labels, training_pairs
 from diin_tf.checking.model import Reader, UntrainedReader, entailment_column
 from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.errors import UserError
@@ -26,7 +28,9 @@ from diin_tf.runs.protection import check_run_folder
 from diin_tf.training.job import Job, LabelledAnswers
 
 _FEWEST_ANSWERS, _FEWEST_OF_A_CLASS = 100, 20  # with fewer, tuning gains less than it risks
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 400  # of the answers
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 150  # of the answers
+# A claim with its evidence is ten times as long as a pair, so it goes in smaller groups.
+_ON_AN_ENCODER = {"reads_context": True, "batch_size": 16, "cpu_group_size": 2}
 _TRUE_PER_FALSE = 3  # claims; most are true, and more of those teach little
 
 
@@ -66,6 +70,8 @@ def with_claims(job: Job) -> Job:
             f" so only the threshold is fitted. Tuning takes {_FEWEST_ANSWERS}, with"
             f" {_FEWEST_OF_A_CLASS} of each class."
         )
+        if test:
+            log.warning("the test answers are not scored; give them to `diin evaluate`")
         return replace(job, answers=LabelledAnswers(train + dev, only_threshold=True))
     if not dev:
         train, dev = _held_out(train, job.settings.holdout_seed)
@@ -80,7 +86,7 @@ def with_claims(job: Job) -> Job:
 
 def _answer_settings(job: Job) -> Changes:
     has_encoder = "encoder_name" not in job.settings.ignored()
-    return {"two_way_rows": True} | ({"reads_context": True} if has_encoder else {})
+    return {"two_way_rows": True} | (_ON_AN_ENCODER if has_encoder else {})
 
 
 def _read(job: Job, role: str) -> list[Answer]:
@@ -105,9 +111,12 @@ def _read(job: Job, role: str) -> list[Answer]:
 
 def _held_out(answers: list[Answer], seed: int) -> tuple[list[Answer], list[Answer]]:
     """By whole sources, since a model that has seen a source does better on it."""
-    keys = list(map(source_key, answers))
-    if len(set(keys)) < 1 / _HELD_OUT_SHARE:
-        log.warning("the answers share too few sources to hold some out, so answers are held out")
+    keys = _connected(answers)
+    if max(Counter(keys).values()) > len(answers) / 2:
+        log.warning(
+            "most answers share passages, so held-out ones do too, and may score better than"
+            " answers about new sources will"
+        )
         keys = [
             f"{key} {answer.question or answer.text}"
             for key, answer in zip(keys, answers, strict=True)
@@ -121,6 +130,21 @@ def _held_out(answers: list[Answer], seed: int) -> tuple[list[Answer], list[Answ
     )
     log.info(f"{len(dev):,} of {len(answers):,} answers are held out, with their sources")
     return train, dev
+
+
+def _connected(answers: list[Answer]) -> list[str]:
+    """A key for each, which is the same for answers that share a passage, also through others."""
+    from scipy.cluster.hierarchy import DisjointSet  # the small install has no SciPy
+
+    groups = DisjointSet(key for answer in answers for key in _passage_keys(answer))
+    for answer in answers:
+        for a, b in pairwise(_passage_keys(answer)):
+            groups.merge(a, b)
+    return [groups[_passage_keys(answer)[0]] for answer in answers]
+
+
+def _passage_keys(answer: Answer) -> list[str]:
+    return [key_of(text) for text in answer.sources.values() if text.strip()] or [""]
 
 
 def _claims(job: Job, answers: Sequence[Answer], title: str) -> Source:

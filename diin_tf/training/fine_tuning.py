@@ -36,6 +36,7 @@ _RECIPE: dict[str, Value] = {
 # Few pairs need more epochs than many, so the steps grow with the root of their number.
 _STEPS_PER_ROOT_OF_PAIRS = 6
 _FEWEST_EPOCHS = 2
+_STEPS_ON_ANSWERS = 60
 _SAMPLED_PAIRS = 500
 _RARELY_UNKNOWN = 0.01
 _REHEARSED = 1.0  # general pairs for each of the user's
@@ -78,6 +79,8 @@ def _schedule(job: Job) -> Changes:
     growth = 1 + (settings.rehearse if "rehearse" in job.changes else rehearse)
     epoch = math.ceil(growth * pairs / settings.batch_size)
     steps = max(round(growth * per_root * math.sqrt(pairs)), _FEWEST_EPOCHS * epoch)
+    if job.answers and has_encoder:  # each step is slow, so only few claims are seen twice
+        steps = max(epoch, min(_FEWEST_EPOCHS * epoch, _STEPS_ON_ANSWERS))
     steps = settings.steps or (settings.max_epochs or 0) * epoch or steps
     sample = [pair for file in files for pair in islice(file, _SAMPLED_PAIRS)]
     return {

@@ -22,6 +22,10 @@ def fit_threshold(job: Job, answers: LabelledAnswers) -> str:
     if job.init_from:
         parent = AnswerEvaluation(job.parent, answers.held_out, "").run()
     before = parent.summary() if parent else None
+    models = {str(job.init_from): before} if before else {}
+    if parent and not answers.only_threshold:  # so that tuning gets no credit for the threshold
+        parent.threshold = best_threshold(parent.answers)
+        models["with a fitted threshold"] = parent.summary()
     with run.locked():
         if parent and answers.only_threshold:
             child = parent
@@ -34,11 +38,11 @@ def fit_threshold(job: Job, answers: LabelledAnswers) -> str:
         run.write_record(run.record.model_copy(update={"threshold": child.threshold}))
     after = child.summary()
 
-    models = [(str(job.init_from), before), (str(job.run_dir), after)]
+    models[str(job.run_dir)] = after
     kind = "labelled" if answers.only_threshold else "held-out"
     lines = [
         f"On the {len(answers.held_out):,} {kind} answers:",
-        _side_by_side({printable(name): scores for name, scores in models if scores}),
+        _side_by_side({printable(name): scores for name, scores in models.items()}),
         "The new threshold was fitted on these answers, so expect somewhat more errors on others.",
     ]
     if answers.only_threshold:

@@ -4,7 +4,7 @@ A reader turns a format into `Block`s, and `Document` cuts those into sentences.
 string: plain text, Markdown, HTML or a JSON record. A format of files is one module in `formats/`.
 """
 
-from diin_data.documents.document import Document, Mark, Sentence
+from diin_data.documents.document import Document, Sentence
 from diin_data.documents.strings import plain_text, read_source, read_text, says_nothing
 
-__all__ = ["Document", "Mark", "Sentence", "plain_text", "read_source", "read_text", "says_nothing"]
+__all__ = ["Document", "Sentence", "plain_text", "read_source", "read_text", "says_nothing"]

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+import regex
 import sentencex
 
 from diin_data.documents.blocks import Block
 from diin_data.documents.placed import Placed, Style
 from diin_data.documents.wording import CLOSING, NO, OPENING, YES
-from diin_data.text.words import FUNCTION_WORDS
+from diin_data.text.words import FUNCTION_WORDS, language_of
 
 LINE_BREAK = "\x03"  # HTML's <br>
 
@@ -22,6 +23,8 @@ _LIST_MARK = re.compile(
 _PARAGRAPH_END = re.compile(rf"\n\s*\n|{LINE_BREAK}(?!\s*[a-z])")
 _LINE_BREAKS = re.compile(LINE_BREAK)
 _MARKUP = f" \t{OPENING}{CLOSING}"
+_FRESH_START = regex.compile(r"(?:\[[^\]]*\]:? *)?\p{Lu}|\[\d+\]:? *\w")
+_LABEL = re.compile(r"[\w .()'-]{1,30}: ")  # of a speaker or a field
 _SHORT_LINE = 0.6  # of a paragraph's longest: a line that only wraps is longer
 _UNFINISHED = re.compile(r"(?:[,&-]|\b(?:a|an|the|of|to|in|on|at|by|for|from|with|and|or))$")
 
@@ -31,7 +34,9 @@ _NO_QUOTE = re.compile(r"""(?<![A-Za-z])'|'(?![A-Za-z])|(?<=\s\d)"|(?<=\s\d\d)\"
 _WHOLE = re.compile(r"(?<!\S)(?=\S*(?:://|www\.|\w@\w))\S*\w|(?<=\w{3})\.(?=[A-Z]{2})")
 _CONTINUED = re.compile(r"""[!?]["')]*\s+[a-z]""")  # as in: "Why?" she said
 # It never cuts after an abbreviation. But no name follows a unit, and "The" is no name.
-_STOP = re.compile(r"(\d ?(?:[a-z]{1,4}|[ap]\.m|[A-Z])|\betc|\w)\. (?=([A-Z][a-z]+)\b)")
+_AFTER_ABBREVIATION = re.compile(
+    r"(\d ?(?:[a-z]{1,4}|[ap]\.m|[A-Z])|\betc|\w)\. (?=([A-Z][a-z]+)\b)"
+)
 _CLOSERS = re.compile(r"""['"\]]*""")
 
 
@@ -64,13 +69,11 @@ def _between(text: Placed, gap: re.Pattern[str] | None) -> Iterator[Placed]:
 def _fresh_lines(lines: list[str]) -> Iterator[int]:
     """Those that start anew, as in a list without marks or below a title."""
     width = max(map(len, lines), default=0)
-    is_capital = [line[:1].isupper() or line[:1] == "[" for line in lines]
-    is_list = (
-        all(is_capital) and (len(lines) > 2 or not lines[-1].endswith(".")) if lines else False
-    )
+    is_capital = [bool(_FRESH_START.match(line)) for line in lines]
+    is_list = bool(lines) and all(is_capital) and not lines[-1].endswith(".")
     for number, before in enumerate(lines[:-1], 1):
         is_short = len(before) < _SHORT_LINE * width
-        is_new = is_capital[number] and (is_list or is_short)
+        is_new = is_capital[number] and (is_list or is_short or _LABEL.match(lines[number]))
         is_marked = _LIST_MARK.match(lines[number])
         is_item = is_marked and (
             not lines[number][0].isalnum()
@@ -89,13 +92,13 @@ def sentences_of(text: Placed) -> Iterator[Placed]:
             "x" if code else c for c, code in zip(masked, is_code.tolist(), strict=True)
         )
     masked = _WHOLE.sub(lambda found: re.sub("[.!?]", "x", found[0]), masked)
-    cuts = {0, len(masked)}
-    for sentence in sentencex.get_sentence_boundaries("en", masked)[:-1]:
+    cuts, language = {0, len(masked)}, language_of(masked)
+    for sentence in sentencex.get_sentence_boundaries(language, masked)[:-1]:
         end = sentence["start_index"] + len(sentence["text"].rstrip())
         if end and not _CONTINUED.match(masked, end - 1 - (masked[end - 1] in '")')):
             closers = _CLOSERS.match(text.text, end)
             cuts.add(closers.end() if closers else end)
-    for found in _STOP.finditer(masked):
+    for found in _AFTER_ABBREVIATION.finditer(masked) if language == "en" else ():
         before, after = found.groups()
         if after.lower() in FUNCTION_WORDS or (len(before) > 1 and not after.endswith("day")):
             cuts.add(found.end())

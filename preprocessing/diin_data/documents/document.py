@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from diin_data.documents.blocks import Block, Cells, Kind
 from diin_data.documents.cutting import lines_apart, sentences_of
+from diin_data.documents.marks import CITATION_MARKS, FILE_NAME, Mark
 from diin_data.documents.placed import Placed, Style
-from diin_data.documents.wording import CITATION_MARKS, FILE_NAME, NO, YES, Mark, tidied
+from diin_data.documents.wording import NO, YES, tidied
 from diin_data.text.caching import cached_property
 
 UNSAID: tuple[Kind, ...] = ("struck out", "hidden")  # what a reader does not take the text to say
@@ -17,6 +18,7 @@ _BOLD_LEVEL = 7  # a bold line ranks below all headings
 _LONGEST_TITLE = 8  # words
 _LONG_SENTENCE = 300  # characters; a longer one keeps each one's place, so that it can be cut
 _BOX = re.compile(rf"(?:\[[xX]\]|[{YES}]|(\[ \]|[{NO}])) *(?=\S)")
+_NEGATION = re.compile(r"(?i)\b(?:no|not|never|cannot)\b|n't\b")
 _ADDRESS = re.compile(rf"(?:https?://|www\.)\S+|(?<![^\s\[(]){FILE_NAME}(?:#\S*)?", re.IGNORECASE)
 _STOP = re.compile(r"""[.!?;,。！？।؟]["')\]]*$""")
 
@@ -142,21 +144,23 @@ class _Outline:
         self._leave(kind, level)
         headings = tuple(heading for _, heading in self._headings)
         starts = [mark.start for mark in found]
-        for part in parts:
-            lead_ins = tuple(lead_in for _, lead_in in self._lead_ins)
-            own = found[bisect_left(starts, part.start) : bisect_left(starts, part.end)]
-            words = f"{part.text.rstrip('.')}: no." if is_denied else part.text
-            placed = part if len(words) > _LONG_SENTENCE and not is_denied else None
+        firsts = [0, *(bisect_left(starts, part.start) for part in parts[1:]), len(found)]
+        for number, part in enumerate(parts):
+            # A cross before "Pets are not allowed" only repeats the denial.
+            denies = is_denied and not _NEGATION.search(part.text)
+            is_link = kind in ("text", "list item") and _is_only_links(
+                part, part.text.endswith(".")
+            )
             sentence = Sentence(
-                words,
+                f"{part.text.rstrip('.')}: no." if denies else part.text,
                 part.start,
                 part.end,
-                kind,
+                "links" if is_link else kind,
                 headings,
-                lead_ins,
+                tuple(lead_in for _, lead_in in self._lead_ins),
                 block.cells,
-                tuple(own),
-                placed,
+                tuple(found[firsts[number] : firsts[number + 1]]),
+                part if len(part) > _LONG_SENTENCE and not denies else None,
             )
             yield sentence
             if not level and part is not parts[-1]:
@@ -195,8 +199,6 @@ def _kind_of(block: Block, parts: list[Placed]) -> tuple[Kind, int]:
     is_sentence = len(parts) > 1 or first.text.endswith(".")
     if block.kind == "heading":
         return ("text", 0) if is_sentence else (block.kind, block.level)
-    if all(_is_only_links(part, is_sentence) for part in parts):
-        return "links", block.level
     if (
         block.kind == "text"
         and not block.level

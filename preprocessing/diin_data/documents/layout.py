@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from diin_data.documents.blocks import Block, Kind
 from diin_data.documents.extracting import Extract, grid_blocks, heading
+from diin_data.documents.pages import PAGE_NUMBER
 from diin_data.documents.placed import Placed
 from diin_data.documents.wording import NO, YES
 
@@ -19,7 +20,7 @@ _MARGIN, _WIDE_MARGIN = 0.075, 0.15  # of the page's height
 _MOST_LINES_IN_A_CELL = 8
 _STOP = re.compile(r"""[.!?。।]["'”’)\]]*\d{0,2}$""")  # noqa: RUF001
 _LIST_MARK = re.compile(rf"[•◦▪▫‣●○■□➢*–{YES}{NO}-]|\(?(?:\d{{1,2}}(?:\.\d+)*|[a-z]|[ivx]+)[.)]")  # noqa: RUF001
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:page|p\.)? ?0(?: ?(?:of|/) ?0)?\W*")
+
 _BROKEN_WORD = re.compile(r"(?<=\w)-\n(?=\w)(?!(?:and|or|to|und|oder)\b)")
 
 
@@ -126,7 +127,7 @@ def _set_aside(pages: Sequence[Page], size: float) -> None:
         moved.update(
             line
             for line in edge
-            if _PAGE_NUMBER.fullmatch(_shape(line))
+            if PAGE_NUMBER.fullmatch(line.text)
             or (_is_in_margin(page, line) and line.size < _LARGER * size)
         )
         body = [line for line in page.lines if line not in moved]
@@ -139,7 +140,7 @@ def _set_aside(pages: Sequence[Page], size: float) -> None:
         page.asides[:] = [
             line
             for line in asides
-            if _numberless(line) not in seen and not _PAGE_NUMBER.fullmatch(_shape(line))
+            if _numberless(line) not in seen and not PAGE_NUMBER.fullmatch(line.text)
         ]
         seen.update(map(_numberless, asides))
 
@@ -165,10 +166,6 @@ def _edges(page: Page, size: float) -> list[Line]:
         ]
         found += lines[: min(gaps, default=0)]
     return found
-
-
-def _shape(line: Line) -> str:
-    return re.sub(r"\d+", "0", line.text)
 
 
 def _numberless(line: Line) -> str:

@@ -37,6 +37,9 @@ _FORMULA = re.compile(
 )
 _HAS_INLINE_MARKUP = re.compile(r"[*_~`<&\[\\$]")
 _STRAY_STARS = re.compile(r"(?<![\w*])\*{2,3}(?=[^\s*])|(?<=[^\s*])\*{2,3}(?![\w*])|(?<=:)\*\*")
+_HIDING = re.compile(r"line-through|display: ?none|\shidden(?=[\s=>]|$)")
+_ALT = re.compile(r"""(?i)\balt=["']([^"']+)""")
+_PROSE_FENCES = ("markdown", "md", "text", "txt", "plaintext")
 _BAR = re.compile(r"(?<!\\)\|")
 _DEEPEST = 60  # Markdown's parser drops what lies deeper
 
@@ -45,12 +48,9 @@ class Outline:
     def __init__(self, text: Placed) -> None:
         self.runs: list[Placed] = []
         self._html: list[str] = []
-        self._last_closing = (
-            {m[1].lower(): text[m.start() :].start for m in _CLOSING_TAG.finditer(text.text)}
-            if "</" in text.text
-            else {}
-        )
-        self._struck_tags: list[str] = []
+        closings = _CLOSING_TAG.finditer(text.text)
+        self._last_closing = {tag[1].lower(): text.places[tag.start(), 0] for tag in closings}
+        self._has_hidden = bool(_HIDING.search(text.text))
         self._add_blocks(text)
 
     @property
@@ -89,13 +89,17 @@ class Outline:
     def _add_fence(self, lines: Placed, token: Token) -> None:
         """Only a closed one is code: an open one would swallow the rest of the text."""
         first, end = token.map or (0, 0)
-        opening, _, rest = lines.text.partition("\n")
-        if end - first == len(token.content.splitlines()) + 2:
-            self._html.append("<pre>")
-            self._add(lines[len(opening) + 1 : lines.text.rstrip().rfind("\n") + 1])
-            self._html.append("</pre>")
-        else:
+        opening = lines.text.partition("\n")[0]
+        is_closed = end - first == len(token.content.splitlines()) + 2
+        inner = lines[len(opening) + 1 : lines.text.rstrip().rfind("\n") + 1]
+        if not is_closed:
             self._add_inline(lines[len(opening) if len(token.info.split()) < 2 else 0 :])
+        elif token.info.strip() in _PROSE_FENCES:
+            self._add_blocks(inner)
+        else:
+            self._html.append("<pre>")
+            self._add(inner)
+            self._html.append("</pre>")
 
     def _add_row(self, line: Placed, tag: str) -> None:
         """The parser would drop the cells that the header lacks."""
@@ -161,29 +165,31 @@ class Outline:
             return
         closes, name, attributes = bool(tag[1]), tag[2].lower(), tag[3].lower()
         is_closed = closes or self._last_closing.get(name, -1) > raw.start
-        if name in _BLOCK_TAGS and (is_closed or "=" in attributes or not attributes):
-            spans = " ".join(re.sub("[\"']", "", s) for s in _CELL_SPAN.findall(attributes))
-            self._html.append(
-                f"</{name}>" if closes else f"<{'h1' if name == 'title' else name} {spans}>"
-            )
-            self._html.append("</h1>" * (closes and name == "title"))
+        has_values = "=" in attributes
+        if name in _BLOCK_TAGS and (is_closed or has_values or not attributes):
+            self._add_structure("h1" if name == "title" else name, closes, attributes)
         elif name == "input" and "checkbox" in attributes:
             self._add(raw.as_("☑ " if "checked" in attributes else "☐ "))
+        elif name == "img" and (alt := _ALT.search(tag[3])):
+            self._add(raw.as_(f" {alt[1]} "))
+        elif name == "a" and not closes and "href" not in attributes:  # often left open
+            self._add(raw.as_(OPENING))
         elif is_closed:
-            if closes and self._struck_tags[-1:] == [name]:
-                self._struck_tags.pop()
-                name = "del"
-            elif not closes and "line-through" in attributes:
-                self._struck_tags.append(name)
-                name = "del"
+            # Any element may hide its text. Most never reach the tree, since many are left open.
+            is_span = self._has_hidden and name not in _KEPT_TAGS and name not in _VOID_TAGS
+            if is_span and not closes:
+                self._add_structure("span", False, attributes)
             self._add_edge(raw, name, not closes)
-        elif (
-            name not in _VOID_TAGS | _KEPT_TAGS
-            and "=" not in attributes
-            or attributes
-            and "=" not in attributes
-        ):
+            if is_span and closes:
+                self._add_structure("span", True, "")
+        elif not has_values and (attributes or name not in _VOID_TAGS | _KEPT_TAGS):
             self._add(raw)
+
+    def _add_structure(self, name: str, closes: bool, attributes: str) -> None:
+        """A tag with only the attributes that change the reading."""
+        kept = [re.sub("[\"']", "", span) for span in _CELL_SPAN.findall(attributes)]
+        kept += ["hidden"] * bool(_HIDING.search(attributes))
+        self._html.append(f"</{name}>" if closes else f"<{name} {' '.join(kept)}>")
 
 
 def _without_block_marks(lines: Placed, content: str) -> Placed:

@@ -12,15 +12,21 @@ from diin_data.documents.wording import CLOSING, OPENING, usual_characters
 from diin_data.errors import InputError
 
 _HAS_MARKUP = re.compile(r"[*_~`<&\[\\$|\n]|^\W")
-# Only where they are closed. They may hold anything, so they are taken out before any parsing.
+# Only where they are closed, and not where a sentence speaks of them.
+# They may hold anything, so they are taken out before any parsing.
 _ASIDES: list[tuple[str, str, Kind]] = [
     ("<!--", "-->", "hidden"),
-    *((rf"<{name}\b[^<>]*>", f"</{name}>", "hidden") for name in ("script", "style", "svg")),
-    *((f"<{name}>", f"</{name}>", "thinking") for name in ("think", "thinking", "reasoning")),
+    *(
+        (rf"(?<!\w )<{name}\b[^<>]*>", f"</{name}>", "hidden")
+        for name in ("script", "style", "svg")
+    ),
+    *((rf"(?<!\w )<{name}>", f"</{name}>", "thinking") for name in ("think", "thinking")),
+    (r"\A", "</think>", "thinking"),  # some models' templates hold the opening tag
 ]
-# What Markdown would take for code or for a quotation.
+# What Markdown would take for code, a list or a quotation.
 _APOSTROPHE = re.compile(r"(?<=\w)`(?=(?i:s|t|d|m|re|ve|ll)\b)")
 _TEX_QUOTE = re.compile(r"(?<!`)``(?=[^`']{1,500}'')")
+_YEAR_STOP = re.compile(r"(?m)(?<=^\d{4})\.")
 _MORE_THAN = re.compile(r"(?m)^>(?= ?=?\d+[^.\d])")
 _STYLES = {
     "a": Style.LINK,
@@ -40,6 +46,7 @@ def markup_blocks(text: Placed) -> list[Block]:
         return [Block(text)]
     text, blocks = _without_asides(text)
     text = text.sub(_APOSTROPHE, "'").sub(_TEX_QUOTE, '"').sub(_MORE_THAN, "&gt;")
+    text = text.sub(_YEAR_STOP, "&period;")
     outline, depth = Outline(text), 0
     too_deep = InputError(f"markup may be nested at most {_DEEPEST} deep")
     for tag in _NESTING.finditer(html := outline.html):
@@ -98,12 +105,12 @@ class _TreeReader:
                 self._pending += (self._runs[int(number)].styled(style) for number in numbers)
             elif tag == "br" and self._pending:
                 self._pending.append(self._pending[-1][-1:].as_(LINE_BREAK))
-            elif tag in ("del", "s", "strike"):
+            elif tag in ("del", "s", "strike") or "hidden" in node.attributes:
                 self._blocks.append(Block(self._text_of(node), "struck out"))
             elif tag in ("sup", "a") and _is_number(text := self._text_of(node)):
                 words = text.text.strip(f"{OPENING}{CLOSING} ")
                 self._pending.append(text.as_(f"^{words}" if tag == "sup" else f"[{words}]"))
-            elif tag in _STYLES or tag == "sup":
+            elif tag in _STYLES or tag in ("sup", "span"):
                 self.read(node, style | _STYLES.get(tag, 0))
             elif not (tag == "table" and self._read_table(node)):
                 self.end_block()
@@ -132,11 +139,11 @@ class _TreeReader:
 
     def _read_table(self, table: LexborNode) -> bool:
         """False for a table that only lays out a page."""
-        if table.css("table table table, td table, td h1, td h2"):
+        if len(table.css("table")) > 1 or table.css_first("h1, h2"):
             return False
         rows: list[list[Placed]] = []
         header_count, spanning = 0, dict[int, tuple[int, Placed]]()  # by column: its last row
-        for number, row in enumerate(table.css("tr")):
+        for number, row in enumerate(r for r in table.css("tr") if "hidden" not in r.attributes):
             cells, nodes = list[Placed](), list(row.iter())
 
             def add_spanning(cells: list[Placed] = cells, number: int = number) -> None:
@@ -145,7 +152,8 @@ class _TreeReader:
 
             for node in nodes:
                 add_spanning()
-                if len(cell := self._text_of(node)) > _LONGEST_CELL:
+                cell = Placed.of("") if "hidden" in node.attributes else self._text_of(node)
+                if len(cell) > _LONGEST_CELL:
                     return False
                 for _ in range(int(node.attributes.get("colspan") or 1) or 1):
                     spanning[len(cells)] = (
@@ -154,14 +162,13 @@ class _TreeReader:
                     )
                     cells.append(cell)
             add_spanning()
-            header_count += (
-                header_count == number
-                and any(n.tag == "th" for n in nodes)
-                and all(n.tag == "th" or not n.child for n in nodes)
-            )
+            filled = {node.tag for node in nodes if node.child}
+            is_header = filled == {"th"} or (row.parent is not None and row.parent.tag == "thead")
+            header_count += is_header and header_count == number
             rows.append(cells)
         if not header_count and len(rows) > 1 and len(rows[0]) > 2:
-            header_count = not any(re.search(r"\d", cell.text) for cell in rows[0])
+            has_digits = [any(re.search(r"\d", cell.text) for cell in row) for row in rows[:2]]
+            header_count = int(has_digits == [False, True])
         self.end_block()
         self._blocks += (Block(self._text_of(caption)) for caption in table.css("caption"))
         self._blocks += table_blocks(rows[:header_count], rows[header_count:])

@@ -9,7 +9,7 @@ from diin_data.documents.placed import Placed
 _EDGE_LINES = 3  # at a page's top, and at its bottom
 _LONGEST_FURNITURE = 10  # words
 _ENDS_A_SENTENCE = re.compile(r"""[.!?:。।]["')\]]*$""")
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:page|p\.)? ?0(?: ?(?:of|/) ?0)?\W*")
+PAGE_NUMBER = re.compile(r"(?i)\W*(?:page|p\.)? ?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?\W*")
 
 
 def without_page_breaks(text: Placed) -> Placed:
@@ -27,8 +27,11 @@ def without_page_breaks(text: Placed) -> Placed:
     least = max(2, 0.4 * len(pages))
 
     def is_running(line: Placed) -> bool:
-        shape = _shape(line)
-        return not shape or counts[shape] >= least or bool(_PAGE_NUMBER.fullmatch(shape))
+        return (
+            not line.text.strip()
+            or counts[_shape(line)] >= least
+            or bool(PAGE_NUMBER.fullmatch(line.text))
+        )
 
     for page, (top, bottom) in zip(pages, edges, strict=True):
         kept = slice(
@@ -57,7 +60,8 @@ def _edge(lines: list[Placed]) -> list[Placed]:
 
 
 def _shape(line: Placed) -> str:
-    return re.sub(r"\d+", "0", " ".join(line.text.split()))
+    """The same for a line that recurs with only its page's number changed."""
+    return re.sub(r"(?i)(?:page |[|·–—-] |\s{3})\d{1,4}\b", "", line.text.strip())
 
 
 def _set_apart(lines: list[Placed]) -> int:

@@ -63,7 +63,7 @@ class Placed:
         return Placed.at(text, self.start, self.end, self.places[0, 2])
 
     def styled(self, style: int) -> "Placed":
-        return Placed(self.text, self.places | np.int32((0, 0, style))) if style else self
+        return Placed(self.text, self.places | np.array((0, 0, style), np.int32)) if style else self
 
     def has(self, style: Style) -> np.ndarray:
         return self.places[:, 2] & style > 0

@@ -12,7 +12,9 @@ from diin_data.documents.placed import Placed
 from diin_data.documents.wording import CLOSING, usual_characters
 from diin_data.errors import InputError
 
-_TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[{}\[\]]|[^\s,:{}\[\]]+""", re.S)
+_TOKEN = re.compile(
+    r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[{}\[\]()]|[^\s,:{}\[\]()]+""", re.S
+)
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\U\w{8}|\\x\w\w|\\.", re.S)
 _WORDS = {"true": "yes", "false": "no", "null": "", "none": "", "nan": ""}  # a null says nothing
 _LONGEST_VALUE = 12  # words; a longer one is read as a text of its own
@@ -47,18 +49,18 @@ def record_blocks(text: Placed) -> Iterator[Block]:
 
 
 def _value(key: Placed | None, token: Placed, tokens: Iterator[Placed], depth: int) -> _Value:
-    if token.text not in ("{", "["):
+    if token.text not in ("{", "[", "("):
         return _Value(key, _scalar(token), [], token.text[0] in "\"'")
     if depth > _DEEPEST:
         raise InputError(f"a record may be nested at most {_DEEPEST} deep")
     members = []
     for first in tokens:
-        if first.text in ("}", "]"):
+        if first.text in ("}", "]", ")"):
             break
         name, start = (first, next(tokens, first)) if token.text == "{" else (None, first)
         members.append(_value(name, start, tokens, depth + 1))
     if (
-        token.text == "["
+        token.text != "{"
         and members
         and all(m.text is not None and _is_short(m.text) for m in members)
     ):
@@ -99,20 +101,28 @@ def _name(key: Placed | None) -> tuple[str, ...]:
     return (words,) if words else ()
 
 
+def _title(item: _Value) -> _Value | None:
+    """Its first short field in words, which passes over an id, or else its first of all."""
+    fields = [
+        m for m in item.members if m.key and m.text and m.text.text.strip() and _is_short(m.text)
+    ]
+    named = (
+        f for f in fields[:3] if f.text and f.is_quoted and not re.search(r"[\d_]", f.text.text)
+    )
+    return next(named, fields[0] if fields else None)
+
+
 def _blocks(value: _Value, path: tuple[str, ...], level: int, is_item: bool) -> Iterator[Block]:
-    """An item's first field, often its name, stands above the others, and has the path for all."""
+    """An item's name stands above its other fields, and has the path for them all."""
     path = (*path, *_name(value.key))[-_LONGEST_PATH:]
     if value.text is None:
+        title = _title(value) if is_item else None
+        if title:
+            yield from _blocks(title, path, level, False)
+            path, level = (), level + 1
         for member in value.members:
-            blocks = list(_blocks(member, path, level, member.key is None))
-            if (
-                is_item
-                and member.key is not None
-                and len(blocks) == 1
-                and blocks[0].kind == "field"
-            ):
-                is_item, level, path = False, level + 1, ()
-            yield from blocks
+            if member is not title:
+                yield from _blocks(member, path, level, member.key is None)
     elif value.text.text.strip():
         start, end = (value.key or value.text).start, value.text.end
         name = Placed.at(f"{' '.join(path)}: " * bool(path), start, start)

@@ -5,18 +5,16 @@ from collections.abc import Iterable
 
 from diin_data.documents.blocks import Block
 from diin_data.documents.document import Document, Sentence, in_one_text
+from diin_data.documents.marks import citation_marks
 from diin_data.documents.markup import markup_blocks
 from diin_data.documents.pages import without_page_breaks
 from diin_data.documents.placed import Placed
 from diin_data.documents.records import is_record, record_blocks
-from diin_data.documents.wording import citation_marks
 from diin_data.text.caching import text_cache
 
 # Most sentences of a corpus are like this: nothing in them is markup, or ends a sentence.
 _ONE_SENTENCE = re.compile(r"[A-Za-z]{1,99}(?:[A-Za-z0-9]|,? [A-Za-z0-9]|['-][a-z]){1,250}[.!?]?")
-_WRAPPED = re.compile(
-    r"\s*```(?:json|markdown|md|html|text)[ \r]*\n((?:(?!```).)*)```\s*", re.DOTALL
-)
+_WRAPPED = re.compile(r"\s*```(?:json|html)[ \r]*\n((?:(?!```).)*)```\s*", re.DOTALL)
 
 
 def read_text(text: str, source_names: Iterable[str] = ()) -> Document:

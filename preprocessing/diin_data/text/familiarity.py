@@ -7,21 +7,12 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from diin_data.text.words import FUNCTION_WORDS
+from diin_data.text.words import FUNCTION_WORDS, OTHER_FUNCTION_WORDS
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-# An English vocabulary has many of these, from names and quotations, but no model learned them.
-_FUNCTION_WORDS = {
-    "Dutch": "de het een niet geen zijn van op en ook maar heeft wordt naar voor dat deze",
-    "French": "le la les un une des de du ne pas est sont sur dans et au aux il elle avec qui n l",
-    "German": "der die das den dem ein eine einen nicht kein keine ist sind und im auf mit er sie",
-    "Italian": "il lo la gli le un una non è sono di del della nel nella con che sul sulla e",
-    "Portuguese": "o os um uma não está estão é de da em na com que uma seu sua são pelo",
-    "Spanish": "el la los las un una está están es de del en con que y por para su muy tiene",
-}
-_FOREIGN = frozenset(" ".join(_FUNCTION_WORDS.values()).split())
+_FOREIGN = frozenset(" ".join(OTHER_FUNCTION_WORDS.values()).split())
 _LEARNED_SHARE = 0.9  # of a language's function words, in the vocabulary of a model that knows it
 _LETTERS = re.compile(r"[^\W\d_²³¹¼-¾]+")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
@@ -33,7 +24,7 @@ _ENOUGH_TO_TELL = 1000  # characters
 
 class Familiarity:
     def __init__(self, word_ids: Mapping[str, int]) -> None:
-        lists = [set(words.split()) for words in _FUNCTION_WORDS.values()]
+        lists = [set(words.split()) for words in OTHER_FUNCTION_WORDS.values()]
         learned = [w for w in lists if len(w & word_ids.keys()) >= _LEARNED_SHARE * len(w)]
         self.foreign = set().union(*lists).difference(*learned)
         self.known = set(map(str.lower, word_ids)) - self.foreign
