@@ -36,8 +36,9 @@ def table(folder, name):
 def dev(toy, tmp_path_factory):
     # One pair under every label, so that any model is wrong on it.
     odd = [{"id": "twice", "premise": MARKUP, "hypothesis": FORMULA, "label": x} for x in LABELS]
+    odd = [row | {"genre": r"$\nonsense$"} for row in odd]
     folder = tmp_path_factory.mktemp("dev")
-    write_jsonl(folder / "odd.jsonl", [row | {"genre": r"$\nonsense$"} for row in odd])
+    write_jsonl(folder / "odd.jsonl", odd)
     return write_jsonl(folder / "dev_matched.jsonl", read_jsonl(toy.dev_file) + odd)
 
 

@@ -99,7 +99,7 @@ def test_a_vocabulary_of_another_model_is_refused(run, toy, tmp_path):
 
 def test_a_record_without_any_one_key_is_named_or_harmless(run, toy):
     whole = (run / "run.json").read_text()
-    optional = {"train_majority", "label_map", "where", "int8"}
+    optional = {"train_majority", "label_map", "where", "int8", "threshold"}
     optional |= {"teacher", "teacher_digest", "init_from_digest", "reader_version"}
     for key in json.loads(whole).keys() - optional:
         edit_json(run / "run.json", lambda record, key=key: record.pop(key))
