@@ -141,7 +141,8 @@ def _ranking(variants: Sequence[Variant], data: str, base: Variant | None) -> st
     ours, theirs = best.scores[data].correct, other.scores[data].correct
     place = f"On {data} ({ours.shape[1]:,} pairs)"
     if ours.mean() == theirs.mean():
-        return f"{place}, {best.name} and {other.name} tie for the best score, {ours.mean():.2%}."
+        tied = (v.name for v in variants if v.scores[data].correct.mean() == ours.mean())
+        return f"{place}, {' and '.join(tied)} tie for the best score, {ours.mean():.2%}."
     role = "the base, " if other is base else "the next best, " * bool(rest)
     return (
         f"{place}, {best.name} scores highest: {ours.mean():.2%}, against {theirs.mean():.2%} for"

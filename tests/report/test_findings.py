@@ -84,7 +84,6 @@ def test_any_two_runs_on_the_same_pairs_are_compared(first, second, tmp_path):
 @pytest.mark.parametrize(
     ("ours", "theirs", "finding"),
     [
-        ([100], [100], "tie for the best score"),
         ([103], [100], "1.50 points could be noise (p = 0.25)"),
         ([120], [100, 101], "it takes several seeds of both"),
         ([120, 121, 122], [100, 101, 102], "10.00 points is more than noise"),
@@ -97,6 +96,12 @@ def test_a_lead_must_stand_out_from_pairs_and_seeds(ours, theirs, finding, tmp_p
         for seed, right in enumerate(seeds):
             write_run(tmp_path / name / f"seed-{seed}", right, learning_rate=rate, seed=seed)
     assert finding in reported(tmp_path)[0]
+
+
+def test_a_tie_names_all_who_share_it(tmp_path):
+    for size, (name, right) in enumerate((("a", 120), ("b", 100), ("c", 120), ("d", 120)), 1):
+        write_run(tmp_path / name, right, batch_size=size)
+    assert "a and c and d tie for the best score, 60.00%" in reported(tmp_path)[0]
 
 
 def test_a_chosen_base(tmp_path):
