@@ -133,6 +133,13 @@ def test_a_bare_answer_is_a_claim_in_any_dress(text):
             "Harbour Museum. » It opens at nine.",
         ),
         ("|room|price|\n|-|-|\n|**single**|$80|", None, *["room: single, price: $80"] * 2),
+        ("Exclusions:\n- Theft", None, "Exclusions: Theft", "Exclusions: » Theft"),
+        (
+            "Of course!",
+            "May dogs come?",
+            "May dogs come? Of course!",
+            "May dogs come? « » Of course!",
+        ),
         ("The tag is &lt;b&gt; now.", None, *["The tag is <b> now."] * 2),
         (
             "Pets stay free `a » b` dogs bark.",

@@ -65,6 +65,8 @@ def evidence(premise, hypothesis, *args, **options):
         (f"- 東京は首都です。\n\n{FILLER}", "首都は東京", "東京は首都です。"),
         (f"{FILLER}It had eight. {FILLER}", "8", "It had eight."),
         ("Dogs go free. Cats go free. Cars cost 4.", "cats go free", "Cats go free."),
+        ("Cats go free? No.", "Cats go free", "Cats go free? No."),
+        ("Cats go free. This ended. Go.", "Cats go free", "Cats go free. This ended."),
     ],
 )
 def test_the_most_relevant_sentences_that_fit_are_read_in_order(premise, hypothesis, expected):

@@ -43,6 +43,7 @@ class GraphCleaner(tf.Module):
         found = self.entities.lookup(pieces.values)
         rest = joined_rows(pieces.with_values(tf.where(found == MARK, pieces.values, found)))
         rest = self._composed(substituted(rest, markup.PUNCTUATION_RULES))
+        rest = tf.where(tf.strings.regex_full_match(rest, r"[^\pL\pN]*"), "", rest)
         return tf.where(is_plain, texts, tf.strings.strip(rest))
 
     def _composed(self, texts: tf.Tensor) -> tf.Tensor:

@@ -152,7 +152,7 @@ class _Outline:
                 part, part.text.endswith(".")
             )
             sentence = Sentence(
-                f"{part.text.rstrip('.')}: no." if denies else part.text,
+                _denied(part.text) if denies else part.text,
                 part.start,
                 part.end,
                 "links" if is_link else kind,
@@ -184,6 +184,11 @@ class _Outline:
             self._lead_ins.append((level, last))
         elif last.kind == "text" and (last.has_stop or last.text[-1] == ":" or not self._lead_ins):
             self._lead_ins = [(0, last)]
+
+
+def _denied(text: str) -> str:
+    is_acronym = text[:2].isupper()
+    return f"It is not true that {text if is_acronym else text[0].lower() + text[1:]}"
 
 
 def _leads(sentence: Sentence) -> bool:

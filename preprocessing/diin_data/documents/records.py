@@ -126,6 +126,11 @@ def _blocks(value: _Value, path: tuple[str, ...], level: int, is_item: bool) -> 
     elif value.text.text.strip():
         start, end = (value.key or value.text).start, value.text.end
         name = Placed.at(f"{' '.join(path)}: " * bool(path), start, start)
+        if path and value.text.text == "no" and not value.is_quoted:
+            # A model that is not trained on records reads over the end of "pets allowed: no".
+            words = f"{' '.join(path[:-1])}: no {path[-1]}".removeprefix(": ")
+            yield Block(Placed.at(words, start, end), "field", level)
+            return
         if _is_short(value.text):
             end += value.is_quoted
             yield Block(

@@ -70,7 +70,7 @@ def test_a_word_file_reads_as_with_its_changes_accepted():
         run("It moved.", '<w:rStyle w:val="Gone"/>'): [],
         f"<w:moveFrom>{run('It moved.')}</w:moveFrom>": [],
         run("It stays.", '<w:strike w:val="0"/>'): ["It stays."],
-        control.format("", run("☐")) + run(" Tested."): ["Tested: no."],
+        control.format("", run("☐")) + run(" Tested."): ["It is not true that tested."],
         control.format("", run("☒")) + run(" Cleaned."): ["Cleaned."],
         control.format("<w:showingPlcHdr/>", run("Type here.")): [],
         box.format('<w:default w:val="0"/>') + run(" Oiled."): ["Oiled: no."],

@@ -125,7 +125,12 @@ def test_struck_out_text_and_empty_boxes_support_nothing():
         write(canvas, ("Tester:", 72, 540, 10))
         canvas.acroForm.textfield(name="by", value="Ann", x=110, y=536, height=14)
 
-    expected = ["Cats are allowed.", "The lift was tested: no.", "It works.", "Tester: Ann"]
+    expected = [
+        "Cats are allowed.",
+        "It is not true that the lift was tested.",
+        "It works.",
+        "Tester: Ann",
+    ]
     assert said(pdf(page), "a.pdf") == expected
 
 

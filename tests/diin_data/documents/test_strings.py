@@ -97,15 +97,25 @@ def test_what_only_looks_like_markup_stays(text):
         ),
         ("<table><tr><th>Born<td>1990<tr><th>Town<td>Oslo</table>", "Born: 1990. Town: Oslo"),
         (
-            "- [ ] Paid. Sent\n- [x] Read\n❌ Pool\n✅ Gym",
-            "Paid: no. Sent: no. Read. Pool: no. Gym",
+            "- [ ] Paid\n- [x] Read\n❌ Pets are not allowed\n✅ Gym",
+            "It is not true that paid. Read. Pets are not allowed. Gym",
         ),
         ('<s>Pets stay.</s> <i style="text-decoration: line-through">Cats go.</i> No.', "No."),
+        ('<p hidden>Pets stay.</p><span style="display:none">Cats <b>go</b>.</span> No.', "No."),
+        (
+            "<table><tr><td>Ann<td>Sales<td>Oslo<tr><td>Bo<td>IT<td>Rome</table>",
+            "Ann, Sales, Oslo. Bo, IT, Rome",
+        ),
+        ("Add a <script> tag. End with </script>.", "Add a tag. End with."),
+        ("1998. It opened.\nIt is [40].", "1998. It opened. It is [40]."),
+        ("Sure:\n```markdown\n**Pets** stay.\n```", "Sure: Pets stay."),
+        ("It is hot ([x.org](http://x.org)) now (Source: Guide) [1, p. 4].", "It is hot now."),
+        ('[{"id": 7, "name": "Swan", "at": [1, 2]}]', "id: 7. name: Swan. at: 1, 2"),
         ("<del>Pets stay. <script>Cats go.", "Pets stay. <script>Cats go."),
         (r"It is \(2.5\,\text{mm}\), $1{,}200$ or $\mathbf{18}\%$.", "It is 2.5 mm, 1,200 or 18%."),
         (
             '{"name": "Inn", "pool": null, "extras": {"freeParking": false}}',
-            "name: Inn. extras free parking: no",
+            "name: Inn. extras: no free parking",
         ),
         ("{'tags': ['a', 'b'], 'note': 'It\\'s **new**.'}", "tags: a, b. note: It's new."),
         ('```json\n{"town": "Troms\\u00f8"}\n```', "town: Tromsø"),
@@ -141,6 +151,8 @@ def test_a_name_is_not_title_case():
         ["No pets", "\nA new oven", "\nA shared garden"],
         ["a man sleeps.", " a dog runs."],
         ["It is 41 m.", " Boats weigh 3 lb.", " Take vitamin C.", " The end is at 9 p.m."],
+        ["Der Vertrag endet am 3. Mai und nicht im Juni.", " Er ist kurz."],
+        ["Payment goes to Acme\nHoldings Limited unless\nSection 4 applies."],
         ["वह सो रहा है।", " कुत्ता दौड़ता है।"],
         ["彼は寝ている。", "犬が走る。"],
     ],
@@ -211,6 +223,11 @@ def test_pages_are_joined_without_their_headers_and_footers():
     ]
 
 
+def test_lines_that_differ_in_a_number_are_no_running_footer():
+    source = read_source("Room 101\nThe fee is 20 euros.\n\fRoom 102\nThe fee is 35 euros.\n")
+    assert len(source.said) == 4
+
+
 @pytest.mark.parametrize("text", ["<div>" * 5000 + "Hi", '{"a":' * 400 + "1" + "}" * 400])
 def test_deep_nesting_is_refused(text):
     with pytest.raises(InputError, match="nested at most"):
@@ -242,7 +259,7 @@ def test_offsets_are_exact_and_no_word_is_lost(text):
     assert edges == sorted(edges) and all(0 <= s.start < s.end <= len(text) for s in sentences)
     for sentence in sentences:
         read, raw = (
-            re.findall(r"Word\d+x", t) for t in (sentence.text, text[sentence.start : sentence.end])
+            re.findall(r"ord\d+x", t) for t in (sentence.text, text[sentence.start : sentence.end])
         )
         if sentence.kind != "table row":  # which also names its columns
             assert set(read) <= set(raw)

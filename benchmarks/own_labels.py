@@ -1,0 +1,97 @@
+"""What a user gains by labelling answers: `diin train` on RAGTruth's, scored on its other sources.
+
+python -m benchmarks.own_labels --answers 50 200 1000
+
+These models have seen a benchmark, so they never ship. They are scored in int8, as the parent is.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import groupby
+from pathlib import Path
+from random import Random
+
+from tabulate import tabulate
+
+import diin_tf
+from benchmarks.answer_sets import answers_of
+from diin_tf.checking.evaluation import AnswerEvaluation
+from diin_tf.checking.labelled import source_key
+from diin_tf.checking.scoring import in_words, scores_of, threshold_for
+
+_TEST_ANSWERS = 288  # 48 sources
+
+
+def in_random_order_of_sources():
+    groups = [list(group) for _, group in groupby(answers_of("ragtruth"), source_key)]
+    return [answer for group in Random(0).sample(groups, len(groups)) for answer in group]
+
+
+def tuned(parent, answers, folder):
+    """The model, and the minutes that the command took: on the clock, and of the CPU."""
+    file, run = folder / f"{len(answers)}.jsonl", folder / f"run-{len(answers)}"
+    rows = (
+        {"question": a.question, "sources": list(a.sources.values()), "answer": a.text}
+        | {"label": "entailment" if a.is_supported else "not_entailment", "spans": a.spans or []}
+        for a in answers
+    )
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def clocks():
+        return time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = clocks()
+    words = "train", "--init-from", parent, "--train", file, "--run-dir", run
+    subprocess.run([sys.executable, "-m", "diin_tf", *words], check=True, stdout=sys.stderr)
+    minutes = [(now - then) / 60 for now, then in zip(clocks(), before, strict=True)]
+    diin_tf.load(run).export(folder / f"export-{len(answers)}", "onnx", int8=True)
+    return diin_tf.load(folder / f"export-{len(answers)}"), minutes
+
+
+def row(title, evaluation, minutes=(0, 0)):
+    scores = evaluation.summary()
+    claims, answers = scores["claims"], scores["answers"]
+    return {
+        "Labelled answers": title,
+        "Minutes": "{:.0f} ({:.0f} of CPU)".format(*minutes),
+        "Threshold": f"{scores['threshold']:.2f}",
+        "Sentence AUC": in_words(claims, "auc"),
+        "Answer F1": in_words(answers, "f1"),
+        "Faithful answers that fail": in_words(answers, "false_alarms"),
+        "Others that pass": in_words(answers, "misses"),
+    }
+
+
+def named_threshold_holds(evaluation):
+    """It is named on half of the sources, and tried on the rest."""
+    half = len(evaluation.answers) // 2
+    threshold = threshold_for(evaluation.answers[:half], 0.1)
+    return in_words(scores_of(evaluation.answers[half:], threshold), "false_alarms")
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("parent", nargs="?", default="pretrained-large")
+    parser.add_argument("--answers", nargs="+", type=int, default=[50, 200, 1000])
+    arguments = parser.parse_args()
+    answers = in_random_order_of_sources()
+    test, train = answers[:_TEST_ANSWERS], answers[_TEST_ANSWERS:]
+    parent = AnswerEvaluation(diin_tf.load(arguments.parent), test, "").run()
+    print("Named for 10% of false alarms, a threshold gives", named_threshold_holds(parent))
+    rows = [row("none", parent)]
+    with tempfile.TemporaryDirectory() as folder:
+        for count in arguments.answers:
+            model, minutes = tuned(arguments.parent, train[:count], Path(folder))
+            rows.append(row(f"{count:,}", AnswerEvaluation(model, test, "").run(), minutes))
+            print(tabulate(rows, "keys", "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
