@@ -52,6 +52,7 @@ class Search(NamedTuple):
     coverage: np.ndarray  # (words, passages)
     weights: np.ndarray
     scores: np.ndarray  # of the passages
+    own_scores: np.ndarray  # by the claim's words alone
 
 
 class EvidenceIndex:
@@ -80,7 +81,9 @@ class EvidenceIndex:
         own, weights = self.words.coverage(words)
         coverage = np.maximum(own, _HEADING_WEIGHT * own[:, self._context].max(axis=2))
         weights = weights * [shares[word] for word in words]
-        return Search(query, coverage, weights, weights @ coverage * self._brevity)
+        own_weights = weights * [shares[word] == 1 for word in words]
+        scores = np.array([weights, own_weights]) @ coverage * self._brevity
+        return Search(query, coverage, weights, *scores)
 
     def select(
         self,
@@ -107,8 +110,13 @@ class EvidenceIndex:
         elif is_open.sum() <= most:
             ranked = [n for n in np.argsort(-search.scores, kind="stable").tolist() if is_open[n]]
             if all(total <= max_tokens for total in accumulate(map(size, ranked))):
-                return [self.passages[number] for number in ranked]
-        return [self.passages[n] for n in self._covering(search, is_open, size, max_tokens, most)]
+                return self._closest_first(search, ranked)
+        return self._closest_first(search, self._covering(search, is_open, size, max_tokens, most))
+
+    def _closest_first(self, search: Search, numbers: list[int]) -> list[Passage]:
+        """The context helps to find evidence, but what decides has the claim's own words."""
+        closest = max(numbers, key=search.own_scores.__getitem__)
+        return [self.passages[number] for number in dict.fromkeys([closest, *numbers])]
 
     def size(self, text: str) -> int:
         """In tokens. Measured before another word, so that a space counts if letters are tokens."""
@@ -128,7 +136,7 @@ class EvidenceIndex:
 
         It brings the sentence that its pronoun refers to, and its headings and lead-ins.
         """
-        _, coverage, weights, scores = search
+        _, coverage, weights, scores, _ = search
         has_few = self._reader.premise_sentences is not None
         chosen, above = dict[int, None](), dict[int, None]()
         covered, beside = np.zeros((len(weights), 1), np.float32), np.zeros(len(scores))

@@ -188,6 +188,12 @@ def test_sources_that_disagree_are_both_quoted(model):
     ]
 
 
+def test_the_sentence_with_the_claims_own_words_is_quoted_first(model):
+    source = "The car park at Port Aldren has 240 spaces. Parking there costs 6 euros."
+    result = model.check("Port Aldren has a car park. It costs nothing.", source, "Port Aldren?")
+    assert quotes(result.claims[1])[0] == (0, "Parking there costs 6 euros.")
+
+
 def test_a_question_supports_nothing_that_it_asks(model):
     result = model.check("Parking is free.", "The pool is heated.", "Is parking free?")
     assert result.verdict == "unsupported" and result.to_dict()["question"] == "Is parking free?"
