@@ -105,6 +105,7 @@ def test_the_examples_of_the_keras_classes_run():
 
 
 @eagerly
+@pytest.mark.slow
 def test_the_other_examples_run(toy, gru_run, trained, registry, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs").mkdir()

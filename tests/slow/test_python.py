@@ -118,7 +118,8 @@ assert all(answer == answers[0] for answer in answers)
 """
     env = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "KERAS"))}
     command = [sys.executable, "-c", script, toy.train_file]
-    subprocess.run(command, cwd=tmp_path, env=env | {"PYTHONPATH": str(ROOT)}, check=True)
+    env["PYTHONPATH"] = os.pathsep.join(map(str, (ROOT, ROOT / "preprocessing")))
+    subprocess.run(command, cwd=tmp_path, env=env, check=True)
 
 
 def test_another_keras_backend_is_refused_and_not_replaced(gru_run, monkeypatch):

@@ -179,6 +179,7 @@ def test_the_collected_cases(shared, tmp_path):
 
 @pytest.mark.parametrize("flag", ["--init-from", "--teacher"])
 @eagerly
+@pytest.mark.slow
 def test_training_refuses_an_order_that_its_model_contradicts(flag, demo_run, toy, tmp_path):
     rows = sorted(read_jsonl(toy.train_file), key=lambda row: row["label"])
     numbers = {label: (index + 1) % 3 for index, label in enumerate(NLI_LABELS)}
