@@ -7,11 +7,10 @@ from collections import defaultdict
 from benchmarks.paths import ROOT
 from diin_tf.cli.arguments import command_parsers
 from diin_tf.experiments import EXPERIMENTS
-from diin_tf.experiments.experiment import listed_scores
 from diin_tf.experiments.settings import Settings
 
 PAGES = [ROOT / "docs" / "experiments.md", ROOT / "docs" / "commands.md"]
-_SHARED_BY = 3  # an option of so many commands is described once
+_SHARED_BY = 3  # an option of so many commands is listed once
 
 
 def _listed(names):
@@ -21,15 +20,9 @@ def _listed(names):
 def experiments():
     by_source = defaultdict(list)
     for experiment in EXPERIMENTS.values():
-        by_source[experiment.source].append(experiment)
+        by_source[experiment.source.partition(";")[0]].append(experiment.name)
     by_source["Ours, in no paper"] = by_source.pop("ours")
-    lines = ["| Name | Base | Change | Published (%) |", "|---|---|---|---|"]
-    for source, group in by_source.items():
-        lines.append(f"| **{source}** |")
-        for e in group:
-            cells = f"`{e.name}`", e.base_name or "", e.change, listed_scores(e.published)
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+    return "\n".join(f"- {source}: {_listed(names)}" for source, names in by_source.items())
 
 
 def settings():
@@ -46,38 +39,36 @@ def _as_typed(action):
     return " ".join([*action.option_strings, value]).strip()
 
 
-def _item(action):
-    return f"- `{_as_typed(action)}`" + (f": {action.help}" if action.help else "")
-
-
 def commands():
     parsers = command_parsers()
-    actions = {
-        name: [action for action in parser._actions if not isinstance(action, argparse._HelpAction)]
-        for name, parser in parsers.items()
-    }
-    users = defaultdict(list)
-    for name, own in actions.items():
-        for action in own:
-            users[_item(action)].append(name)
+    usage, users = {}, defaultdict(list)
+    for name, parser in parsers.items():
+        actions = [a for a in parser._actions if not isinstance(a, argparse._HelpAction)]
+        needed = [a for a in actions if a.required or not a.option_strings]
+        usage[name] = " ".join(["diin", name, *map(_as_typed, needed)])
+        for action in actions:
+            if action not in needed:
+                users[_as_typed(action) if action.choices else action.option_strings[0]].append(
+                    name
+                )
 
-    parts = []
-    for name, own in actions.items():
-        usage = [_as_typed(a) for a in own if a.required or not a.option_strings]
-        items = [_item(a) for a in own if a.help and len(users[_item(a)]) < _SHARED_BY]
-        parts += [f"## {name}", f"`diin {' '.join([name, *usage])}`: {parsers[name].description}."]
-        parts += ["\n".join(items)] if items else []
+    lines = []
+    for name, parser in parsers.items():
+        own = [o for o, names in users.items() if name in names and len(names) < _SHARED_BY]
+        lines.append(f"- `{usage[name]}`: {parser.description}. {_listed(own)}".rstrip())
 
     shared = defaultdict(list)
-    for item, names in users.items():
+    for option, names in users.items():
         if len(names) >= _SHARED_BY:
-            shared[tuple(names)].append(item)
-    parts.append("## Shared arguments")
-    for names, items in shared.items():
+            shared[tuple(names)].append(option)
+    lines.append("\n## Shared options\n")
+    for names, options in shared.items():
         others = [name for name in parsers if name not in names]
-        rest = f"every command but {_listed(others)}" if others else "every command"
-        parts += [f"For {rest if len(others) < 4 else _listed(names)}:", "\n".join(items)]
-    return "\n\n".join(parts)
+        rest = f"All commands but {_listed(others)}" if others else "All commands"
+        lines.append(
+            f"- {rest if len(others) < len(names) else _listed(names)}: {_listed(options)}"
+        )
+    return "\n".join(lines)
 
 
 def updated(page):

@@ -84,7 +84,7 @@ def _check(parser: argparse.ArgumentParser) -> None:
     text = "the file to check, instead of a log; - is standard input"
     parser.add_argument("--text", dest="texts", action="append", metavar="FILE", help=text)
     parser.add_argument("--question", metavar="TEXT", help="the question that it answers")
-    text = "its sources: files, or folders of .txt, .md and .html; - is standard input"
+    text = "its sources: files, or folders of them; - is standard input"
     parser.add_argument(
         "--source", dest="sources", nargs="+", action="extend", metavar="PATH", help=text
     )

@@ -50,8 +50,15 @@ NOT_RUN = {
         "diin train esim",
     ],
     "data.md": ["diin train diin-quick"],
-    "experiments.md": ["diin train diin", "diin train --config"],
+    "experiments.md": [
+        "diin train diin",
+        "diin train --config",
+        "diin study uray",
+        "diin study diin",
+        "diin study mitura",
+    ],
     "export.md": ["docker run", "curl"],
+    "fine-tuning.md": ["diin train esim-snli"],
     "hub.md": ["pip install"],
     "pretrained.md": [
         "diin train ready",
@@ -75,13 +82,10 @@ NOT_RUN = {
         "sbatch",
     ],
     "serving.md": ["pip install", "export DIIN_API_KEY", "docker build"],
-    "studies.md": ["diin study uray", "diin study diin", "diin study mitura"],
-    "teaching.md": ["diin train esim-snli"],
 }
 # A pattern for all that each page's Python prints.
 PRINTED = {
     "checking.md": r"contradicted The pool opens at six\. Our pool opens at 9\.?\n",
-    "classifying.md": r"\[\{.*'label': 'billing'.*",
     "export.md": r"\[array\(\[\[.*'probabilities': .*",
     "python.md": r"contradiction \{'entailment': 0\.0.*",
     "tutorial.md": r"accuracy (9[5-9]|100)\.\d%.*conflict because: The tired baker.*b'conflict'.*",

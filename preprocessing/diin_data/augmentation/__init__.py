@@ -1,4 +1,4 @@
-"""Augmented pairs: new training pairs, derived from the given ones. See docs/teaching.md.
+"""Augmented pairs: new training pairs, derived from the given ones. See docs/fine-tuning.md.
 
 Each rule follows, with its labels and an example (premise → hypothesis). E, N and C are entailment,
 neutral and contradiction. "Kept" is the label of the input pair, and "teacher" marks a rule with
