@@ -65,9 +65,7 @@ def commands():
     for names, options in shared.items():
         others = [name for name in parsers if name not in names]
         rest = f"All commands but {_listed(others)}" if others else "All commands"
-        lines.append(
-            f"- {rest if len(others) < len(names) else _listed(names)}: {_listed(options)}"
-        )
+        lines.append(f"- {rest if len(others) < 3 else _listed(names)}: {_listed(options)}")
     return "\n".join(lines)
 
 

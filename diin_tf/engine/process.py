@@ -1,4 +1,4 @@
-"""Process-wide settings: the command line's for good, and `train`'s while it runs."""
+"""Sets TensorFlow's process-wide options. `train` restores them when it returns."""
 
 import ctypes
 import gc
