@@ -25,7 +25,7 @@ KERAS_CLASSES = {
     for name in module.__all__
     if re.search(rf"`(keras_models\.)?{name}[`(]", PYTHON_PAGE) and name != "layers"
 }
-MEMBERS = sorted(set(re.findall(r"`\.(\w+)[`(]", PYTHON_PAGE)) - {"labels"})
+MEMBERS = sorted(set(re.findall(r"`\.(\w+)[`(]", PYTHON_PAGE)) - {"labels", "threshold"})
 PUBLIC = {
     **{name: getattr(diin_tf, name) for name in diin_tf.__all__},
     **{f"Predictor.{name}": getattr(Predictor, name) for name in MEMBERS},
