@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import keras
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 
+if TYPE_CHECKING:  # diin-tf-slim quantises too
+    import keras
+
 OPSET = 18
 Value = str  # the name of a tensor in the graph
-WeightNames = Callable[[keras.Variable], Value]
+WeightNames = Callable[["keras.Variable"], Value]
 
 
 class Nodes:
