@@ -16,13 +16,14 @@ from itertools import groupby
 from pathlib import Path
 from random import Random
 
+import numpy as np
 from tabulate import tabulate
 
 import diin_tf
 from benchmarks.answer_sets import answers_of
 from diin_tf.checking.evaluation import AnswerEvaluation
 from diin_tf.checking.labelled import source_key
-from diin_tf.checking.scoring import in_words, scores_of, threshold_for
+from diin_tf.checking.scoring import in_words, threshold_for
 
 _TEST_ANSWERS = 288  # 48 sources
 
@@ -68,10 +69,15 @@ def row(title, evaluation, minutes=(0, 0)):
 
 
 def named_threshold_holds(evaluation):
-    """It is named on half of the sources, and tried on the rest."""
-    half = len(evaluation.answers) // 2
-    threshold = threshold_for(evaluation.answers[:half], 0.1)
-    return in_words(scores_of(evaluation.answers[half:], threshold), "false_alarms")
+    """It is named on a random half of the sources, and tried on the rest, many times."""
+    sources, shares = sorted({answer.source for answer in evaluation.answers}), []
+    for seed in range(200):
+        half = set(Random(seed).sample(sources, len(sources) // 2))
+        threshold = threshold_for([a for a in evaluation.answers if a.source in half], 0.1)
+        others = [a for a in evaluation.answers if a.source not in half and a.is_supported]
+        shares.append(np.mean([answer.score < threshold for answer in others]))
+    low, high = 100 * np.percentile(shares, [2.5, 97.5])
+    return f"{np.mean(shares):.1%} on average ({low:.0f} to {high:.0f})"
 
 
 def main():
@@ -79,7 +85,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("parent", nargs="?", default="pretrained-large")
-    parser.add_argument("--answers", nargs="+", type=int, default=[50, 200, 1000])
+    parser.add_argument("--answers", nargs="*", type=int, default=[50, 200, 1000])
     arguments = parser.parse_args()
     answers = in_random_order_of_sources()
     test, train = answers[:_TEST_ANSWERS], answers[_TEST_ANSWERS:]

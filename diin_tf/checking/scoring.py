@@ -48,7 +48,7 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
         {"auc": sample.auc(w), **sample.rates(threshold, w)} for w in draws or [sample.ones]
     ]
     names = "auc", "false_alarms", "misses", "balanced_accuracy", "f1"
-    named = {"best balanced accuracy": best_threshold(items)}
+    named: dict[str, float | None] = {"best balanced accuracy": best_threshold(items)}
     named |= {
         f"{share:.0%} false alarms": threshold_for(items, share) for share in FALSE_ALARM_SHARES
     }

@@ -157,17 +157,21 @@ def _claims(job: Job, answers: Sequence[Answer], title: str) -> Source:
             " --init-from"
         )
     true = Random(job.settings.seed).sample(true, min(len(true), _TRUE_PER_FALSE * len(false)))
+    return as_claims([*true, *false], job.settings.labels, title)
+
+
+def as_claims(pairs: Sequence[Pair], labels: Sequence[str], title: str) -> Source:
+    """Pairs that `claim_pairs` made, as a source that training reads without cleaning them."""
     items = [
         {
             "id": pair.id,
             "premise": pair.premise.text,
             "hypothesis": pair.hypothesis.text,
-            "label": label,
+            "label": "not_entailment" if pair.label == NOT_ENTAILED else labels[pair.label],
         }
-        for label, own in ((ENTAILMENT, true), ("not_entailment", false))
-        for pair in own
+        for pair in Random(0).sample(pairs, len(pairs))
     ]
-    return _Claims(title=title, items=Random(0).sample(items, len(items)), class_names={})
+    return _Claims(title=title, items=items, class_names={})
 
 
 def _pairs(job: Job, answers: Sequence[Answer]) -> Iterator[Pair]:

@@ -42,6 +42,20 @@ PAIRS = {
     "wider/train/vitaminc": 297,
     "answers/train/infotabs": 6000,
 }
+# How often an epoch has each part's pairs.
+SHARES = {
+    "written": 1.5,
+    "no_evidence": 1.0,
+    "harmless": 1.0,
+    "ragtruth": 1.5,
+    "quintd": 0.5,
+    "summedits": 1.0,
+    "factcg": 1.5,
+    "short_answers": 1.0,
+    "layouts": 0.6,
+    "rules": 0.4,
+    "pairs": 0.5,
+}
 _HELD_OUT_ONE_IN = 14  # sources
 _WITHOUT_QUESTION, _WITHOUT_EVIDENCE = 0.15, 0.7  # shares of answers, and of true claims tried
 _READABLE_RECORDS = ("gsmarena", "ice_hockey", "wikidata")  # Quintd's others are long time series
@@ -185,9 +199,9 @@ class Mix:
 
 
 def _pair(premise: str, hypothesis: str, label: str, origin: str) -> Pair:
-    sides = (Sentence(plain_text(text), is_plain=True) for text in (premise, hypothesis))
+    first, second = (Sentence(plain_text(text), is_plain=True) for text in (premise, hypothesis))
     number = NLI_LABELS.index(label) if label in NLI_LABELS else NOT_ENTAILED
-    return Pair(*sides, number, premise, origin)
+    return Pair(first, second, number, premise, origin)
 
 
 def _with_spans(answers: Iterable[Answer]) -> Iterator[Answer]:

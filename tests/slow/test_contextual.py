@@ -20,8 +20,10 @@ from keras_models.structure import stored_weights
 from tests.helpers import (
     ODD_PAIRS,
     checkpoint_arrays,
+    diin,
     eagerly,
     probabilities,
+    write_jsonl,
 )
 
 
@@ -37,6 +39,36 @@ def test_a_run_holds_the_adapter_and_no_copy_of_its_base(trained):
     assert sum(sizes) == sum(np.prod(weight.shape) for weight in network.trainable_weights)
     with pytest.raises(ValueError, match="only the trained weights"):
         keras.saving.load_model(run / "best.keras")
+
+
+@eagerly
+def test_tuning_on_answers_teaches_the_context_and_stores_a_threshold(trained, tmp_path):
+    rows = [  # short, since this model reads twelve pieces
+        {
+            "question": "b",
+            "sources": [f"a {n // 2}"],
+            "answer": "cd"[n % 2],
+            "spans": [[0, 1]] * (n % 2),
+        }
+        for n in range(20)
+    ]
+    file, run = write_jsonl(tmp_path / "log.jsonl", rows), tmp_path / "run"
+    words = "--init-from", trained("ready-large"), "--train", file, "--run-dir", run
+    result = diin("train", *words, "--steps", 1, "--set", "rehearse=0")
+    assert "On the 4 held-out answers" in result.out and "claims: AUC" in result.out
+    model, (scores,) = diin_tf.load(run), RunFolder(run).results().scores.values()
+    assert model.reads_context and model.threshold != 0.5
+    learned = RunFolder(run).predictions("held-out claims", scores.pairs)
+    assert all(row["hypothesis"].startswith("b «") for row in learned)
+    checked = {
+        c["probabilities"]["entailment"]
+        for r in rows
+        for c in model.check(r["answer"], r["sources"], r["question"]).claims
+    }
+    for row in learned:  # training scored the very pairs that `check` reads
+        assert any(
+            p == pytest.approx(row["probabilities"]["entailment"], abs=1e-6) for p in checked
+        )
 
 
 def test_a_run_refuses_another_base(trained, tmp_path):

@@ -29,7 +29,8 @@ class Frame(Protocol):
 
 
 PathName = str | os.PathLike[str]
-Pairs = PathName | Iterable[object] | Frame  # an iterable holds tuples or dicts, or is a dataset
+# An iterable holds tuples or dicts, or is a dataset.
+Pairs = PathName | Iterable[object] | Frame | Source
 
 
 @dataclass(frozen=True, kw_only=True)
