@@ -198,6 +198,9 @@ class Reader:
     def run_diin(self, command, words):
         if words in (["demo"], TUNING):  # a fixture runs these, once for all tests
             return self.provide("runs/demo" if words == ["demo"] else "runs/mine")
+        if "examples/ferry/labelled.jsonl" in words:  # too few to tune on, so nothing is trained
+            self.provide(command.text)
+            return self.results.append(diin(*words))
         if words[0] == "train" or (words[0] == "export" and "onnx" not in words):
             words = [self.narrow(word) for word in words]
         arguments = parse(words)
@@ -293,9 +296,10 @@ def outcome_of_the_readme(reader):
     assert reader.results[2].lines()[0]["label"] == "contradiction"
 
 
-def outcome_of_checking_in_ci(reader):
-    table, failure, _ = reader.results
+def outcome_of_the_guide(reader):
+    table, _, scores, fitting, _, failure, _ = reader.results
     assert re.search(r"contradicted +0\.\d\d  Parking there is free.\n.*costs €6 a day", table.out)
+    assert "8 (4 unsupported)" in scores.out and "Only the threshold was fitted" in fitting.out
     assert Path("report.html").read_text("utf-8").count("<section") == 3
     assert failure.err.endswith("1 of 3: parking\n")
 
@@ -333,7 +337,7 @@ OUTCOMES = {
     "python.md": outcome_of_python,
     "serving.md": outcome_of_serving,
     "README.md": outcome_of_the_readme,
-    "checking_in_ci.md": outcome_of_checking_in_ci,
+    "guide.md": outcome_of_the_guide,
     "tutorial.md": outcome_of_the_tutorial,
 }
 
