@@ -52,20 +52,25 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
     named |= {
         f"{share:.0%} false alarms": threshold_for(items, share) for share in FALSE_ALARM_SHARES
     }
+    fewest = int(min(sample.is_supported.sum(), np.sum(~sample.is_supported)))
     steps = np.quantile(sample.scores, np.linspace(0, 1, _CURVE_POINTS + 2)[1:-1])
     return {
         "count": len(items),
         "unsupported": int(np.sum(~sample.is_supported)),
         "auc": sample.auc(sample.ones),
         **sample.rates(threshold, sample.ones),
-        "intervals": {
-            n: np.percentile([m[n] for m in measured], [2.5, 97.5]).tolist() for n in names
-        },
+        "intervals": {n: _interval([m[n] for m in measured], fewest) for n in names},
         "thresholds": {
             aim: sample.rates(t, sample.ones) for aim, t in named.items() if t is not None
         },
         "curve": [sample.rates(step, sample.ones) for step in np.unique(steps).tolist()],
     }
+
+
+def _interval(resampled: list[float], count: int) -> list[float]:
+    """A few items that are all judged alike never vary, and yet prove little."""
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    return [low, high] if low < high else list(wilson_interval(round(low * count), count))
 
 
 def best_threshold(items: Sequence[Scored]) -> float:

@@ -74,6 +74,12 @@ def test_the_auc_is_scikit_learns_and_no_threshold_beats_the_best(seed):
     assert all(scores["balanced_accuracy"] >= p["balanced_accuracy"] for p in scores["curve"])
 
 
+def test_four_right_answers_do_not_make_a_rate_certain():
+    items = [Scored(score, score > 0.5, str(score)) for score in (0.1, 0.2, 0.8, 0.9)]
+    intervals = scores_of(items, 0.5)["intervals"]
+    assert intervals["misses"][1] > 0.5 > intervals["auc"][0]
+
+
 def test_a_threshold_for_a_tenth_of_false_alarms_gives_that_on_new_answers():
     new = np.array([item.score for item in drawn(20_000, 999) if item.is_supported])
     shares = [np.mean(new < threshold_for(drawn(100, seed), 0.1)) for seed in range(100)]
