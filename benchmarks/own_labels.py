@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from copy import copy
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -50,8 +51,16 @@ def tuned(parent, answers, folder):
     words = "train", "--init-from", parent, "--train", file, "--run-dir", run
     subprocess.run([sys.executable, "-m", "diin_tf", *words], check=True, stdout=sys.stderr)
     minutes = [(now - then) / 60 for now, then in zip(clocks(), before, strict=True)]
-    diin_tf.load(run).export(folder / f"export-{len(answers)}", "onnx", int8=True)
-    return diin_tf.load(folder / f"export-{len(answers)}"), minutes
+    return diin_tf.load(run), minutes
+
+
+def scored(model, parent, parent_evaluation, test, folder):
+    if model.weights_digest == parent.weights_digest:  # only the threshold was fitted
+        evaluation = copy(parent_evaluation)
+        evaluation.threshold = model.threshold
+        return evaluation
+    model.export(folder, "onnx", int8=True)
+    return AnswerEvaluation(diin_tf.load(folder), test, "").run()
 
 
 def row(title, evaluation, minutes=(0, 0)):
@@ -85,17 +94,19 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("parent", nargs="?", default="pretrained-large")
-    parser.add_argument("--answers", nargs="*", type=int, default=[50, 200, 1000])
+    parser.add_argument("--answers", nargs="+", type=int, default=[50, 200, 1000])
     arguments = parser.parse_args()
     answers = in_random_order_of_sources()
     test, train = answers[:_TEST_ANSWERS], answers[_TEST_ANSWERS:]
-    parent = AnswerEvaluation(diin_tf.load(arguments.parent), test, "").run()
-    print("Named for 10% of false alarms, a threshold gives", named_threshold_holds(parent))
-    rows = [row("none", parent)]
+    parent = diin_tf.load(arguments.parent)
+    before = AnswerEvaluation(parent, test, "").run()
+    print("Named for 10% of false alarms, a threshold gives", named_threshold_holds(before))
+    rows = [row("none", before)]
     with tempfile.TemporaryDirectory() as folder:
         for count in arguments.answers:
             model, minutes = tuned(arguments.parent, train[:count], Path(folder))
-            rows.append(row(f"{count:,}", AnswerEvaluation(model, test, "").run(), minutes))
+            after = scored(model, parent, before, test, Path(folder, f"export-{count}"))
+            rows.append(row(f"{count:,}", after, minutes))
             print(tabulate(rows, "keys", "github", disable_numparse=True), end="\n\n", flush=True)
 
 

@@ -13,6 +13,13 @@ STATES_NOTHING = "states nothing"
 # Their structure shows that they are no claims. Keys and headers are read with what they name.
 _NO_CLAIMS = ("code", "thinking", "links", "struck out", "hidden", "table header", "key")
 _PROSE = ("text", "list item")
+# "Can you tell me ...?" asks for more than a yes.
+_YES_OR_NO_QUESTION = re.compile(
+    r"(?i)(?:^|[.?!,] )(?!(?:can|could|would|will) you\b)"
+    r"(?:is|are|am|was|were|do|does|did|ha(?:s|ve)|can|could|may|must|should|will|would) [^.?]*\?"
+)
+_YES_OR_NO = re.compile(r"(?i)(?:yes|yep|no|nope|sure|of course|absolutely|certainly|definitely)\b")
+_LONGEST_REPLY = 5  # words
 _TAG = re.compile(r"<[^<>]*>|&\w+;|\x1b\[[\d;]*\w|\\[nrt]")
 
 
@@ -28,7 +35,7 @@ def claims_of(document: Document, question: str = "") -> tuple[list[Claim], list
     reasons = [_reason_to_skip(sentence, SURE) for sentence in document.sentences]
     if all(reasons):  # then a heading heads nothing, and may be the answer
         reasons = [_reason_to_skip(_as_text(s), SURE_OF_ALL) for s in document.sentences]
-    if all(reasons) and question.endswith("?") and _opens_with_assent(document):
+    if reasons[:1] == [STATES_NOTHING] and answers_yes_or_no(document.sentences[0], question):
         reasons[0] = None
     claims, skipped, before = [], [], None
     for sentence, reason in zip(document.sentences, reasons, strict=True):
@@ -67,12 +74,10 @@ def _as_text(sentence: Sentence) -> Sentence:
     )
 
 
-def _opens_with_assent(document: Document) -> bool:
-    """With nothing after it, "Of course!" answers a question, and is no courtesy."""
-    return any(
-        s.kind == "text" and s.text.count(" ") < 2 and s.text.endswith("!")
-        for s in document.sentences[:1]
-    )
+def answers_yes_or_no(sentence: Sentence, question: str) -> bool:
+    """After "May dogs come?", "Of course!" is the answer, and no courtesy."""
+    is_reply = sentence.text.count(" ") < _LONGEST_REPLY and _YES_OR_NO.match(sentence.text)
+    return bool(is_reply and _YES_OR_NO_QUESTION.search(question[-500:]))
 
 
 def _markup(document: Document) -> Iterator[Skipped]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from diin_data import documents
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.words import PRONOUN
-from diin_tf.checking.claims import Claim
+from diin_tf.checking.claims import Claim, answers_yes_or_no
 from diin_tf.checking.evidence import EvidenceIndex, Passage, Query, Search, premise_of
 from diin_tf.checking.model import Reader
 from diin_tf.checking.statements import states_nothing
@@ -78,7 +78,7 @@ def _leading_words(claim: Claim) -> str:
     for above in _nearest(sentence.lead_ins) or sentence.headings[-1:]:
         leads = above.text.endswith(":") or (is_fragment and not above.has_stop)
         if leads and (above.text.count(" ") < _LONGEST_LABEL or not states_nothing(above.text)):
-            words.append(above.text.removesuffix(":") + ":")
+            words.append(above.closed)
     if claim.question and _answers_briefly(claim) and not words:
         words = [claim.question]
     return "".join(f"{_shortened(text, _LONGEST_CONTEXT)} " for text in words)
@@ -93,8 +93,10 @@ def _answers_briefly(claim: Claim) -> bool:
     sentence = claim.sentence
     if sentence.kind not in ("text", "heading", "list item"):
         return False
+    if answers_yes_or_no(sentence, claim.question):
+        return True
     words = sentence.text.count(" ") + 1
-    leans = not claim.before and re.match(rf"{PRONOUN}|(?i:yes|no)\b,", sentence.text)
+    leans = not claim.before and re.match(PRONOUN, sentence.text)
     return words <= (_LONGEST_FRAGMENT if leans or not sentence.has_stop else 2)
 
 

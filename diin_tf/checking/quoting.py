@@ -40,5 +40,11 @@ def unmatched_words(text: str, claim: Sentence, sources: WordIndex) -> Iterator[
         if (start := text.find(word, done, claim.end)) < 0:  # a column's name, or a formula
             continue
         done = start + len(word) - (len(word) == 2 and not word.isascii())  # pairs may overlap
-        if key not in FUNCTION_WORDS and key != "yes" and not sources.has(key):
+        is_contracted = "'" in claim.text[max(first - 1, 0) : last + 2] and len(word) < 3
+        if (
+            key not in FUNCTION_WORDS
+            and key != "yes"
+            and not is_contracted
+            and not sources.has(key)
+        ):
             yield {"start": start, "end": start + len(word)}

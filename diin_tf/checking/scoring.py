@@ -50,7 +50,8 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
     names = "auc", "false_alarms", "misses", "balanced_accuracy", "f1"
     named: dict[str, float | None] = {"best balanced accuracy": best_threshold(items)}
     named |= {
-        f"{share:.0%} false alarms": threshold_for(items, share) for share in FALSE_ALARM_SHARES
+        f"at most {share:.0%} false alarms": threshold_for(items, share)
+        for share in FALSE_ALARM_SHARES
     }
     fewest = int(min(sample.is_supported.sum(), np.sum(~sample.is_supported)))
     steps = np.quantile(sample.scores, np.linspace(0, 1, _CURVE_POINTS + 2)[1:-1])

@@ -106,7 +106,9 @@ def _answer_tables(summary: AnswerScores) -> str:
         table(rows, ["", *found]),
     ]
     for unit, scores in found.items():
-        points = [*scores["thresholds"].items(), *(("", point) for point in scores["curve"][1::2])]
+        named = {point["threshold"] for point in scores["thresholds"].values()}
+        others = [("", point) for point in scores["curve"][1::2] if point["threshold"] not in named]
+        points = [*scores["thresholds"].items(), *others]
         cells = [
             [f"{p['threshold']:.4g}", f"{p['false_alarms']:.0%}", f"{p['misses']:.0%}", aim]
             for aim, p in sorted(points, key=lambda point: point[1]["threshold"])
@@ -115,12 +117,12 @@ def _answer_tables(summary: AnswerScores) -> str:
             table(cells, [f"threshold for {unit}", "false alarms", "misses", "chosen for"])
         )
     counts = {
-        "rows have no label": summary["unlabelled"],
-        "rows have a problem, and score 0": summary["problems"],
-        "rows have no claims, and score 1": summary["no_claims"],
-        "marked sentences were skipped, and count as misses": summary["marked_but_skipped"],
+        "Rows without a label": summary["unlabelled"],
+        "Rows with a problem, which score 0": summary["problems"],
+        "Rows with no claims, which score 1": summary["no_claims"],
+        "Marked sentences that were skipped, which count as misses": summary["marked_but_skipped"],
     }
-    notes = "\n".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    notes = "\n".join(f"{what}: {count:,}" for what, count in counts.items() if count)
     return "\n\n".join(filter(None, [*parts, notes])) + "\n"
 
 

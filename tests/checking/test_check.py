@@ -170,7 +170,7 @@ def test_a_citation_is_checked_against_its_source_alone(model, sources, mark, ex
 
 
 def test_words_and_values_that_no_source_has_are_marked(model):
-    text = "The **eight** ferries cost $7,300,000 in Oslo, on 3 May 2031 or 4 June."
+    text = "I've the **eight** ferries cost $7,300,000 in Oslo, on 3 May 2031 or 4 June."
     (claim,) = model.check(text, "The 8 ferries cost $7.3 million on 2031-05-03.").claims
     assert [text[word["start"] : word["end"]] for word in claim["unmatched"]] == [
         "Oslo",

@@ -133,6 +133,7 @@ def test_a_bare_answer_is_a_claim_in_any_dress(text):
             "Harbour Museum. » It opens at nine.",
         ),
         ("|room|price|\n|-|-|\n|**single**|$80|", None, *["room: single, price: $80"] * 2),
+        ("## Pro\n- Fee: 5 euros", None, "Pro. Fee: 5 euros", "Pro. » Fee: 5 euros"),
         ("Exclusions:\n- Theft", None, "Exclusions: Theft", "Exclusions: » Theft"),
         (
             "Of course!",
@@ -152,6 +153,15 @@ def test_a_bare_answer_is_a_claim_in_any_dress(text):
 def test_a_claim_is_read_in_its_context_and_not_rewritten(text, question, plain, marked):
     assert hypotheses(text, question)[-1] == plain
     assert hypotheses(text, question, reads_context=True)[-1] == marked
+
+
+@pytest.mark.parametrize("reply", ["Of course you can!", "Sure, no problem!", "Absolutely!"])
+def test_an_assent_is_the_answer_to_a_yes_or_no_question_alone(reply):
+    text = f"{reply} Rain fell."
+    assert hypotheses(text, "Hi. Can I return it?")[0] == f"Hi. Can I return it? {reply}"
+    assert hypotheses("Sure! It rained all day long.", "Can you tell me more?") == [
+        "It rained all day long."
+    ]
 
 
 def test_a_long_question_never_crowds_out_the_claim():

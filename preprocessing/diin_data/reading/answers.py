@@ -100,7 +100,8 @@ class _Log:
             return True
         if sentence_names("hypothesis", columns.names["hypothesis"]):  # a claim, and no answer
             return False
-        classes = {self._labels.find(label_text(columns.value("label", r)) or "") for r in rows}
+        written = {label_text(columns.value("label", row)) or "" for row in rows}
+        classes = set() if written <= {"0", "1", ""} else set(map(self._labels.find, written))
         if _NEUTRAL in classes and NOT_ENTAILED not in classes:  # a three-way set is scored so
             return False
         sources = (decoded(columns.value("premise", row)) for row in rows)

@@ -29,6 +29,8 @@ def span_of(mark: object, answer: str) -> Span:
         if abs(found[0] - start) <= len(re.findall("[\r\U00010000-\U0010ffff]", answer)) + 1:
             return found
         raise BadMark(f"the span [{start}, {end}] is not where the answer has {quoted[:60]!r}")
+    if start > end:
+        raise BadMark(f"the span [{start}, {end}] ends before it starts")
     if not is_inside:
         raise BadMark(f"the span [{start}, {end}] is outside the answer's {len(answer)} characters")
     return start, end
