@@ -31,7 +31,9 @@ _UNFINISHED = re.compile(r"(?:[,&-]|\b(?:a|an|the|of|to|in|on|at|by|for|from|wit
 # sentencex takes an apostrophe or an inch mark for a quote, and cuts nothing inside a quote.
 _NO_QUOTE = re.compile(r"""(?<![A-Za-z])'|'(?![A-Za-z])|(?<=\s\d)"|(?<=\s\d\d)\"|[\[\]]""")
 # It also cuts at every stop before a capital: right for "late.The", wrong for "ASP.NET".
-_WHOLE = re.compile(r"(?<!\S)(?=\S*(?:://|www\.|\w@\w))\S*\w|(?<=\w{3})\.(?=[A-Z]{2})")
+_WHOLE = re.compile(
+    r"(?<!\S)(?=\S*(?:://|www\.|\w@\w))\S*\w|(?<=\w{3})\.(?=[A-Z]{2})|(?<=-[A-Z])\.(?=[A-Z]\.)"
+)
 _CONTINUED = re.compile(r"""[!?]["')]*\s+[a-z]""")  # as in: "Why?" she said
 # It never cuts after an abbreviation. But no name follows a unit, and "The" is no name.
 _AFTER_ABBREVIATION = re.compile(
@@ -95,12 +97,18 @@ def sentences_of(text: Placed) -> Iterator[Placed]:
     cuts, language = {0, len(masked)}, language_of(masked)
     for sentence in sentencex.get_sentence_boundaries(language, masked)[:-1]:
         end = sentence["start_index"] + len(sentence["text"].rstrip())
-        if end and not _CONTINUED.match(masked, end - 1 - (masked[end - 1] in '")')):
+        if (
+            end
+            and masked[end : end + 1] != ","
+            and not _CONTINUED.match(masked, end - 1 - (masked[end - 1] in '")'))
+        ):
             closers = _CLOSERS.match(text.text, end)
             cuts.add(closers.end() if closers else end)
     for found in _AFTER_ABBREVIATION.finditer(masked) if language == "en" else ():
         before, after = found.groups()
         if after.lower() in FUNCTION_WORDS or (len(before) > 1 and not after.endswith("day")):
             cuts.add(found.end())
-    for start, end in pairwise(sorted(cuts)):
+    # A symbol after a stop, such as a cross, belongs to the sentence before it.
+    starts = [a for a, b in pairwise(sorted(cuts)) if not a or any(map(str.isalnum, masked[a:b]))]
+    for start, end in pairwise([*starts, len(masked)]):
         yield text[start:end].strip()

@@ -6,6 +6,7 @@ import unicodedata
 from diin_data.documents.marks import CITATION_MARKS, Mark, without_marks
 from diin_data.documents.placed import Placed
 from diin_data.text.characters import plain_character
+from diin_data.text.words import FUNCTION_WORDS
 
 # Where inline markup opened and closed. A sentence's place includes the markup around its words.
 OPENING, CLOSING = "\x01", "\x02"
@@ -15,15 +16,17 @@ _TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\)|\([A-Z])
 _UNUSUAL = re.compile(rf"{_TERMINAL_CODE}|\r\n?|[^ -~\n\t]")
 _OPENINGS, _CLOSINGS = re.compile(f"{OPENING}+"), re.compile(f"{CLOSING}+")
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
+# Before these, a hyphen is a dash, or stands as in "pre- and post-war".
+_NO_WORD_END = "|".join(sorted(FUNCTION_WORDS | {"vs", "und", "oder"}))
 _RULES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"(?<=[a-z]{2})- (?!(?:and|or|to|vs|und|oder)\b)(?=[a-z]{2})", ""),  # as a line broke it
+        (rf"(?<=[a-z]{{2}})- (?!(?:{_NO_WORD_END})\b)(?=[a-z]{{2}})", ""),  # as a line broke it
         (r"« ?| ?»|''|``", '"'),
         (r"`", "'"),
         (r" (?=[.,;:!?]+(?:[\s\"]|$))", ""),
-        (rf"(?:(?<=\w)|(?<=\w:)) ?[{YES}](?=$|[,.;])", " yes"),
-        (rf"(?:(?<=\w)|(?<=\w:)) ?[{NO}](?=$|[,.;])", " no"),
+        (rf"(?:(?<=\w)|(?<=\w[:?])) ?[{YES}](?=$|[,.;])", " yes"),
+        (rf"(?:(?<=\w)|(?<=\w[:?])) ?[{NO}](?=$|[,.;])", " no"),
         (rf"^[{YES}]$", "yes"),
         (rf"^[{NO}]$", "no"),
     ]

@@ -75,7 +75,9 @@ def test_a_word_file_reads_as_with_its_changes_accepted():
         control.format("<w:showingPlcHdr/>", run("Type here.")): [],
         box.format('<w:default w:val="0"/>') + run(" Oiled."): ["It is not true that oiled."],
         box.format("<w:checked/>") + run(" Painted."): ["Painted."],
-        '<w:r><w:sym w:font="Wingdings" w:char="F0A8"/></w:r>' + run(" Sold."): ["Sold: no."],
+        '<w:r><w:sym w:font="Wingdings" w:char="F0A8"/></w:r>' + run(" Sold."): [
+            "It is not true that sold."
+        ],
         run("It is 9 m") + run("2", '<w:vertAlign w:val="superscript"/>'): ["It is 9 m²"],
         run("Outside.") + inner + "</w:r>": ["Outside.", "In a box."],
     }

@@ -66,6 +66,7 @@ TEXT = [
     "x[1] is larger than x[2], a[i][j], argv[1], or my_list[3].",
     "It lies in [0, 1], and the list is [1, 2, 3].",
     "It is 10³ m², ½ of -5, or #1 at AT&T in C#.",
+    "The ferry of Lee, R-S.C., is late- this is why.",
     "1984. That was the year.",
     "> 5 people came, and the dogs' bowls weren't Chris' job.",
 ]
@@ -111,6 +112,7 @@ def test_what_only_looks_like_markup_stays(text):
         ("Sure:\n```markdown\n**Pets** stay.\n```", "Sure: Pets stay."),
         ("It is hot ([x.org](http://x.org)) now (Source: Guide) [1, p. 4].", "It is hot now."),
         ('[{"id": 7, "name": "Swan", "at": [1, 2]}]', "id: 7. name: Swan. at: 1, 2"),
+        ("Free parking? ❌", "Free parking? no"),
         ("<del>Pets stay. <script>Cats go.", "Pets stay. <script>Cats go."),
         (r"It is \(2.5\,\text{mm}\), $1{,}200$ or $\mathbf{18}\%$.", "It is 2.5 mm, 1,200 or 18%."),
         (
