@@ -77,7 +77,8 @@ def _leading_words(claim: Claim) -> str:
     is_fragment = sentence.kind == "list item" and not sentence.has_stop
     for above in _nearest(sentence.lead_ins) or sentence.headings[-1:]:
         leads = above.text.endswith(":") or (is_fragment and not above.has_stop)
-        if leads and (above.text.count(" ") < _LONGEST_LABEL or not states_nothing(above.text)):
+        is_label = is_fragment and above.text.count(" ") < _LONGEST_LABEL  # such as "Exclusions:"
+        if leads and (is_label or not states_nothing(above.text)):
             words.append(above.closed)
     if claim.question and _answers_briefly(claim) and not words:
         words = [claim.question]
