@@ -44,10 +44,15 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
         return None
     sample = _Sample(items)
     draws = [weights for weights in sample.resampled() if sample.has_both_classes(weights)]
-    measured = [
-        {"auc": sample.auc(w), **sample.rates(threshold, w)} for w in draws or [sample.ones]
-    ]
-    names = "auc", "false_alarms", "misses", "balanced_accuracy", "f1"
+    draws = draws or [sample.ones]
+    rates = [sample.rates(threshold, weights) for weights in draws]
+    measured = {
+        "auc": list(map(sample.auc, draws)),
+        "false_alarms": [rate["false_alarms"] for rate in rates],
+        "misses": [rate["misses"] for rate in rates],
+        "balanced_accuracy": [rate["balanced_accuracy"] for rate in rates],
+        "f1": [rate["f1"] for rate in rates],
+    }
     named: dict[str, float | None] = {"best balanced accuracy": best_threshold(items)}
     named |= {
         f"at most {share:.0%} false alarms": threshold_for(items, share)
@@ -60,7 +65,7 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
         "unsupported": int(np.sum(~sample.is_supported)),
         "auc": sample.auc(sample.ones),
         **sample.rates(threshold, sample.ones),
-        "intervals": {n: _interval([m[n] for m in measured], fewest) for n in names},
+        "intervals": {name: _interval(values, fewest) for name, values in measured.items()},
         "thresholds": {
             aim: sample.rates(t, sample.ones) for aim, t in named.items() if t is not None
         },
