@@ -301,7 +301,7 @@ def outcome_of_the_guide(reader):
     assert re.search(r"contradicted +0\.\d\d  Parking there is free.\n.*costs €6 a day", table.out)
     assert "8 (4 unsupported)" in scores.out and "Only the threshold was fitted" in fitting.out
     assert "Parking there is free." in Path("report.html").read_text("utf-8")
-    assert failure.err.endswith("1 of 3: parking\n")
+    assert failure.err.endswith("1 of 3 failed, and none may: parking\n")
 
 
 def outcome_of_the_tutorial(reader):
