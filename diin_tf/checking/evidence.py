@@ -226,8 +226,7 @@ class EvidenceIndex:
         numbers = {passage.sentence: number for number, passage in enumerate(self.passages)}
         rows = []
         for number, (_, sentence) in enumerate(self.passages):
-            # A record's outermost field, such as its name, says what all the others are about.
-            above = [*sentence.headings[-2:], *sentence.lead_ins[:-2][:1], *sentence.lead_ins[-2:]]
+            above = [*sentence.headings[-2:], *sentence.nearest_lead_ins]
             found = [numbers[s] for s in above if s in numbers]
             rows.append(([number] * _MOST_CONTEXT + found)[-_MOST_CONTEXT:])
         return np.array(rows, np.intp).reshape(-1, _MOST_CONTEXT)

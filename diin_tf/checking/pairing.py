@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from diin_data import documents
 from diin_data.reading.pairs import Pair, Sentence
 from diin_data.text.words import PRONOUN
 from diin_tf.checking.claims import Claim, answers_yes_or_no
@@ -58,7 +57,7 @@ def _pair(
 def _marked_context(claim: Claim) -> str:
     """As in "Where does it end? « Night trains. It leaves Vienna. » "."""
     sentence = claim.sentence
-    above = [*sentence.headings[-2:], *_nearest(sentence.lead_ins), *filter(None, [claim.before])]
+    above = [*sentence.headings[-2:], *sentence.nearest_lead_ins, *filter(None, [claim.before])]
     above.sort(key=lambda other: other.start)
     context = " ".join(_shortened(other.closed, _LONGEST_CONTEXT) for other in above)
     question = _shortened(claim.question, _LONGEST_QUESTION)
@@ -75,7 +74,7 @@ def _leading_words(claim: Claim) -> str:
     """For a model that judges all that it is given: only what the claim cannot do without."""
     sentence, words = claim.sentence, []
     is_fragment = sentence.kind == "list item" and not sentence.has_stop
-    for above in _nearest(sentence.lead_ins) or sentence.headings[-1:]:
+    for above in sentence.nearest_lead_ins or sentence.headings[-1:]:
         leads = above.text.endswith(":") or (is_fragment and not above.has_stop)
         is_label = is_fragment and above.text.count(" ") < _LONGEST_LABEL  # such as "Exclusions:"
         if leads and (is_label or not states_nothing(above.text)):
@@ -83,11 +82,6 @@ def _leading_words(claim: Claim) -> str:
     if claim.question and _answers_briefly(claim) and not words:
         words = [claim.question]
     return "".join(f"{_shortened(text, _LONGEST_CONTEXT)} " for text in words)
-
-
-def _nearest(lead_ins: Sequence[documents.Sentence]) -> list[documents.Sentence]:
-    """And the outermost, which may negate them all."""
-    return [*lead_ins[:-2][:1], *lead_ins[-2:]]
 
 
 def _answers_briefly(claim: Claim) -> bool:

@@ -136,11 +136,12 @@ def _connected(answers: list[Answer]) -> list[str]:
     """A key for each, which is the same for answers that share a passage, also through others."""
     from scipy.cluster.hierarchy import DisjointSet  # the small install has no SciPy
 
-    groups = DisjointSet(key for answer in answers for key in _passage_keys(answer))
-    for answer in answers:
-        for a, b in pairwise(_passage_keys(answer)):
+    keys_by_answer = [_passage_keys(answer) for answer in answers]
+    groups = DisjointSet(key for keys in keys_by_answer for key in keys)
+    for keys in keys_by_answer:
+        for a, b in pairwise(keys):
             groups.merge(a, b)
-    return [groups[_passage_keys(answer)[0]] for answer in answers]
+    return [groups[keys[0]] for keys in keys_by_answer]
 
 
 def _passage_keys(answer: Answer) -> list[str]:

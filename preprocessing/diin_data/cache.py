@@ -13,7 +13,7 @@ import numpy as np
 
 from diin_data.errors import InputError
 from diin_data.featurisers import Arrays, Featuriser
-from diin_data.featurisers.base import cleaned, joined
+from diin_data.featurisers.base import joined
 from diin_data.files import cached, key_of, writing_to
 from diin_data.progress import log, progress_bar
 from diin_data.reading.labels import UNLABELLED
@@ -78,9 +78,7 @@ class Cache:
                 kept += 1
                 labelled += pair.label != UNLABELLED
                 if featuriser.has_words:
-                    pair = (
-                        cleaned(pair, featuriser.usual_capitals) if featuriser.clean_text else pair
-                    )
+                    pair = featuriser.as_read(pair)
                     words.update(featuriser.tokens(pair.premise))
                     words.update(featuriser.tokens(pair.hypothesis))
             if not kept:

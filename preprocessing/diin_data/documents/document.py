@@ -42,6 +42,11 @@ class Sentence:
         return self.headings + self.lead_ins
 
     @property
+    def nearest_lead_ins(self) -> tuple["Sentence", ...]:
+        """And the outermost, which may negate them all or name the record that they are about."""
+        return self.lead_ins[:-2][:1] + self.lead_ins[-2:]
+
+    @property
     def has_stop(self) -> bool:
         return bool(_STOP.search(self.text[-4:]))
 

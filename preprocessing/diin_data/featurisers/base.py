@@ -265,10 +265,14 @@ class Featuriser(ABC):
         vocabulary = self.vocabulary
         return usual_capitals(word for word in vocabulary.words if word in vocabulary.with_vector)
 
+    def as_read(self, pair: Pair) -> Pair:
+        """Cleaned, for a model that cleans its text."""
+        return cleaned(pair, self.usual_capitals) if self.clean_text else pair
+
     def visible(self, pair: Pair) -> Pair:
         """What the model may see of a pair."""
         pair = replace(pair, premise=Sentence("")) if self.hypothesis_only else pair
-        return cleaned(pair, self.usual_capitals) if self.clean_text else pair
+        return self.as_read(pair)
 
     def positions(self, pair: Pair) -> dict[str, list[str]]:
         """For each side, the token that each real row of the arrays stands for."""
