@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from diin_tf.export.onnx.writing import Graph
     from keras_models import PairClassifier
 
-_CACHE_VERSION = 2  # raise it when `write_model` changes, so that cached models are made again
+_CACHE_VERSION = 3  # raise it when `write_model` changes, so that cached models are made again
 
 
 class PackedBackend(Backend):

@@ -7,6 +7,7 @@ its neighbours.
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -18,10 +19,17 @@ _LARGEST = 127
 _ZERO = np.uint8(128)  # the fast kernels take unsigned activations
 _TINY = 1e-20  # keeps a row of zeros from a division by zero
 _SMALLEST_SIDE = 16  # a narrower matrix, such as the last layer's, gains nothing
+_LARGE_ROW, _MOST_LARGE_ROWS = 5, 32  # the former is a multiple of the median row's largest weight
 _TO_THE_END = 2**62  # of a slice
 _CONTRIBUTED = "com.microsoft"
 
 Rounded = tuple[Value, Value]  # 8-bit values, and their scales
+
+
+class _Kernel(NamedTuple):
+    usual: Rounded  # with zeros in the large rows
+    large_rows: np.ndarray
+    large: Rounded | None
 
 
 def quantise(model: onnx.ModelProto) -> None:
@@ -42,11 +50,11 @@ def quantise(model: onnx.ModelProto) -> None:
         return _rounded_weights(nodes, rows, np.abs(rows).max(axis=1, keepdims=True))
 
     @cache
-    def kernel(name: str) -> Rounded:
+    def kernel(name: str) -> _Kernel:
         array = numpy_helper.to_array(weights[name])
         if array.ndim == 4:  # (filters, channels, 3, 3)
             array = array.transpose(2, 3, 1, 0).reshape(-1, len(array))
-        return _rounded_weights(nodes, array, _column_sizes(array))
+        return _rounded_kernel(nodes, array)
 
     for node in graph.node:
         if node.op_type == "Gather" and has_weight(node, 0) and not _option(node, "axis", 0):
@@ -85,6 +93,20 @@ def _names_read(nodes: Sequence[onnx.NodeProto]) -> Iterator[str]:
             yield from _names_read(attribute.g.node)
 
 
+def _rounded_kernel(n: Nodes, kernel: np.ndarray) -> _Kernel:
+    """Large rows get steps of their own. DeBERTa's would round the other rows to zero."""
+
+    def rounded(part: np.ndarray) -> Rounded:
+        return _rounded_weights(n, part, _column_sizes(part))
+
+    sizes = np.abs(kernel).max(axis=1)
+    rows = np.argsort(-sizes, kind="stable")[:_MOST_LARGE_ROWS]
+    rows = rows[sizes[rows] > _LARGE_ROW * np.median(sizes)]
+    usual = kernel.copy()
+    usual[rows] = 0
+    return _Kernel(rounded(usual), rows, rounded(kernel[rows]) if len(rows) else None)
+
+
 def _column_sizes(kernel: np.ndarray) -> np.ndarray:
     """Each column's largest weight, or largest sum of two neighbours.
 
@@ -109,13 +131,17 @@ def _rounded_rows(n: Nodes, x: Value) -> Rounded:
     return n.Reshape(values, n.Shape(x)), steps
 
 
-def _product(n: Nodes, rows: Rounded, kernel: Rounded) -> Value:
-    return n.MatMulIntegerToFloat(
-        rows[0], kernel[0], rows[1], kernel[1], _ZERO, domain=_CONTRIBUTED
-    )
+def _product(n: Nodes, rows: Rounded, kernel: _Kernel) -> Value:
+    def times(values: Value, part: Rounded) -> Value:
+        return n.MatMulIntegerToFloat(values, part[0], rows[1], part[1], _ZERO, domain=_CONTRIBUTED)
+
+    product = times(rows[0], kernel.usual)
+    if kernel.large:
+        return n.Add(product, times(n.Gather(rows[0], kernel.large_rows, axis=-1), kernel.large))
+    return product
 
 
-def _convolution(n: Nodes, x: Value, kernel: Rounded, bias: Value = "") -> Value:
+def _convolution(n: Nodes, x: Value, kernel: _Kernel, bias: Value = "") -> Value:
     """One product of each cell's 3×3 neighbourhood. ONNX Runtime cancels the transposes."""
     grid = n.Transpose(x, perm=[0, 2, 3, 1])
     values, steps = _rounded_rows(n, n.Flatten(grid, axis=1))
