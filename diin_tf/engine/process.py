@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import math
 import os
 import platform
 import shutil
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import distributions
+from pathlib import Path
 
 import joblib
 
@@ -30,7 +32,24 @@ _MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
 
 def cores() -> int:
     """Those that the process may use, within its affinity and its container's quota."""
-    return joblib.cpu_count()
+    return min([joblib.cpu_count(), *nested_quotas()])
+
+
+@cache
+def nested_quotas(root: Path = Path("/")) -> list[int]:
+    """In cores, of the process's cgroup and those above it. joblib reads only the topmost."""
+    quotas = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            own = Path(name.lstrip("/"))
+            for group in (own, *own.parents):
+                folder = root / "sys/fs/cgroup" / controllers / group
+                with suppress(OSError, ValueError):  # it has no such file, or its quota is "max"
+                    words = " ".join((folder / file).read_text() for file in files).split()
+                    quotas.append(math.ceil(int(words[0]) / int(words[1])))
+    return [quota for quota in quotas if quota > 0]  # version 1 writes -1 for none
 
 
 def parallel_micro_batches() -> int:
