@@ -26,8 +26,8 @@ def load(
     """Opens a trained model.
 
     Args:
-        path: "pretrained", "pretrained-large", a run folder, an export, `hub:OWNER/NAME` or
-            `hub:FOLDER`. Several joined by commas are an ensemble.
+        path: "pretrained", "pretrained-large", "pretrained-xl", a run folder, an export,
+            `hub:OWNER/NAME` or `hub:FOLDER`. Several joined by commas are an ensemble.
         data_dir: For downloads and caches. By default `DIIN_DATA_DIR`, else the user's cache
             folder.
         labels: The outputs, in order, of a hub model whose config does not name them.

@@ -34,9 +34,8 @@ class OnnxBackend(Backend):
     def __init__(
         self, session: ort.InferenceSession, stored: StoredModel, featuriser: Featuriser
     ) -> None:
-        self._runner = Runner(
-            session, featuriser, stored.settings.cpu_group_size, stored.record.int8
-        )
+        group_size = stored.settings.for_inference().cpu_group_size
+        self._runner = Runner(session, featuriser, group_size, stored.record.int8)
         self._stored, self._vocabulary = stored, featuriser.vocabulary
 
     def logits(self, pairs: Sequence[Pair], features: Arrays) -> np.ndarray:

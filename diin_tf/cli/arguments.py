@@ -12,7 +12,7 @@ from diin_tf.errors import UserError, nearest
 from diin_tf.export import FORMATS as EXPORT_FORMATS
 from diin_tf.inference.outputs import PREDICTION_FORMATS
 
-_RUN_HELP = "pretrained[-large], a run, an export or hub:OWNER/NAME; with commas, an ensemble"
+_RUN_HELP = "pretrained[-large|-xl], a run, an export or hub:OWNER/NAME; with commas, an ensemble"
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,6 +1,5 @@
-"""A pretrained encoder's vectors as DIIN's input feature, and the recipe of `pretrained-large`."""
+"""A pretrained encoder's vectors as DIIN's input feature."""
 
-from diin_data.encoders.checkpoint import NLI_DEBERTA
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.groups import Count, Value, setting
 from diin_tf.experiments.settings import Settings
@@ -18,7 +17,7 @@ class FirstTokenSettings(Settings):
     model = "FirstToken"
 
 
-_ON_AN_ENCODER: dict[str, Value] = {
+ON_AN_ENCODER: dict[str, Value] = {
     "tokenizer": "pieces",
     "long_premise": "split",
     "clean_text": True,
@@ -33,7 +32,7 @@ _ON_AN_ENCODER: dict[str, Value] = {
     "max_epochs": 1,
     "eval_every": None,
 }
-_TUNED_WHOLE = _ON_AN_ENCODER | {
+_TUNED_WHOLE = ON_AN_ENCODER | {
     "length": 128,
     "doubts_unknown": False,  # a small table of pieces breaks up ordinary words too
     "batch_size": 32,
@@ -62,24 +61,5 @@ EXPERIMENTS = [
         "diin-contextual without the interaction grid",
         "ours",
         _TUNED_WHOLE,
-    ),
-    Experiment(
-        "ready-large",
-        FirstTokenSettings,
-        "a low-rank adapter on DeBERTa: the recipe of `pretrained-large`",
-        "ours",
-        _ON_AN_ENCODER
-        | {
-            "encoder_name": NLI_DEBERTA,
-            "adapter_rank": 16,
-            "length": 256,
-            "two_way_rows": True,
-            "limit": 32_000,
-            "calibrate": True,
-            "batch_size": 32,
-            "sort_batches": 12,
-            "learning_rate": 4e-4,
-            "cpu_group_size": 16,
-        },
     ),
 ]

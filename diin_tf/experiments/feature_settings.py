@@ -151,7 +151,7 @@ class FeatureSettings(Group):
             (not self.exact_match, "exact_match=false", "match_by"),
             (not kind.feature_flags, reason, "chars_per_word match_by"),
             (True, reason, " ".join(unread)),
-            ("encoder_name" in unread, reason, "encoder_rate"),
+            ("encoder_name" in unread, reason, "encoder_rate frozen_layers"),
             (not kind.has_words, reason, " ".join([*WordSettings.model_fields, "drop_unknown"])),
             ((self.train_length or 0) >= self.length, f"length={self.length}", "train_length"),
         )

@@ -88,6 +88,7 @@ class OptimiserSettings(Group):
     )
     weight_decay: Weight = setting(0.01, "AdamW's decay of the matrices, times the learning rate")
     encoder_rate: Positive = setting(1.0, "Factor on the learning rate for a pretrained encoder")
+    frozen_layers: CountOrZero = setting(0, "An encoder's lowest layers that stay as they are")
     rho: Annotated[float, Field(ge=0, lt=1)] = setting(0.95, "Decay in Adadelta and RMSProp")
     epsilon: Positive = setting(1e-8, "The optimiser's ε")
     clip_norm: Positive | None = setting(None, "Clip gradients to this global norm")

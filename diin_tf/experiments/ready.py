@@ -1,5 +1,7 @@
-"""The recipe of `pretrained`, the model that ships in the package."""
+"""The recipes of the models that ship in the package."""
 
+from diin_data.encoders.checkpoint import FACT_DEBERTA, NLI_DEBERTA
+from diin_tf.experiments.contextual import ON_AN_ENCODER, FirstTokenSettings
 from diin_tf.experiments.esim import on_snli
 from diin_tf.experiments.experiment import Experiment
 
@@ -47,4 +49,47 @@ ready = Experiment(
     },
 )
 
-EXPERIMENTS = [ready]
+on_pairs = Experiment(
+    "ready-large",
+    FirstTokenSettings,
+    "a low-rank adapter on DeBERTa: the first stage of `pretrained-large`",
+    "ours",
+    ON_AN_ENCODER
+    | {
+        "encoder_name": NLI_DEBERTA,
+        "adapter_rank": 16,
+        "length": 256,
+        "two_way_rows": True,
+        "limit": 32_000,
+        "calibrate": True,
+        "batch_size": 32,
+        "sort_batches": 12,
+        "learning_rate": 4e-4,
+        "cpu_group_size": 16,
+    },
+)
+
+large = Experiment(
+    "checker-large",
+    on_pairs,
+    "on claims in their context: the second stage of `pretrained-large`",
+    "ours",
+    {
+        "reads_context": True,
+        "limit": None,
+        "batch_size": 16,
+        "sort_batches": 1,  # a batch of like lengths would be of one corpus
+        "learning_rate": 8e-4,
+        "cpu_group_size": 2,
+    },
+)
+
+xl = Experiment(
+    "checker-xl",
+    large,
+    "on a larger DeBERTa: the recipe of `pretrained-xl`",
+    "ours",
+    {"encoder_name": FACT_DEBERTA, "learning_rate": 5e-4, "frozen_layers": 4},
+)
+
+EXPERIMENTS = [ready, on_pairs, large, xl]

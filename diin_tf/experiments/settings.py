@@ -59,8 +59,12 @@ class Settings(
 
     def for_inference(self) -> Self:
         """Without the choices that were made for the training machine."""
-        choices = {"tuned_for": "auto", "group_size": None, "round_to": None, "xla": False}
-        return self.changed(choices | {"xla_on_gpu": False, "fold": True, "onednn": False})
+        choices: dict[str, Value] = {"tuned_for": "auto", "group_size": None, "round_to": None}
+        if self.reads_context:  # its small groups were for long claims, and pairs may be short
+            choices["cpu_group_size"] = max(self.cpu_group_size, 16)
+        return self.changed(
+            choices | {"xla": False, "xla_on_gpu": False, "fold": True, "onednn": False}
+        )
 
     def ignored(self) -> dict[str, str]:
         is_unused = not self.has_tied_kernels()

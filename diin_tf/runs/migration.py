@@ -3,6 +3,7 @@
 1: weights of a checkpoint by position, and no digest of the vocabulary.
 2: packed weights by position. The folder, not the record, decided how a model was run.
 3: no `threshold` and no `reads_context`, whose defaults are how such a model behaves.
+   `pretrained-large` was the model that is now `pretrained-large-0.2`.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,6 +15,7 @@ from diin_tf.errors import UserError
 from diin_tf.runs.origins import official_data
 
 FORMAT_VERSION = 4
+EARLIER_WEIGHTS = {"pretrained-large": "pretrained-large-0.2"}
 
 
 def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -41,6 +43,9 @@ def migrated_record(record: dict[str, Any], path: Path) -> dict[str, Any]:
             "model_arguments": {"embed_chars": False},
             "teacher_digest": None,  # it was worked out in another way
         }
+    if version < 4:
+        names = {role: record.get(role) for role in ("init_from", "teacher")}
+        record |= {r: EARLIER_WEIGHTS[n] for r, n in names.items() if n in EARLIER_WEIGHTS}
     return record | {"format_version": FORMAT_VERSION}
 
 

@@ -68,6 +68,8 @@ def build_model(
             **arguments,
         )
         model.build()
+        if "pieces" in model.embedders:
+            model.embedders["pieces"].encoder.freeze(settings.frozen_layers)
     model.start_from(featuriser.pretrained_weights(settings.labels))
     model.choose_kernels(on_gpu=False, xla=False)
     return model

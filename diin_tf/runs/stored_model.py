@@ -20,7 +20,10 @@ from diin_tf.runs.record import ModelRecord, RunRecord, reading
 RUN_RECORD, EXPORT_RECORD = "run.json", "assets.extra/export.json"
 READY_MODELS = {
     "pretrained": Path(__file__).parents[1] / "pretrained",
-    "pretrained-large": Path(__file__).parents[1] / "pretrained_large",  # its base is on the hub
+    # The bases of the others are on the hub.
+    "pretrained-large": Path(__file__).parents[1] / "pretrained_large",
+    "pretrained-large-0.2": Path(__file__).parents[1] / "pretrained_large_0_2",  # its first stage
+    "pretrained-xl": Path(__file__).parents[1] / "pretrained_xl",
 }
 
 

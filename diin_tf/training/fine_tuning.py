@@ -23,7 +23,7 @@ _INHERITED = (
     " tokenizer length alphabet chars chars_per_word tags exact_match word_width train_words"
     " hypothesis_only train_length markers missing_vectors missing_std unknown_words unit_vectors"
     " freeze_given_words match_by min_count ignore_parses keep_rate fold cpu_group_size xla_on_gpu"
-    " encoder_name adapter_rank encoder_rate onednn two_way_rows sort_batches"
+    " encoder_name adapter_rank encoder_rate frozen_layers onednn two_way_rows sort_batches"
 ).split()
 _RECIPE: dict[str, Value] = {
     "vectors": "none",
@@ -48,6 +48,7 @@ def experiment_from(folder: Path) -> Experiment:
     parent = StoredModel.named(folder)
     settings = parent.settings
     own = settings.model_dump(exclude=set(Settings.model_fields) - set(_INHERITED))
+    own["cpu_group_size"] = settings.for_inference().cpu_group_size
     if settings.precision == "auto":  # any other choice was made for one machine
         own["precision"] = "auto"
     name = parent.record.experiment.removesuffix(_SUFFIX) + _SUFFIX

@@ -13,6 +13,8 @@ from diin_tf.errors import UserError
 from diin_tf.experiments import EXPERIMENTS, Experiment
 from diin_tf.experiments.groups import Changes, ignored_if
 from diin_tf.inference.predictor import Predictor
+from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.migration import EARLIER_WEIGHTS
 from diin_tf.training import fine_tuning
 from diin_tf.training.answers import with_claims
 from diin_tf.training.job import Job
@@ -41,6 +43,7 @@ def plan_job(
     models = {"init_from": init_from, "teacher": teacher}
     loaded = {role: model for role, model in models.items() if isinstance(model, Predictor)}
     init_from, teacher = (x.name if isinstance(x, Predictor) else x for x in models.values())
+    init_from, teacher = _as_begun(run_dir, init_from), _as_begun(run_dir, teacher)
     parent = Path(os.path.expanduser(init_from)) if init_from else None
     if experiment is None and not (parent and "train" in given):
         raise UserError(
@@ -69,6 +72,13 @@ def plan_job(
     is_own_variant = experiment is not None and experiment.name not in EXPERIMENTS
     _warn_of_ignored_settings(job, [*(job.experiment.changes if is_own_variant else ()), *changes])
     return job
+
+
+def _as_begun(run_dir: PathName | None, model: PathName | None) -> PathName | None:
+    """A run that began with a ready model's earlier weights resumes with those."""
+    earlier, run = EARLIER_WEIGHTS.get(str(model)), RunFolder(Path(run_dir or "").expanduser())
+    resumes = earlier and run_dir and run.checkpoint_path.is_file()
+    return earlier if resumes and earlier in (run.record.init_from, run.record.teacher) else model
 
 
 def _sources(role: str, value: Pairs) -> list[Source]:

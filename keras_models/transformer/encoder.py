@@ -147,6 +147,11 @@ class TransformerEncoder(keras.layers.Layer):
             rows = block.transform(rows, context, first and block is self.blocks[-1])
         return rows if first else ops.reshape(rows, (-1, length, self.width))
 
+    def freeze(self, count: int) -> None:
+        """Stops training the lowest blocks, which then need no backward pass."""
+        for layer in (self.input_norm, *self.blocks[:count]) if count else ():
+            layer.trainable = False
+
     def load_own_variables(self, store: MutableMapping[str, Tensor]) -> None:
         if not ops.any(ops.not_equal(self.positions.embeddings, 0)):
             raise ValueError(

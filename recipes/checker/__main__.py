@@ -1,57 +1,64 @@
-"""Trains a checker on a sample of the mix, or writes the mix's parts for `recipes.on_jax`."""
+"""Trains a checker on a sample of the mix, and stores its threshold."""
 
 import argparse
 from pathlib import Path
-from random import Random
 
 import diin_tf
-from diin_data import nltk_data
-from diin_data.reading.pairs import Pair
-from diin_tf.checking.model import UntrainedReader
+from diin_data.reading.sources import Source
+from diin_tf.checking.scoring import Scored, threshold_for
+from diin_tf.checking.verdicts import ENTAILMENT
+from diin_tf.engine.process import keep_freed_memory
 from diin_tf.experiments import find
+from diin_tf.runs.folder import RunFolder
 from diin_tf.training.answers import as_claims
-from recipes.checker.mix import SHARES, Mix, is_held_out
-from recipes.on_jax.packing import tokenised
+from recipes.checker.mix import is_held_out
+from recipes.checker.sampling import SHARES, part_of, sample
 
-_CHANGES = {"reads_context": True, "limit": None, "batch_size": 16, "cpu_group_size": 2}
+_DEV = "held-out claims"
+_FALSE_ALARMS = 0.25  # of the held-out true claims, which are harder than most of a real answer
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m recipes.checker", description=__doc__)
+    parser.add_argument("experiment", choices=("checker-large", "checker-xl"))
     parser.add_argument("data", type=Path, help="the folder of corpora")
-    parser.add_argument("out", type=Path, help="the run folder, or that of the parts")
-    parser.add_argument("--parts", nargs="+", choices=SHARES, default=list(SHARES))
-    parser.add_argument("--pairs", type=int, default=20_000, help="to train on")
-    parser.add_argument("--encoder", help="default: that of ready-large")
-    parser.add_argument("--for-jax", action="store_true", help="only write the parts")
+    parser.add_argument("run", type=Path, help="the run folder")
+    parser.add_argument("--pairs", type=int, required=True, help="to train on")
+    parser.add_argument("--init-from", help="the model to start from")
+    parser.add_argument("--without", nargs="+", choices=SHARES, default=[], help="these parts")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--cache", type=Path, default=Path("runs/mix"), help="keeps the parts")
     arguments = parser.parse_args()
-    changes = _CHANGES | ({"encoder_name": arguments.encoder} if arguments.encoder else {})
-    settings = find("ready-large").settings.changed(changes)
-    nltk_data.require([nltk_data.TAGGER], arguments.data)
-    makers = Mix(arguments.data, [UntrainedReader(settings.featuriser(), True)]).parts()
+    keep_freed_memory()
+    names = (name for name in SHARES if name not in arguments.without)
+    parts = {name: part_of(name, arguments.data, arguments.cache) for name in names}
 
-    draw, train, dev = Random(0), list[Pair](), list[Pair]()
-    for name in arguments.parts:
-        pairs = list(makers[name]())
-        own = [pair for pair in pairs if not is_held_out(pair.id)]
-        dev += [pair for pair in pairs if is_held_out(pair.id)]
-        train += (2 * draw.sample(own, len(own)))[: round(SHARES[name] * len(own))]
-        if arguments.for_jax:
-            tokenised(own, settings.featuriser()).save(arguments.out, name)
-    if arguments.for_jax:
-        return tokenised(dev, settings.featuriser()).save(arguments.out, "held-out")
-    sizes = {"train": (train, arguments.pairs), "dev": (dev, max(arguments.pairs // 20, 20))}
-    sources = {
-        role: as_claims(draw.sample(pairs, min(size, len(pairs))), settings.labels, role)
-        for role, (pairs, size) in sizes.items()
-    }
+    labels = find(arguments.experiment).settings.labels
+
+    def claims(title: str, held_out: bool, count: int) -> Source:
+        side = {n: [p for p in part if is_held_out(p.id) == held_out] for n, part in parts.items()}
+        return as_claims(sample(side, count), labels, title)
+
     diin_tf.train(
-        "ready-large",
-        train=sources["train"],
-        dev=sources["dev"],
-        run_dir=arguments.out,
-        settings=changes,
+        arguments.experiment,
+        train=claims("the mix", False, arguments.pairs),
+        dev=claims(_DEV, True, max(arguments.pairs // 15, 30)),
+        init_from=arguments.init_from,
+        run_dir=arguments.run,
+        settings=dict(change.split("=", 1) for change in arguments.set),
     )
+    store_threshold(RunFolder(arguments.run))
+
+
+def store_threshold(run: RunFolder) -> None:
+    rows = run.predictions(_DEV, run.results().scores[_DEV].pairs)
+    scored = [
+        Scored(row["probabilities"][ENTAILMENT], row["gold_label"] == ENTAILMENT, row["id"])
+        for row in rows
+    ]
+    threshold = round(threshold_for(scored, _FALSE_ALARMS) or 0.5, 2)
+    run.write_record(run.record.model_copy(update={"threshold": threshold}))
+    print(f"The threshold is {threshold}.")
 
 
 if __name__ == "__main__":

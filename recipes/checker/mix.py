@@ -29,35 +29,22 @@ from recipes.claims.scenarios import claims_from_scenarios
 
 # How many pairs of each corpus.
 PAIRS = {
-    "multinli/multinli_1.0_train": 24_000,
-    "snli/snli_1.0_train": 12_000,
-    "wider/train/wanli": 9000,
-    "wider/train/fever": 6000,
-    "wider/train/fever_neutral": 2500,
-    "wider/train/scitail": 1500,
-    "wider/train/counterfactual_snli": 2000,
-    "wider/train/hans_templates": 1000,
-    "wider/train/conjnli": 1000,
-    "wider/train/syntactic_augmentation": 600,
+    "multinli/multinli_1.0_train": 6000,
+    "snli/snli_1.0_train": 4000,
+    "wider/train/wanli": 2500,
+    "wider/train/fever": 1500,
+    "wider/train/fever_neutral": 600,
+    "wider/train/scitail": 300,
+    "wider/train/counterfactual_snli": 600,
+    "wider/train/hans_templates": 500,
+    "wider/train/conjnli": 300,
+    "wider/train/syntactic_augmentation": 300,
     "wider/train/vitaminc": 297,
-    "answers/train/infotabs": 6000,
-}
-# How often an epoch has each part's pairs.
-SHARES = {
-    "written": 1.5,
-    "no_evidence": 1.0,
-    "harmless": 1.0,
-    "ragtruth": 1.5,
-    "quintd": 0.5,
-    "summedits": 1.0,
-    "factcg": 1.5,
-    "short_answers": 1.0,
-    "layouts": 0.6,
-    "rules": 0.4,
-    "pairs": 0.5,
+    "answers/train/infotabs": 900,
 }
 _HELD_OUT_ONE_IN = 14  # sources
 _WITHOUT_QUESTION, _WITHOUT_EVIDENCE = 0.15, 0.7  # shares of answers, and of true claims tried
+_WITH_ALL_EVIDENCE = 0.12  # of the claims; the others get no more than they need
 _READABLE_RECORDS = ("gsmarena", "ice_hockey", "wikidata")  # Quintd's others are long time series
 
 
@@ -68,6 +55,7 @@ def is_held_out(key: str) -> bool:
 class Mix:
     """`data` holds the corpora, as the recipes' README lists them.
 
+    `readers` take more and more evidence, and the last one as much as `check` gives.
     A pair's `id` is the key of its sources, and its `genre` the answer or corpus that it is from.
     """
 
@@ -79,14 +67,14 @@ class Mix:
             "written": lambda: self._claims(self._written()),
             "no_evidence": lambda: self._without_evidence(self._written()),
             "harmless": self._harmless,
-            "ragtruth": lambda: self._claims(self._file("ragtruth"), each_reader=True),
+            "ragtruth": lambda: self._claims(self._file("ragtruth")),
             "quintd": lambda: self._claims(
                 a for a in self._file("quintd") if a.fields["subset"] in _READABLE_RECORDS
             ),
             "summedits": lambda: self._claims(_with_spans(self._file("summedits"))),
             "factcg": lambda: self._claims(self._factcg()),
             "short_answers": lambda: self._claims([*self._halueval(), *self._boolq()]),
-            "layouts": lambda: self._claims(layout_answers(6000, self._draw), last_only=True),
+            "layouts": lambda: self._claims(layout_answers(3000, self._draw), last_only=True),
             "rules": self._by_rule,
             "pairs": lambda: (pair for name in PAIRS for pair in self.corpus(name, PAIRS[name])),
         }
@@ -120,7 +108,7 @@ class Mix:
     def _harmless(self) -> Iterator[Pair]:
         """Sentences that state nothing. Any that the classifier lets through should pass."""
         for written in written_answers():
-            case, reader = Case.of_row(answer := written.answer()), self._draw.choice(self._readers)
+            case, reader = Case.of_row(answer := written.answer()), self._readers[0]
             sentences = [s for part in written.stating_nothing for s in read_source(part).said]
             if stated := [s for s in sentences if not s.text.endswith("?")]:
                 index = EvidenceIndex(list(case.sources.values()), reader)
@@ -148,8 +136,8 @@ class Mix:
     def _by_rule(self) -> Iterator[Pair]:
         path = self._data / "wider" / "text" / "wikipedia_wikinews.txt.gz"
         paragraphs = paragraphs_of(gzip.decompress(path.read_bytes()).decode())
-        made = islice(claims_by_rule(paragraphs, self._draw), 9000)
-        for example in (*made, *islice(claims_from_scenarios(self._draw), 3000)):
+        made = islice(claims_by_rule(paragraphs, self._draw), 2000)
+        for example in (*made, *islice(claims_from_scenarios(self._draw), 1000)):
             yield _pair(*example)
 
     def _labelled(self, answers: Iterable[Answer]) -> Iterator[tuple[Answer, Case, Claim, bool]]:
@@ -163,10 +151,7 @@ class Mix:
                     seen.add(key)
                     yield answer, case, claim, label
 
-    def _claims(
-        self, answers: Iterable[Answer], each_reader: bool = False, last_only: bool = False
-    ) -> Iterator[Pair]:
-        """The readers differ in how much evidence they take."""
+    def _claims(self, answers: Iterable[Answer], last_only: bool = False) -> Iterator[Pair]:
         if last_only:
             cases = ((answer, Case.of_row(answer)) for answer in answers)
             claims = (
@@ -177,14 +162,26 @@ class Mix:
             if index is None or indexed != source_key(answer):
                 indexed = source_key(answer)
                 index = EvidenceIndex(list(case.sources.values()), self._readers[0])
-            for reader in self._readers if each_reader else [self._draw.choice(self._readers)]:
-                for pair in training_pairs(reader, index, claim, label):
-                    yield replace(pair, id=indexed, genre=answer.id)
+            for pair in training_pairs(self._reader_for(index, claim), index, claim, label):
+                yield replace(pair, id=indexed, genre=answer.id)
+
+    def _reader_for(self, index: EvidenceIndex, claim: Claim) -> Reader:
+        """For speed, the least evidence that has as many of the claim's words as the most."""
+        *smaller, largest = self._readers
+
+        def covered(reader: Reader) -> float:
+            first, *further = claim_pairs(reader, index, claim)
+            return -1 if further else shared_words(claim.sentence.text, first.pair.premise.text)
+
+        if self._draw.random() < _WITH_ALL_EVIDENCE:
+            return largest
+        most = max(covered(largest), 0)
+        return next((reader for reader in smaller if covered(reader) >= most), largest)
 
     def _without_evidence(self, answers: Iterable[Answer]) -> Iterator[Pair]:
         """A true claim is false once the sentences that share most of its words are gone."""
         for answer, case, claim, label in self._labelled(answers):
-            text, reader = claim.sentence.text, self._draw.choice(self._readers)
+            text, reader = claim.sentence.text, self._draw.choice(self._readers[:2])
             if not label or text.count(" ") < 5 or self._draw.random() > _WITHOUT_EVIDENCE:
                 continue
             sources = list(case.sources.values())

@@ -50,6 +50,8 @@ def pack_model(folder: Path, settings: Settings) -> None:
     """The constructor's arguments and the recipe. They are all that compiling needs."""
     if settings.optimizer != "adamw" or settings.tokenizer != "pieces":
         raise ValueError("only a model on an encoder can be trained here, and only with AdamW")
+    if settings.frozen_layers:
+        raise ValueError("all of the encoder's layers are trained here; set frozen_layers=0")
     shared = settings.model_dump(include={"keep_rate", "keep_decay", "keep_decay_steps"})
     own = settings.featuriser().model_arguments | settings.network()
     description = {

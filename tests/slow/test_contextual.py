@@ -187,3 +187,16 @@ def test_the_rate_rises_for_six_percent_of_the_epoch_and_then_falls():
     ramp = [schedules.epoch_ramp(find("diin-contextual").settings, s, 1000) for s in range(1000)]
     assert ramp[0] < 0.02 and 55 <= np.argmax(ramp) <= 60
     assert (ramp[500], ramp[999]) == pytest.approx((0.5, 0.02))
+
+
+@eagerly
+def test_frozen_layers_keep_the_parents_adapters_also_after_resuming(toy, tmp_path):
+    encoder = write_encoder(tmp_path / "encoder", "deberta", num_hidden_layers=2)
+    parent = toy.train("ready-large", tmp_path / "parent", 2, encoder_name=encoder)
+    flags, frozen = ["--init-from", parent], {"frozen_layers": 1, "later_wins_ties": True}
+    for steps in (1, 2):
+        toy.train("ready-large", tmp_path / "run", steps, flags, encoder_name=encoder, **frozen)
+    before, after = (stored_weights(diin_tf.load(r).network) for r in (parent, tmp_path / "run"))
+    ups = {path: weight for path, weight in before.items() if path.endswith("widen/up")}
+    assert all(np.any(weight) for weight in ups.values())
+    assert [np.array_equal(weight, after[path]) for path, weight in ups.items()] == [True, False]

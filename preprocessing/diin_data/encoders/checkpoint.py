@@ -14,6 +14,7 @@ CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors
 
 MINILM = "cross-encoder/ms-marco-MiniLM-L12-v2"
 NLI_DEBERTA = "cross-encoder/nli-deberta-v3-xsmall"
+FACT_DEBERTA = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 # The encoders of our experiments: the revision, and each file's SHA-256.
 PINNED = {
     MINILM: (
@@ -30,6 +31,14 @@ PINNED = {
             CONFIG: "8d9f07bf7ba54a6fc3b1962483056f94c39dcf188db4cf61843e1c88f94b2342",
             TOKENIZER: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
             WEIGHTS: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+        },
+    ),
+    FACT_DEBERTA: (
+        "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+        {
+            CONFIG: "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
+            TOKENIZER: "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+            WEIGHTS: "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
         },
     ),
 }

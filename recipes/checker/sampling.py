@@ -1,0 +1,59 @@
+"""How much of each part of the mix a checker trains on."""
+
+import pickle
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from diin_data import nltk_data
+from diin_data.files import cached
+from diin_data.reading.pairs import Pair
+from diin_tf.checking.model import UntrainedReader
+from diin_tf.experiments import find
+from recipes.checker.mix import Mix
+
+
+class Share(NamedTuple):
+    pairs: int  # of a hundred
+    false: float  # of those
+
+
+SHARES = {
+    "written": Share(32, 0.45),
+    "no_evidence": Share(7, 1),
+    "harmless": Share(1, 0),
+    "ragtruth": Share(14, 0.22),
+    "quintd": Share(3, 0.35),
+    "summedits": Share(5, 0.45),
+    "factcg": Share(10, 0.5),
+    "short_answers": Share(4, 0.5),
+    "layouts": Share(4, 0.5),
+    "rules": Share(3, 0.5),
+    "pairs": Share(17, 0.64),
+}
+_EVIDENCE_LENGTHS = 80, 128, 180, 256  # word pieces
+
+
+def part_of(name: str, data: Path, folder: Path) -> list[Pair]:
+    """Finding the evidence takes minutes, so each part is kept in `folder`."""
+
+    def write(path: Path) -> None:
+        nltk_data.require([nltk_data.TAGGER], data)
+        settings = find("checker-large").settings
+        featurisers = (settings.changed({"length": n}).featuriser() for n in _EVIDENCE_LENGTHS)
+        mix = Mix(data, [UntrainedReader(featuriser, True) for featuriser in featurisers])
+        path.write_bytes(pickle.dumps(list(mix.parts()[name]())))
+
+    return cached(folder / f"{name}.pkl", write, lambda path: pickle.loads(path.read_bytes()))
+
+
+def sample(parts: dict[str, list[Pair]], count: int) -> list[Pair]:
+    """By `SHARES`. A class with too few pairs gives each at most twice."""
+    total, chosen = sum(SHARES[name].pairs for name in parts), []
+    for name, pairs in parts.items():
+        share, false = SHARES[name]
+        for is_false, fraction in ((True, false), (False, 1 - false)):
+            own = [pair for pair in pairs if (pair.label != 0) == is_false]
+            Random(0).shuffle(own)
+            chosen += (2 * own)[: round(count * share / total * fraction)]
+    return chosen
