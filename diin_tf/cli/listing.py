@@ -24,9 +24,10 @@ def _experiments_table(experiments: Iterable[Experiment]) -> str:
 
 def _settings_table(experiment: Experiment) -> str:
     fields = type(experiment.settings).model_fields
+    settings = experiment.settings
     rows = [
         [key, _as_typed(value), fields[key].description]
-        for key, value in experiment.settings.model_dump().items()
+        for key, value in (settings.network() | settings.model_dump()).items()
     ]
     return tabulate(rows, ["Setting", "Value", "Meaning"], disable_numparse=True)
 
@@ -38,18 +39,19 @@ def _as_typed(value: Value) -> str:
 
 
 def list_experiments(arguments: Namespace) -> None:
-    chosen = [find(arguments.name)] if arguments.name else list(EXPERIMENTS.values())
+    name = arguments.name if arguments.name not in STUDIES else None  # of one experiment
+    chosen = [find(name)] if name else STUDIES.get(arguments.name, list(EXPERIMENTS.values()))
     if arguments.json:
         described = [
             {"name": e.name, "base": e.base_name, "change": e.change, "source": e.source}
             | {"published": dict(e.published)}
-            | ({"settings": e.settings.model_dump()} if arguments.name else {})
+            | ({"settings": e.settings.model_dump()} if name else {})
             for e in chosen
         ]
         print(json.dumps(described, indent=2))
         return
     print(_experiments_table(chosen), end="\n\n")
-    if arguments.name:
+    if name:
         print(_settings_table(chosen[0]))
     else:
         print(f"Studies: {', '.join(STUDIES)}. `diin list NAME` shows an experiment's settings.")

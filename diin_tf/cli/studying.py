@@ -40,6 +40,7 @@ def _experiments(names: list[str]) -> Iterator[Experiment]:
 def _plan(arguments: Namespace) -> list[Job]:
     """A whole table for one seed comes before the next seed. Every job is checked first."""
     rows = [planned(experiment, None, arguments) for experiment in _experiments(arguments.names)]
+    _warn_of_other_corpora(rows)
     seeds = [{"seed": seed} for seed in _items(arguments.seeds)] or [{}]
     limits = [{} if n == "all" else {"limit": n} for n in _items(arguments.limits)] or [{}]
     blinded = [{}, {"hypothesis_only": True}] if arguments.hypothesis_only else [{}]
@@ -51,6 +52,23 @@ def _plan(arguments: Namespace) -> list[Job]:
         folder = arguments.run_dir / name / f"seed-{job.settings.seed}{size}"
         plan[folder] = replace(job, folder=folder)
     return list(plan.values())
+
+
+def _warn_of_other_corpora(rows: list[Job]) -> None:
+    first = rows[0].settings.corpus if rows else None
+    others = [row.experiment.name for row in rows if row.settings.corpus != first]
+    if others and "train" in rows[0].given:
+        log.warning(
+            f"the study's first row is for {first}, but not {', '.join(others)}; with --train, all"
+            " get the same files"
+        )
+
+
+def _warn_of_another_run(job: Job) -> None:
+    """A printed command may wait for hours in a queue before it is refused."""
+    run = RunFolder(job.run_dir)
+    if run.checkpoint_path.is_file() and run.settings.fixed() != job.settings.fixed():
+        log.warning(f"{run.path} holds a run with other settings, so its command will be refused")
 
 
 def _is_finished(job: Job) -> bool:
@@ -76,6 +94,7 @@ def study(arguments: Namespace) -> int:
     unfinished = [job for job in plan if not _is_finished(job)]
     if arguments.print_commands:
         for job in unfinished:
+            _warn_of_another_run(job)
             print(shlex.join(train_command(job, arguments.imports)))
         return 0
 

@@ -51,7 +51,7 @@ def named_base(name: Path, variants: Sequence[Variant]) -> Variant:
         if any(run.path.resolve().is_relative_to(folder) for run in variant.runs)
     ]
     if len(found) != 1:
-        fault = "holds several experiments" if found else "is no finished run"
+        fault = "holds several experiments" if found else "names none of the finished runs"
         names = ", ".join(variant.name for variant in found or variants)
         raise UserError(f"--base {name} {fault}; give the name or the folder of one of: {names}")
     return found[0]

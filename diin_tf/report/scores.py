@@ -153,7 +153,8 @@ def scores_section(variants: Sequence[Variant], bases: comparison.Bases) -> Sect
     text = (
         "Accuracy in percent, of each run's best model, as the mean over seeds with its standard"
         " deviation (SD). Seeds is their number. Majority is the accuracy of always giving the"
-        " commonest label, and Hypothesis only that of the same model trained without premises."
+        " commonest label. Hypothesis only, where a study has it, is that of the same model trained"
+        " without premises."
         " The interval (Wilson's) and the paired test against the base (McNemar's"
         " exact test, or with several seeds a t-test on each pair's mean) cover the choice of test"
         " pairs, not of seeds. Published scores are other people's, after full training on the full"

@@ -87,7 +87,7 @@ class Monitor(Silent):
             return f"{steps:,.0f} {unit} ({tqdm.format_interval(steps * step_seconds)})"
 
         left = self.last_step - step
-        end = "" if math.isinf(left) else f"after another {duration(left)} or "
+        end = "" if math.isinf(left) else f"at step {self.last_step:,.0f}, in {duration(left)}, or "
         log.info(
             f"Expected duration: an epoch is {duration(self.data.epochs.steps)}; training ends"
             f" {end}when {duration(self.patience)} bring no gain. Evaluations come on top"

@@ -117,7 +117,10 @@ def test_a_chosen_base(tmp_path):
             "c": "9.0",
         }
     assert reported(tmp_path / "a", "--base", tmp_path / "b")[1]["a"]["Base"] == "b"
-    for base, fault in (("d", "is no finished run"), (tmp_path, "several experiments")):
+    for base, fault in (
+        ("d", "names none of the finished runs"),
+        (tmp_path, "several experiments"),
+    ):
         assert fault in diin("report", tmp_path, "--out", tmp_path, "--base", base).refusal()
 
 

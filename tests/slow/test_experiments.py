@@ -201,6 +201,7 @@ def test_list():
     assert listed["diin"]["published"] == {"dev_matched": 77.90, "dev_mismatched": 77.03}
     assert all(name in diin("list").out for name in listed)
     assert "growth_rate" in diin("list", "diin").out
+    assert all(name in diin("list", "mitura").out for name in ("gru-single", "gru-double"))
     assert "'diin-snli'" in diin("list", "diin-snl").refusal()
 
 

@@ -285,3 +285,15 @@ def test_a_study_goes_on_past_a_failure_and_after_an_interruption(toy, tmp_path)
     assert "seed-2 failed" in result.err
     assert table(tmp_path / "report-sum-snli", "scores")[0]["Seeds"] == "2"
     assert "seed-2 failed" in (tmp_path / "report-sum-snli/report.html").read_text()
+
+
+def test_a_study_warns_of_a_row_for_another_corpus_and_of_a_folder_that_is_taken(
+    toy, trained, tmp_path
+):
+    shutil.copytree(trained("sum-snli"), tmp_path / "sum-snli/seed-0")
+    result = diin(
+        "study", "sum-snli", "esim", *toy.files, "--run-dir", tmp_path, "--print-commands"
+    )
+    assert len(result.out.splitlines()) == 2
+    assert "is for snli, but not esim" in result.err
+    assert result.err.count("holds a run with other settings") == 1
