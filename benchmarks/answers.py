@@ -90,7 +90,9 @@ def main():
         summaries = [scored(model, s, arguments.half, arguments.most) for s in arguments.sets]
         print(f"{name}, at the threshold {model.threshold:g}", *tables(summaries), sep="\n\n")
         counts = ("problems", "no_claims", "marked_but_skipped")
-        print("\n", {count: sum(s[count] for s in summaries) for count in counts}, "\n", flush=True)
+        print("\n", {count: sum(s[count] for s in summaries) for count in counts})
+        rates = (f"{s['file']} {s['answers_a_second']:.1f}" for s in summaries)
+        print("Answers a second:", ", ".join(rates), "\n", flush=True)
         if arguments.json:
             print(*map(json.dumps, summaries), sep="\n", file=arguments.json, flush=True)
 

@@ -18,8 +18,8 @@ from tabulate import tabulate
 from benchmarks.measuring import use_shared_data
 from benchmarks.paths import ROOT
 from benchmarks.ready_models import labelled
-from diin_data.encoders.checkpoint import NLI_DEBERTA
 from diin_data.reading.labels import NLI_LABELS
+from diin_tf.runs.stored_model import StoredModel
 
 _ONE_PAIR = [("A man plays guitar.", "A woman is asleep.")]
 
@@ -46,6 +46,7 @@ class Side:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="pretrained-large", help="beside its base")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pairs", type=int, default=512, help="in a round; `pretrained` gets 6×")
     parser.add_argument(
@@ -56,9 +57,10 @@ def main():
     )
     arguments = parser.parse_args()
     use_shared_data()
+    base = StoredModel.named(arguments.model).settings.encoder_name
     commands = {
-        "`transformers` pipeline": (sys.executable, "transformers", NLI_DEBERTA),
-        "`pretrained-large`": (sys.executable, "ours", "pretrained-large"),
+        "`transformers` pipeline": (sys.executable, "transformers", base),
+        f"`{arguments.model}`": (sys.executable, "ours", arguments.model),
         "`pretrained`": (sys.executable, "ours", "pretrained"),
     }
     if arguments.sentence_transformers:

@@ -29,7 +29,7 @@ shift
 "$python" -m pytest "$@" \
   tests/{diin_data/test_{downloads,progress},diin_data/reading/test_formats,serve/test_serve}.py \
   tests/slow/test_commands.py::test_formats_keep_text_as_text \
-  tests/slow/test_pretrained_large.py::test_text_about_something_else_is_neutral \
+  tests/slow/test_ready_checkers.py::test_text_about_something_else_is_neutral \
   tests/slow/test_report.py::test_{one_seed_has_wilsons_interval_and_mcnemars_test,text_stays_text_in_files_and_plots} \
   tests/export/test_text.py::test_the_tags_and_synonyms_are_nltks \
   tests/slow/test_training.py::test_tensorboard_forgets_the_steps_that_a_resumed_run_repeats

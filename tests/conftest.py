@@ -92,10 +92,20 @@ def shared():
 
 @pytest.fixture(scope="session")
 def pretrained_large():
+    return _from_the_hub("pretrained-large")
+
+
+@pytest.fixture(scope="session", params=["pretrained-large", "pretrained-xl"])
+def checker(request):
+    return _from_the_hub(request.param)
+
+
+@cache
+def _from_the_hub(name):
     import diin_tf
 
     try:
-        return diin_tf.load("pretrained-large")
+        return diin_tf.load(name)
     except diin_tf.UserError as error:
         _need("cannot be reached" not in str(error), "needs the Hugging Face hub")
         raise

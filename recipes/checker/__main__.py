@@ -25,19 +25,21 @@ def main() -> None:
     parser.add_argument("run", type=Path, help="the run folder")
     parser.add_argument("--pairs", type=int, required=True, help="to train on")
     parser.add_argument("--init-from", help="the model to start from")
-    parser.add_argument("--without", nargs="+", choices=SHARES, default=[], help="these parts")
+    parser.add_argument("--shares", nargs="+", default=[], metavar="PART=N", help="of the mix")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--cache", type=Path, default=Path("runs/mix"), help="keeps the parts")
     arguments = parser.parse_args()
     keep_freed_memory()
-    names = (name for name in SHARES if name not in arguments.without)
+    changed = dict(change.split("=") for change in arguments.shares)
+    shares = SHARES | {name: SHARES[name]._replace(pairs=int(n)) for name, n in changed.items()}
+    names = (name for name, share in shares.items() if share.pairs)
     parts = {name: part_of(name, arguments.data, arguments.cache) for name in names}
 
     labels = find(arguments.experiment).settings.labels
 
     def claims(title: str, held_out: bool, count: int) -> Source:
         side = {n: [p for p in part if is_held_out(p.id) == held_out] for n, part in parts.items()}
-        return as_claims(sample(side, count), labels, title)
+        return as_claims(sample(side, count, shares), labels, title)
 
     diin_tf.train(
         arguments.experiment,

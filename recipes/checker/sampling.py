@@ -47,11 +47,11 @@ def part_of(name: str, data: Path, folder: Path) -> list[Pair]:
     return cached(folder / f"{name}.pkl", write, lambda path: pickle.loads(path.read_bytes()))
 
 
-def sample(parts: dict[str, list[Pair]], count: int) -> list[Pair]:
-    """By `SHARES`. A class with too few pairs gives each at most twice."""
-    total, chosen = sum(SHARES[name].pairs for name in parts), []
+def sample(parts: dict[str, list[Pair]], count: int, shares: dict[str, Share]) -> list[Pair]:
+    """A class with too few pairs gives each at most twice."""
+    total, chosen = sum(shares[name].pairs for name in parts), []
     for name, pairs in parts.items():
-        share, false = SHARES[name]
+        share, false = shares[name]
         for is_false, fraction in ((True, false), (False, 1 - false)):
             own = [pair for pair in pairs if (pair.label != 0) == is_false]
             Random(0).shuffle(own)

@@ -30,7 +30,7 @@ def test_a_sample_follows_the_shares_and_repeats_only_a_scarce_class():
         return [replace(Pair.of_text(name, str(n)), label=y) for n, y in enumerate(labels)]
 
     parts = {"written": part("written", 900, 900), "ragtruth": part("ragtruth", 900, 5)}
-    chosen = sample(parts, 10 * sum(SHARES[name].pairs for name in parts))
+    chosen = sample(parts, 10 * sum(SHARES[name].pairs for name in parts), SHARES)
     counts = Counter((pair.premise.text, pair.label == 0) for pair in chosen)
     written = SHARES["written"]
     assert counts["written", False] == round(10 * written.pairs * written.false)

@@ -11,11 +11,11 @@ from tests.helpers import diin
 
 
 @pytest.fixture
-def large(pretrained_large, monkeypatch):
-    """The commands share one copy of it."""
-    opened = {"pretrained-large": pretrained_large}
+def large(checker, monkeypatch):
+    """Each checker in turn answers the commands that name `pretrained-large`."""
+    opened = {"pretrained-large": checker}
     monkeypatch.setattr("diin_tf.cli.checking.open_model", lambda words, _: opened[words.run])
-    return pretrained_large
+    return checker
 
 
 def test_the_commands_open_the_small_model(tmp_path):
@@ -54,8 +54,6 @@ def test_the_collected_answers_documents_and_logs(large, shared, path, tmp_path,
             continue
         claims = [c for row in own for c in row["claims"] if expected["contains"] in c["text"]]
         found = {"supported" if c["verdict"] == "supported" else "not supported" for c in claims}
-        if (path.stem, expected.get("row"), found) == ("verbatim", 3, {"supported"}):
-            pytest.xfail("pretrained-large takes a like sentence's predicate, at about 0.52")
         assert (found or {"no claim"}) == {expected["verdict"]}, expected
         if "page" in expected:
             assert claims[0]["evidence"][0]["page"] == expected["page"]

@@ -51,6 +51,7 @@ NOT_RUN = {
     ],
     "data.md": ["diin train diin-quick"],
     "experiments.md": [
+        "diin train diin --train",
         "diin train diin",
         "diin train --config",
         "diin study uray",

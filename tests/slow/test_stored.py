@@ -9,6 +9,9 @@ import numpy as np
 import pytest
 
 import diin_tf
+from diin_tf.cli.arguments import parse
+from diin_tf.cli.training import job_of
+from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.migration import FORMAT_VERSION
 from diin_tf.runs.stored_model import READY_MODELS
 from keras_models.structure import weights_by_path
@@ -162,3 +165,14 @@ def test_a_run_tuned_from_pretrained_large_answers_without_it(tmp_path, monkeypa
     _need("cannot be reached" not in result.err, "needs the Hugging Face hub")
     expected = probabilities(read_jsonl(run / "expected.jsonl"))
     np.testing.assert_allclose(probabilities(result.lines()), expected, atol=1e-4)
+
+
+def test_a_run_tuned_from_the_earlier_pretrained_large_resumes_with_those_weights(
+    pretrained_large, tmp_path
+):
+    run = shutil.copytree(STORED / "v3-family/large-tuned", tmp_path / "run")
+    (run / "checkpoint.npz").touch()
+    files = ["--train", PAIRS, "--dev", PAIRS, "--run-dir", run]
+    job = job_of(parse(list(map(str, ["train", "--init-from", "pretrained-large", *files]))))
+    assert job.parent.weights_digest != pretrained_large.weights_digest
+    assert job.differences(RunFolder(run), job.describe(job.files())) == []
