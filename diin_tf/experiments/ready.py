@@ -84,12 +84,27 @@ large = Experiment(
     },
 )
 
+large_finish = Experiment(
+    "checker-large-finish",
+    large,
+    "at a lower rate, on other claims: the last stage of `pretrained-large`",
+    "ours",
+    {"learning_rate": 3e-4, "seed": 1},
+)
+
 xl = Experiment(
     "checker-xl",
     large,
     "on a larger DeBERTa: the recipe of `pretrained-xl`",
     "ours",
-    {"encoder_name": FACT_DEBERTA, "learning_rate": 5e-4, "frozen_layers": 4},
+    {
+        "encoder_name": FACT_DEBERTA,
+        "learning_rate": 6e-4,
+        # These three are for speed.
+        "frozen_layers": 6,
+        "sort_batches": 6,
+        "cpu_group_size": 4,
+    },
 )
 
-EXPERIMENTS = [ready, on_pairs, large, xl]
+EXPERIMENTS = [ready, on_pairs, large, large_finish, xl]

@@ -20,7 +20,9 @@ def pack_run(run: RunFolder, packed: RunFolder) -> None:
         pack_weights({name: weight.numpy() for name, weight in weights.items()}, partial)
     packed.write_vocabulary(featuriser.vocabulary)
     packed.graph_path.unlink(missing_ok=True)  # it belonged to an earlier model
-    packed.write_record(run.record.model_copy(update={"runtime": "keras", "int8": False}))
+    parent = run.record.init_from and Path(run.record.init_from).name  # a path may be private
+    changes = {"runtime": "keras", "int8": False, "init_from": parent}
+    packed.write_record(run.record.model_copy(update=changes))
 
 
 def main() -> None:

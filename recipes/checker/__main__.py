@@ -5,6 +5,7 @@ from pathlib import Path
 
 import diin_tf
 from diin_data.reading.sources import Source
+from diin_tf.checking.pairing import CONTEXT_END
 from diin_tf.checking.scoring import Scored, threshold_for
 from diin_tf.checking.verdicts import ENTAILMENT
 from diin_tf.engine.process import keep_freed_memory
@@ -15,15 +16,16 @@ from recipes.checker.mix import is_held_out
 from recipes.checker.sampling import SHARES, part_of, sample
 
 _DEV = "held-out claims"
-_FALSE_ALARMS = 0.25  # of the held-out true claims, which are harder than most of a real answer
+_FALSE_ALARMS = 0.2  # of the held-out true claims, which are harder than most of a real answer
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m recipes.checker", description=__doc__)
-    parser.add_argument("experiment", choices=("checker-large", "checker-xl"))
+    parser.add_argument("experiment", help="one whose name starts with checker-")
     parser.add_argument("data", type=Path, help="the folder of corpora")
     parser.add_argument("run", type=Path, help="the run folder")
     parser.add_argument("--pairs", type=int, required=True, help="to train on")
+    parser.add_argument("--held-out", type=int, default=500, help="pairs to calibrate on")
     parser.add_argument("--init-from", help="the model to start from")
     parser.add_argument("--shares", nargs="+", default=[], metavar="PART=N", help="of the mix")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
@@ -35,16 +37,16 @@ def main() -> None:
     names = (name for name, share in shares.items() if share.pairs)
     parts = {name: part_of(name, arguments.data, arguments.cache) for name in names}
 
-    labels = find(arguments.experiment).settings.labels
+    settings = find(arguments.experiment).settings
 
     def claims(title: str, held_out: bool, count: int) -> Source:
         side = {n: [p for p in part if is_held_out(p.id) == held_out] for n, part in parts.items()}
-        return as_claims(sample(side, count, shares), labels, title)
+        return as_claims(sample(side, count, shares, settings.seed), settings.labels, title)
 
     diin_tf.train(
         arguments.experiment,
         train=claims("the mix", False, arguments.pairs),
-        dev=claims(_DEV, True, max(arguments.pairs // 15, 30)),
+        dev=claims(_DEV, True, arguments.held_out),
         init_from=arguments.init_from,
         run_dir=arguments.run,
         settings=dict(change.split("=", 1) for change in arguments.set),
@@ -57,6 +59,7 @@ def store_threshold(run: RunFolder) -> None:
     scored = [
         Scored(row["probabilities"][ENTAILMENT], row["gold_label"] == ENTAILMENT, row["id"])
         for row in rows
+        if CONTEXT_END in row["hypothesis"]  # claims of answers, and not plain pairs
     ]
     threshold = round(threshold_for(scored, _FALSE_ALARMS) or 0.5, 2)
     run.write_record(run.record.model_copy(update={"threshold": threshold}))

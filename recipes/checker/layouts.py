@@ -90,6 +90,10 @@ def table(draw: Random, is_true: bool) -> Made:
             draw.choice((f"{value}", f"{value} {thing}.")),
         )
     forms = f"The {name} {place} has {value} {thing}.", f"There are {value} {thing} at {name}."
+    if draw.random() < 0.5:  # after a sentence that is as often wrong
+        before = draw.choice((cells[row - 2][column - 1], cells[row - 2][column]))
+        opening = f"The {names[row - 2]} {place} has {before} {columns[column - 1]}."
+        return source, "", f"{opening} {draw.choice(forms)}"
     return source, "", draw.choice([*forms, f"| {place} | {thing} |\n|-|-|\n| {name} | {value} |"])
 
 
@@ -205,7 +209,9 @@ def look_alikes(draw: Random, is_true: bool) -> Made:
     return source, "", draw.choice((answer, answer.capitalize()))
 
 
-_KINDS: list[Callable[[Random, bool], Made]] = [
+Kind = Callable[[Random, bool], Made]
+_KINDS: list[Kind] = [
+    table,
     table,
     record,
     record,
@@ -217,9 +223,9 @@ _KINDS: list[Callable[[Random, bool], Made]] = [
 ]
 
 
-def layout_answers(count: int, draw: Random) -> Iterator[Answer]:
+def layout_answers(count: int, draw: Random, kinds: list[Kind] = _KINDS) -> Iterator[Answer]:
     """Only each one's last claim is meant to be judged."""
     for number in range(count):
         is_true = draw.random() < 0.5
-        source, question, text = draw.choice(_KINDS)(draw, is_true)
+        source, question, text = draw.choice(kinds)(draw, is_true)
         yield Answer(f"layout-{number}", text, {0: source}, question, is_true)

@@ -21,7 +21,8 @@ from diin_tf.checking.labelled import claim_labels, source_key, training_pairs
 from diin_tf.checking.model import Reader
 from diin_tf.checking.pairing import claim_pairs
 from diin_tf.checking.terms import shared_words
-from recipes.checker.layouts import layout_answers
+from recipes.checker.layouts import layout_answers, table
+from recipes.checker.simple_pairs import among_others, broad_topics, topics
 from recipes.checker.writing import written_answers
 from recipes.claims.edits import claims_by_rule
 from recipes.claims.passages import paragraphs_of
@@ -75,7 +76,13 @@ class Mix:
             "factcg": lambda: self._claims(self._factcg()),
             "short_answers": lambda: self._claims([*self._halueval(), *self._boolq()]),
             "layouts": lambda: self._claims(layout_answers(3000, self._draw), last_only=True),
+            "tables": lambda: self._claims(
+                layout_answers(1000, self._draw, [table]), last_only=True
+            ),
             "rules": self._by_rule,
+            "topics": lambda: (_pair(*example) for example in topics(self._draw)),
+            "broad_topics": lambda: (_pair(*example) for example in broad_topics()),
+            "among_others": self._among_others,
             "pairs": lambda: (pair for name in PAIRS for pair in self.corpus(name, PAIRS[name])),
         }
 
@@ -139,6 +146,12 @@ class Mix:
         made = islice(claims_by_rule(paragraphs, self._draw), 2000)
         for example in (*made, *islice(claims_from_scenarios(self._draw), 1000)):
             yield _pair(*example)
+
+    def _among_others(self) -> Iterator[Pair]:
+        corpora = {"snli/snli_1.0_train": 500, "multinli/multinli_1.0_train": 900}
+        pairs = (pair for name, count in corpora.items() for pair in self.corpus(name, count))
+        sentences = sorted({p.hypothesis.text for p in pairs if p.hypothesis.text.endswith(".")})
+        return (_pair(*example) for example in among_others(sentences, self._draw))
 
     def _labelled(self, answers: Iterable[Answer]) -> Iterator[tuple[Answer, Case, Claim, bool]]:
         """Each claim once for its sources, however many answers have it."""

@@ -14,7 +14,7 @@ from recipes.checker.mix import Mix
 
 
 class Share(NamedTuple):
-    pairs: int  # of a hundred
+    pairs: int  # in proportion to the other parts
     false: float  # of those
 
 
@@ -28,7 +28,11 @@ SHARES = {
     "factcg": Share(10, 0.5),
     "short_answers": Share(4, 0.5),
     "layouts": Share(4, 0.5),
+    "tables": Share(0, 0.5),
     "rules": Share(3, 0.5),
+    "topics": Share(3, 0.55),
+    "broad_topics": Share(0, 1),
+    "among_others": Share(2, 0.5),
     "pairs": Share(17, 0.64),
 }
 _EVIDENCE_LENGTHS = 80, 128, 180, 256  # word pieces
@@ -47,13 +51,15 @@ def part_of(name: str, data: Path, folder: Path) -> list[Pair]:
     return cached(folder / f"{name}.pkl", write, lambda path: pickle.loads(path.read_bytes()))
 
 
-def sample(parts: dict[str, list[Pair]], count: int, shares: dict[str, Share]) -> list[Pair]:
+def sample(
+    parts: dict[str, list[Pair]], count: int, shares: dict[str, Share], seed: int = 0
+) -> list[Pair]:
     """A class with too few pairs gives each at most twice."""
     total, chosen = sum(shares[name].pairs for name in parts), []
     for name, pairs in parts.items():
         share, false = shares[name]
         for is_false, fraction in ((True, false), (False, 1 - false)):
             own = [pair for pair in pairs if (pair.label != 0) == is_false]
-            Random(0).shuffle(own)
+            Random(seed).shuffle(own)
             chosen += (2 * own)[: round(count * share / total * fraction)]
     return chosen

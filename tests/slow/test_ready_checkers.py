@@ -14,7 +14,7 @@ from tests.test_package import guarded_check
     "name, recipe",
     [
         ("pretrained-large-0.2", "ready-large"),
-        ("pretrained-large", "checker-large"),
+        ("pretrained-large", "checker-large-finish"),
         ("pretrained-xl", "checker-xl"),
     ],
 )
