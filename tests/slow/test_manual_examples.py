@@ -66,12 +66,6 @@ NOT_RUN = {
         "python -m diin_tf.runs.packing",
         "python -m diin_tf.export.onnx",
     ],
-    "pretrained-large.md": [
-        "python -m recipes.claims",
-        "diin train ready-large",
-        "python -m diin_tf.runs.packing",
-        "python -m diin_tf.export.onnx",
-    ],
     "python.md": ["diin train diin-quick"],
     "scaling.md": [
         "pip install",
