@@ -149,7 +149,8 @@ class TransformerEncoder(keras.layers.Layer):
 
     def freeze(self, count: int) -> None:
         """Stops training the lowest blocks, which then need no backward pass."""
-        for layer in (self.input_norm, *self.blocks[:count]) if count else ():
+        lowest: list[keras.Layer] = [self.input_norm, *self.blocks[:count]]
+        for layer in lowest if count else ():
             layer.trainable = False
 
     def load_own_variables(self, store: MutableMapping[str, Tensor]) -> None:

@@ -55,7 +55,9 @@ def main() -> None:
 
 
 def store_threshold(run: RunFolder) -> None:
-    rows = run.predictions(_DEV, run.results().scores[_DEV].pairs)
+    results = run.results()
+    assert results is not None
+    rows = run.predictions(_DEV, results.scores[_DEV].pairs)
     scored = [
         Scored(row["probabilities"][ENTAILMENT], row["gold_label"] == ENTAILMENT, row["id"])
         for row in rows
