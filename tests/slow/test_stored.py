@@ -56,9 +56,9 @@ def resume(run, steps):
     assert result.status == 0 and "Resuming" in result.err, result.err
 
 
-def assert_recorded_predictions(folder, run):
+def assert_recorded_predictions(folder, run, tolerance=1e-5):
     found, expected = diin("predict", folder, PAIRS).lines(), read_jsonl(run / "expected.jsonl")
-    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=1e-5)
+    np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=tolerance)
 
 
 @stored("v?/*/results.json")
@@ -176,3 +176,12 @@ def test_a_run_tuned_from_the_earlier_pretrained_large_resumes_with_those_weight
     job = job_of(parse(list(map(str, ["train", "--init-from", "pretrained-large", *files]))))
     assert job.parent.weights_digest != pretrained_large.weights_digest
     assert job.differences(RunFolder(run), job.describe(job.files())) == []
+
+
+@eagerly
+def test_a_run_trained_on_answers_and_its_int8_export_keep_their_threshold():
+    for name, tolerance in ("answers", 1e-5), ("answers-int8", 1e-3):  # processors round apart
+        assert_recorded_predictions(folder := STORED / "v4-family" / name, folder, tolerance)
+        model = diin_tf.load(folder)
+        assert model.reads_context
+        assert model.check("A dog runs.", "A dog runs.").threshold == pytest.approx(0.1667574)
