@@ -29,7 +29,8 @@ def _settings_table(experiment: Experiment) -> str:
         [key, _as_typed(value), fields[key].description]
         for key, value in (settings.network() | settings.model_dump()).items()
     ]
-    return tabulate(rows, ["Setting", "Value", "Meaning"], disable_numparse=True)
+    headers = ["Setting", "Value", "Meaning"]
+    return tabulate(rows, headers, disable_numparse=True, maxcolwidths=[None, None, 50])
 
 
 def _as_typed(value: Value) -> str:

@@ -17,7 +17,7 @@ from diin_tf.experiments import EXPERIMENTS, STUDIES, Experiment, from_config
 from diin_tf.report.phenomena import read_annotations
 from diin_tf.runs.folder import RunFolder
 from diin_tf.runs.protection import check_writable
-from diin_tf.training.job import Job
+from diin_tf.training.job import Described, Job
 
 
 def _items(values: list[str] | None) -> list[str]:
@@ -67,8 +67,8 @@ def _warn_of_other_corpora(rows: list[Job]) -> None:
 def _warn_of_another_run(job: Job) -> None:
     """A printed command may wait for hours in a queue before it is refused."""
     run = RunFolder(job.run_dir)
-    if run.checkpoint_path.is_file() and run.settings.fixed() != job.settings.fixed():
-        log.warning(f"{run.path} holds a run with other settings, so its command will be refused")
+    if run.checkpoint_path.is_file() and (found := job.differences(run, _described(job))):
+        log.warning(f"{run.path} holds another run, so its command will be refused: {found[0]}")
 
 
 def _is_finished(job: Job) -> bool:
@@ -80,11 +80,15 @@ def _is_finished(job: Job) -> bool:
         return False
     if job.teacher != run.record.teacher:  # `train` can tell whether only its name has changed
         return False
-    if job.init_from:
-        start_tensorflow()  # the parent's weights are compared
-    files = job.describe(job.files(with_vectors=False))
+    files = _described(job)
     is_tested = all(file.digest in run.record.digests("test") for file in files["test"])
     return is_tested and not job.differences(run, files)
+
+
+def _described(job: Job) -> Described:
+    if job.init_from:
+        start_tensorflow()  # `differences` compares the parent's weights
+    return job.describe(job.files(with_vectors=False))
 
 
 def study(arguments: Namespace) -> int:

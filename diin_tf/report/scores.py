@@ -183,12 +183,12 @@ def runs_section(variants: Sequence[Variant]) -> Section:
             "Training pairs": variant.record.train_pairs if variant else None,
             "Parameters": variant.record.parameters if variant else None,
             "Differences from the published experiment": "; ".join(texts)
-            or ("only those of all" if shared else "none"),
+            or ("no others" if shared else "none"),
             "Folders": ", ".join(str(run.path) for run in runs),
             "Trained as": variant.experiment if variant else None,
         }
 
-    rows = [row("all", shared, None)] if shared else []
+    rows = [row("Every run below", shared, None)] if shared else []
     rows += [row(v.name, v.departures_beside(*shared), v) for v in variants]
     text = "Runs count as seeds of one experiment only when their data and all else is equal."
     return Section("Runs", text, tables=[Table("runs", rows)])

@@ -296,4 +296,4 @@ def test_a_study_warns_of_a_row_for_another_corpus_and_of_a_folder_that_is_taken
     )
     assert len(result.out.splitlines()) == 2
     assert "is for snli, but not esim" in result.err
-    assert result.err.count("holds a run with other settings") == 1
+    assert result.err.count("holds another run") == 1
