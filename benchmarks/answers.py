@@ -17,6 +17,7 @@ from tabulate import tabulate
 import diin_tf
 from benchmarks.answer_sets import ENGLISH, HALVES, OTHER_LANGUAGES, answers_of
 from benchmarks.measuring import use_shared_data
+from diin_tf.checking.cases import Case
 from diin_tf.checking.evaluation import AnswerEvaluation
 from diin_tf.checking.model import Judgement
 from diin_tf.checking.relevance import WordStatistics
@@ -24,6 +25,7 @@ from diin_tf.checking.scoring import in_words
 from diin_tf.checking.terms import shared_words
 
 _MEASURES = {"auc": "AUC", "false_alarms": "False alarms", "misses": "Misses", "f1": "F1"}
+_ABOUT_TEN = range(8, 13)  # claims
 
 
 class Baseline:
@@ -54,12 +56,18 @@ BASELINES = {"word-overlap": shared_words, "flag-all": lambda claim, sources: 0.
 
 
 def scored(model, name, half, most):
-    started = time.perf_counter()
-    evaluation = AnswerEvaluation(model, answers_of(name, half, most), name).run()
+    answers, started = answers_of(name, half, most), time.perf_counter()
+    evaluation = AnswerEvaluation(model, answers, name).run()
+    rate = len(answers) / (time.perf_counter() - started)
     summary = evaluation.summary()
     if name == "expertqa":  # each answer is one sentence
         summary["claims"] = summary["answers"]
-    return summary | {"answers_a_second": len(evaluation.answers) / (time.perf_counter() - started)}
+    long_ones_fail = [
+        found.score < model.threshold
+        for answer, found in zip(answers, evaluation.answers, strict=True)
+        if answer.is_supported and len(Case.of_row(answer).claims) in _ABOUT_TEN
+    ]
+    return summary | {"answers_a_second": rate, "long_ones_fail": long_ones_fail}
 
 
 def tables(summaries):
@@ -91,6 +99,8 @@ def main():
         print(f"{name}, at the threshold {model.threshold:g}", *tables(summaries), sep="\n\n")
         counts = ("problems", "no_claims", "marked_but_skipped")
         print("\n", {count: sum(s[count] for s in summaries) for count in counts})
+        fail = [fails for s in summaries for fails in s["long_ones_fail"]]
+        print(f"Of {len(fail)} faithful answers with 8 to 12 claims, {sum(fail)} fail")
         rates = (f"{s['file']} {s['answers_a_second']:.1f}" for s in summaries)
         print("Answers a second:", ", ".join(rates), "\n", flush=True)
         if arguments.json:
