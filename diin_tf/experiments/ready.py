@@ -6,6 +6,7 @@ from diin_tf.experiments.esim import on_snli
 from diin_tf.experiments.experiment import Experiment
 
 _STEPS = 6400
+_FINISH = {"learning_rate": 4e-4, "seed": 1}  # the seed draws another sample of the mix
 
 ready = Experiment(
     "ready",
@@ -89,13 +90,13 @@ large_finish = Experiment(
     large,
     "at a lower rate, on other claims: the last stage of `pretrained-large`",
     "ours",
-    {"learning_rate": 3e-4, "seed": 1},
+    _FINISH,
 )
 
 xl = Experiment(
     "checker-xl",
     large,
-    "on a larger DeBERTa: the recipe of `pretrained-xl`",
+    "on a larger DeBERTa: the first stage of `pretrained-xl`",
     "ours",
     {
         "encoder_name": FACT_DEBERTA,

@@ -13,7 +13,7 @@ from diin_tf.experiments import find
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training.answers import as_claims
 from recipes.checker.mix import is_held_out
-from recipes.checker.sampling import SHARES, part_of, sample
+from recipes.checker.sampling import SHARES, grounded, part_of, sample
 
 _DEV = "held-out claims"
 _FALSE_ALARMS = 0.2  # of the held-out true claims, which are harder than most of a real answer
@@ -28,6 +28,7 @@ def main() -> None:
     parser.add_argument("--held-out", type=int, default=500, help="pairs to calibrate on")
     parser.add_argument("--init-from", help="the model to start from")
     parser.add_argument("--shares", nargs="+", default=[], metavar="PART=N", help="of the mix")
+    parser.add_argument("--grounded", action="store_true", help="drop doubtful true claims")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--cache", type=Path, default=Path("runs/mix"), help="keeps the parts")
     arguments = parser.parse_args()
@@ -36,6 +37,8 @@ def main() -> None:
     shares = SHARES | {name: SHARES[name]._replace(pairs=int(n)) for name, n in changed.items()}
     names = (name for name, share in shares.items() if share.pairs)
     parts = {name: part_of(name, arguments.data, arguments.cache) for name in names}
+    if arguments.grounded:
+        parts = {name: grounded(name, part) for name, part in parts.items()}
 
     settings = find(arguments.experiment).settings
 

@@ -22,16 +22,18 @@ from diin_tf.checking.model import Reader
 from diin_tf.checking.pairing import claim_pairs
 from diin_tf.checking.terms import shared_words
 from recipes.checker.layouts import layout_answers, table
-from recipes.checker.simple_pairs import among_others, broad_topics, topics
+from recipes.checker.simple_pairs import among_others, not_business, topics
 from recipes.checker.writing import written_answers
 from recipes.claims.edits import claims_by_rule
+from recipes.claims.example import NEUTRAL, NOT_ENTAILMENT
 from recipes.claims.passages import paragraphs_of
 from recipes.claims.scenarios import claims_from_scenarios
 
+_SNLI, _MULTINLI = "snli/snli_1.0_train", "multinli/multinli_1.0_train"
 # How many pairs of each corpus.
 PAIRS = {
-    "multinli/multinli_1.0_train": 6000,
-    "snli/snli_1.0_train": 4000,
+    _MULTINLI: 6000,
+    _SNLI: 4000,
     "wider/train/wanli": 2500,
     "wider/train/fever": 1500,
     "wider/train/fever_neutral": 600,
@@ -69,6 +71,7 @@ class Mix:
             "no_evidence": lambda: self._without_evidence(self._written()),
             "harmless": self._harmless,
             "ragtruth": lambda: self._claims(self._file("ragtruth")),
+            "ragtruth_no_evidence": lambda: self._without_evidence(self._file("ragtruth")),
             "quintd": lambda: self._claims(
                 a for a in self._file("quintd") if a.fields["subset"] in _READABLE_RECORDS
             ),
@@ -81,9 +84,11 @@ class Mix:
             ),
             "rules": self._by_rule,
             "topics": lambda: (_pair(*example) for example in topics(self._draw)),
-            "broad_topics": lambda: (_pair(*example) for example in broad_topics()),
+            "not_business": lambda: (_pair(*example) for example in not_business()),
             "among_others": self._among_others,
             "pairs": lambda: (pair for name in PAIRS for pair in self.corpus(name, PAIRS[name])),
+            "snli": lambda: self.corpus(_SNLI, 20_000),
+            "multinli": lambda: self.corpus(_MULTINLI, 20_000),
         }
 
     def corpus(self, name: str, count: int) -> Iterator[Pair]:
@@ -148,10 +153,11 @@ class Mix:
             yield _pair(*example)
 
     def _among_others(self) -> Iterator[Pair]:
-        corpora = {"snli/snli_1.0_train": 500, "multinli/multinli_1.0_train": 900}
-        pairs = (pair for name, count in corpora.items() for pair in self.corpus(name, count))
-        sentences = sorted({p.hypothesis.text for p in pairs if p.hypothesis.text.endswith(".")})
-        return (_pair(*example) for example in among_others(sentences, self._draw))
+        """SNLI calls another scene a contradiction, so its sentences are not labelled neutral."""
+        for name, count, label in (_SNLI, 500, NOT_ENTAILMENT), (_MULTINLI, 900, NEUTRAL):
+            texts = {pair.hypothesis.text for pair in self.corpus(name, count)}
+            sentences = sorted(text for text in texts if text.endswith("."))
+            yield from (_pair(*example) for example in among_others(sentences, label, self._draw))
 
     def _labelled(self, answers: Iterable[Answer]) -> Iterator[tuple[Answer, Case, Claim, bool]]:
         """Each claim once for its sources, however many answers have it."""

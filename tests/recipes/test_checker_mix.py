@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diin_data.reading.labels import NOT_ENTAILED
 from diin_data.reading.pairs import Pair
-from recipes.checker.sampling import SHARES, sample
+from recipes.checker.sampling import SHARES, grounded, sample
 from recipes.checker.writing import Written, written_answers
 
 
@@ -36,3 +36,12 @@ def test_a_sample_follows_the_shares_and_repeats_only_a_scarce_class():
     assert counts["written", False] == round(10 * written.pairs * written.false)
     assert counts["ragtruth", False] == 10
     assert len(chosen) - len(set(chosen)) == 5
+
+
+def test_only_a_true_claim_that_its_evidence_hardly_mentions_is_dropped():
+    def claim(text, label=0):
+        return replace(Pair.of_text("The ferry leaves the harbour at noon.", text), label=label)
+
+    addition = "Does the ferry leave the harbour at noon? « » Tickets are cheaper on weekdays."
+    kept = [claim("The ferry leaves at noon."), claim("Yes."), claim(addition, NOT_ENTAILED)]
+    assert grounded("written", [claim(addition), *kept]) == kept
