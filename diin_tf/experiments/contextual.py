@@ -1,5 +1,6 @@
 """A pretrained encoder's vectors as DIIN's input feature."""
 
+from diin_data.encoders.checkpoint import FACT_DEBERTA
 from diin_tf.experiments.experiment import Experiment
 from diin_tf.experiments.groups import Count, Value, setting
 from diin_tf.experiments.settings import Settings
@@ -55,6 +56,20 @@ on_snli = Experiment("diin-contextual-snli", contextual, "on SNLI", "ours", {"co
 COMPARED = [contextual, on_snli]  # our rows beside Uray's
 EXPERIMENTS = [
     *COMPARED,
+    Experiment(
+        "diin-deberta-snli",
+        on_snli,
+        "on an adapter of a DeBERTa that learned from MultiNLI, FEVER and ANLI, but not from SNLI",
+        "ours",
+        {
+            "encoder_name": FACT_DEBERTA,
+            "adapter_rank": 16,
+            "frozen_layers": 6,
+            "encoder_rate": 0.7,
+            "batch_size": 16,
+            "cpu_group_size": 16,
+        },
+    ),
     Experiment(
         "first-token",
         FirstTokenSettings,

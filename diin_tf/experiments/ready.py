@@ -108,4 +108,12 @@ xl = Experiment(
     },
 )
 
-EXPERIMENTS = [ready, on_pairs, large, large_finish, xl]
+xl_finish = Experiment(
+    "checker-xl-finish",
+    xl,
+    "at a lower rate, on other claims: the last stage of `pretrained-xl`",
+    "ours",
+    _FINISH,
+)
+
+EXPERIMENTS = [ready, on_pairs, large, large_finish, xl, xl_finish]
