@@ -1,6 +1,7 @@
 """The command line's grammar."""
 
 import argparse
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -284,4 +285,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         arguments.file = rest.pop()
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if getattr(arguments, "file", "") is None and os.path.isfile(getattr(arguments, "run", "")):
+        raise UserError(
+            f"{arguments.run} is a file; name a model first, such as pretrained or a run's folder"
+        )
     return arguments

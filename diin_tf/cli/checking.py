@@ -116,6 +116,12 @@ def _text(arguments: Namespace) -> Case:
     text, *sources = map(Source.named, names)
     if sum(source.is_stdin for source in (text, *sources)) > 1:
         raise UserError("standard input can be either the text or one source")
+    for name, source in zip(names, (text, *sources), strict=True):
+        if not (source.is_stdin or source.exists()):
+            raise UserError(
+                f"cannot read {name:.200}: no such file; --text and --source take a path, or - for"
+                " standard input, and not a URL or the text itself"
+            )
     checked = read_document(text)
     return Case.of(checked, read_documents(sources, checked), arguments.question)
 

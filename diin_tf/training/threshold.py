@@ -34,7 +34,8 @@ def fit_threshold(job: Job, answers: LabelledAnswers) -> str:
             child = AnswerEvaluation(
                 open_predictor(run.path, job.data_dir), answers.held_out, ""
             ).run()
-        child.threshold = best_threshold(child.answers)
+        if not (answers.only_threshold and _has_a_best_threshold(child)):
+            child.threshold = best_threshold(child.answers)
         run.write_record(run.record.model_copy(update={"threshold": child.threshold}))
     after = child.summary()
 
@@ -45,13 +46,22 @@ def fit_threshold(job: Job, answers: LabelledAnswers) -> str:
         _side_by_side({printable(name): scores for name, scores in models.items()}),
         "The new threshold was fitted on these answers, so expect somewhat more errors on others.",
     ]
-    if answers.only_threshold:
+    if before and answers.only_threshold and after["threshold"] == before["threshold"]:
+        lines[-1] = printable(f"No threshold does better on them than that of {job.init_from}.")
+    elif answers.only_threshold:
         lines.append("Only the threshold was fitted. The weights are the parent's.")
     elif before and _auc(after) <= _auc(before):
         lines.append(
             printable(f"The tuned model is no better than {job.init_from}. Keep using that.")
         )
     return "\n".join(lines)
+
+
+def _has_a_best_threshold(evaluation: AnswerEvaluation) -> bool:
+    """On a few answers many thresholds tie, and the model's own rests on more."""
+    scores = evaluation.summary()["answers"]
+    best = scores["thresholds"]["best balanced accuracy"]
+    return scores["balanced_accuracy"] >= best["balanced_accuracy"]
 
 
 def _auc(scores: AnswerScores) -> float:

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import diin_tf
 from diin_tf.checking.scoring import Scored, best_threshold, scores_of, threshold_for
+from diin_tf.runs.folder import RunFolder
 from diin_tf.training.planning import plan_job
 from tests.fake_models import overlap_model
 from tests.helpers import diin, write_jsonl
@@ -125,9 +126,14 @@ def test_training_takes_the_claims_and_holds_out_whole_sources(tmp_path, with_sp
     assert all(parks) and not parks[0] & parks[1]
 
 
-def test_with_few_labels_only_the_threshold_is_fitted(tmp_path):
-    file, run = write_jsonl(tmp_path / "log.jsonl", log(20)), tmp_path / "run"
-    result = diin("train", "--init-from", "pretrained", "--train", file, "--run-dir", run)
+def test_with_few_labels_only_the_threshold_is_fitted_and_only_if_that_helps(tmp_path):
+    file, kept = write_jsonl(tmp_path / "log.jsonl", log(20)), RunFolder(tmp_path / "kept")
+    result = diin("train", "--init-from", "pretrained", "--train", file, "--run-dir", kept.path)
+    assert "No threshold does better" in result.out and kept.record.threshold == 0.5
+
+    kept.write_record(kept.record.model_copy(update={"threshold": 1.0}))
+    run = tmp_path / "run"
+    result = diin("train", "--init-from", kept.path, "--train", file, "--run-dir", run)
     assert "too few to tune on" in result.err and "Only the threshold was fitted" in result.out
     parent, child = diin_tf.load("pretrained"), diin_tf.load(run)
     assert child.weights_digest == parent.weights_digest and child.threshold != parent.threshold

@@ -100,6 +100,7 @@ def test_the_summary_is_split_by_a_column_and_times_by_their_day(values, groups)
         (["Pets stay free [1]."], "--fail-under 0.5", 0),
         (["Pets stay free [1]."], "--check-citations", 3),
         (["Pets stay free [2]."], "--check-citations", 0),
+        (["Pets stay free [hotel.pdf]."], "--check-citations", 3),
     ],
 )
 def test_the_gate(answers, words, status):
@@ -185,3 +186,10 @@ def test_the_page_holds_a_shared_source_once():
     page = check([ELSEWHERE] * 30, "--format=html").out
     assert page.count('class="source"') == len(PASSAGES) and page.count('class="answer"') == 30
     assert '<meta name="generator" content="diin-tf">' in page[:200]
+
+
+def test_a_missing_model_and_a_text_or_url_in_place_of_a_file_are_named():
+    assert "name a model first" in diin("check", "answer.md").refusal()
+    for text, source in (RIGHT * 30, "hotel.md"), ("answer.md", "https://localhost/hotel"):
+        result = diin("check", "any", "--text", text, "--source", source)
+        assert "not a URL or the text itself" in result.refusal()

@@ -294,7 +294,7 @@ def outcome_of_the_readme(reader):
 def outcome_of_the_guide(reader):
     table, _, scores, fitting, _, failure, _ = reader.results
     assert re.search(r"contradicted +0\.\d\d  Parking there is free.\n.*costs €6 a day", table.out)
-    assert "8 (4 unsupported)" in scores.out and "Only the threshold was fitted" in fitting.out
+    assert "8 (4 unsupported)" in scores.out and "No threshold does better" in fitting.out
     assert "Parking there is free." in Path("report.html").read_text("utf-8")
     assert failure.err.endswith("1 of 3 failed, and none may: parking\n")
 

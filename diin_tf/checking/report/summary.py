@@ -83,7 +83,8 @@ class Summary:
     def fails(self, result: CheckResult) -> bool:
         if outcome(result) in ("contradicted", "unsupported", NOT_CHECKED):
             return True
-        return self.check_citations and any(wrong_citations(result))
+        cited = (citation for claim in result.claims for citation in claim["citations"])
+        return self.check_citations and not all(citation["supports"] for citation in cited)
 
     def group_of(self, result: CheckResult) -> str:
         return _group_name(result.case.fields.get(self.by, "")) if self.by else NO_VALUE

@@ -94,7 +94,9 @@ def wrong_citations(result: CheckResult) -> Iterator[Citation]:
 def citation_note(citation: Citation) -> str:
     mark, source = cut(citation["mark"], 200), citation["source"]
     if citation["supports"] is None:
-        return f"Citation {mark} was not checked: it names no known source"
+        return (
+            f"Citation {mark} was not checked: it names no known source (cite a file by its name)"
+        )
     if source is None:
         return f"Wrong citation {mark}: there is no such source"
     if citation["supports"]:

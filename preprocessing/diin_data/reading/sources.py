@@ -79,7 +79,7 @@ class Source:
         return sum(path.stat().st_size for path in files)
 
     def exists(self) -> bool:
-        return self.path.exists()
+        return os.path.exists(self.path)  # also false for a name that is too long
 
     def __str__(self) -> str:
         return "standard input" if self.is_stdin else str(self.path / (self.member or ""))
