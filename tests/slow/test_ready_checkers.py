@@ -15,7 +15,7 @@ from tests.test_package import guarded_check
     [
         ("pretrained-large-0.2", "ready-large"),
         ("pretrained-large", "checker-large-finish"),
-        ("pretrained-xl", "checker-xl"),
+        ("pretrained-xl", "checker-xl-finish"),
     ],
 )
 def test_the_package_holds_only_the_adapter_of_the_named_recipe(name, recipe):
