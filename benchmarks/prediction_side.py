@@ -18,7 +18,7 @@ def ours(name):
 def transformers(name):
     from transformers import pipeline
 
-    classify = pipeline("text-classification", name, device="cpu")
+    classify = pipeline("text-classification", name, device="cpu", dtype="float32")
 
     def predict(pairs):
         order = sorted(range(len(pairs)), key=lambda row: len(" ".join(pairs[row])))
