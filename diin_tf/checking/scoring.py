@@ -67,9 +67,11 @@ def scores_of(items: Sequence[Scored], threshold: float) -> Scores | None:
         **sample.rates(threshold, sample.ones),
         "intervals": {name: _interval(values, fewest) for name, values in measured.items()},
         "thresholds": {
-            aim: sample.rates(t, sample.ones) for aim, t in named.items() if t is not None
+            aim: sample.rates(sample.rounded(t), sample.ones)
+            for aim, t in named.items()
+            if t is not None
         },
-        "curve": [sample.rates(step, sample.ones) for step in np.unique(steps).tolist()],
+        "curve": [sample.rates(t, sample.ones) for t in sorted(set(map(sample.rounded, steps)))],
     }
 
 
@@ -84,9 +86,8 @@ def best_threshold(items: Sequence[Scored]) -> float:
     sample = _Sample(items)
     true, false = sample.by_score(sample.ones)
     gains = np.cumsum(false / false.sum() - true / true.sum())[:-1]
-    if not len(gains):
-        return float(sample.distinct[0])
-    return float(sample.distinct[gains.argmax() :][:2].mean())
+    best = gains.argmax() if len(gains) else 0
+    return sample.rounded(sample.distinct[best:][:2].mean())
 
 
 def threshold_for(items: Sequence[Scored], false_alarms: float) -> float | None:
@@ -121,6 +122,13 @@ class _Sample:
     def auc(self, weights: np.ndarray) -> float:
         true, false = self.by_score(weights)
         return float(true @ (np.cumsum(false) - false / 2) / (true.sum() * false.sum()))
+
+    def rounded(self, threshold: float) -> float:
+        """To four decimals, or as many as flag the same items, since users copy it."""
+        exact, digits = float(threshold), 4
+        while np.any((self.distinct < round(exact, digits)) != (self.distinct < exact)):
+            digits += 1
+        return round(exact, digits)
 
     def rates(self, threshold: float, weights: np.ndarray) -> Rates:
         cells = 2 * self.is_supported + (self.scores < threshold)

@@ -101,7 +101,7 @@ def _answer_tables(summary: AnswerScores) -> str:
         ),
     ]
     parts = [
-        f"{printable(summary['file'])}, at the threshold {summary['threshold']:.3g}, with 95%"
+        f"{printable(summary['file'])}, at the threshold {summary['threshold']}, with 95%"
         " intervals by source",
         table(rows, ["", *found]),
     ]
@@ -110,7 +110,7 @@ def _answer_tables(summary: AnswerScores) -> str:
         others = [("", point) for point in scores["curve"][1::2] if point["threshold"] not in named]
         points = [*scores["thresholds"].items(), *others]
         cells = [
-            [f"{p['threshold']:.4g}", f"{p['false_alarms']:.0%}", f"{p['misses']:.0%}", aim]
+            [str(p["threshold"]), f"{p['false_alarms']:.0%}", f"{p['misses']:.0%}", aim]
             for aim, p in sorted(points, key=lambda point: point[1]["threshold"])
         ]
         parts.append(

@@ -54,6 +54,12 @@ class StoredModel:
     def has_model(self) -> bool:
         return self.best_model_path.is_file() or self.packed_weights_path.is_file()
 
+    @property
+    def model_files(self) -> list[Path]:
+        """What it answers with, beside its record."""
+        weights = self.packed_weights_path, self.best_model_path
+        return [p for p in (self.vocabulary_path, self.graph_path, *weights) if p.is_file()]
+
     @cached_property
     def record(self) -> ModelRecord:
         if not self.record_path.is_file():

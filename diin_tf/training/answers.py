@@ -55,7 +55,6 @@ def with_claims(job: Job) -> Job:
                 f"{files['train'][0]} holds labelled answers, but {other[0]} pairs; give"
                 " pairs with --mix"
             )
-    check_run_folder(RunFolder(job.run_dir), chain.from_iterable(job.given.values()))
     train, dev, test = (_read(job, role) for role in files)
     name = files["train"][0].name
     check_both_classes([bool(answer.is_supported) for answer in train], name)
@@ -73,6 +72,7 @@ def with_claims(job: Job) -> Job:
         if test:
             log.warning("the test answers are not scored; give them to `diin evaluate`")
         return replace(job, answers=LabelledAnswers(train + dev, only_threshold=True))
+    check_run_folder(RunFolder(job.run_dir), chain.from_iterable(job.given.values()))
     if not dev:
         train, dev = _held_out(train, job.settings.holdout_seed)
     check_both_classes([bool(answer.is_supported) for answer in dev], "the held-out sources")

@@ -1,6 +1,8 @@
 """After training on answers: fits the threshold, and sets the model beside its parent."""
 
+import filecmp
 import shutil
+from itertools import chain
 
 from tabulate import tabulate
 
@@ -10,6 +12,7 @@ from diin_tf.checking.evaluation import AnswerEvaluation, AnswerScores
 from diin_tf.checking.scoring import best_threshold, in_words
 from diin_tf.errors import UserError
 from diin_tf.runs.folder import RunFolder
+from diin_tf.runs.protection import check_run_folder
 from diin_tf.runs.stored_model import StoredModel
 from diin_tf.training.job import Job, LabelledAnswers
 
@@ -69,7 +72,7 @@ def _auc(scores: AnswerScores) -> float:
 
 
 def _side_by_side(models: dict[str, AnswerScores]) -> str:
-    rows = [["threshold", *(f"{scores['threshold']:.3f}" for scores in models.values())]]
+    rows = [["threshold", *(str(scores["threshold"]) for scores in models.values())]]
     for unit in ("answers", "claims"):
         each = [
             scores["answers"] if unit == "answers" else scores["claims"]
@@ -84,10 +87,18 @@ def _side_by_side(models: dict[str, AnswerScores]) -> str:
 
 
 def _copy_parent(job: Job, run: RunFolder) -> None:
+    """A folder that has the same weights is left as it is, so a threshold can be fitted again."""
     parent = StoredModel.named(str(job.init_from))
     if not parent.has_model:
         raise UserError(f"--init-from needs a run folder or a ready model, not {parent.path}")
-    for name in ("vocabulary_path", "graph_path", "packed_weights_path", "best_model_path"):
-        if getattr(parent, name).is_file():
-            shutil.copyfile(getattr(parent, name), getattr(run, name))
+    if run.record_path.exists():
+        names = [file.name for file in parent.model_files]
+        if filecmp.cmpfiles(parent.path, run.path, names, shallow=False)[0] != names:
+            raise UserError(
+                f"{run.path} holds another model than {job.init_from}; choose another --run-dir"
+            )
+        return
+    check_run_folder(run, chain.from_iterable(job.given.values()))
+    for file in parent.model_files:
+        shutil.copyfile(file, run.path / file.name)
     run.write_record(parent.record.model_copy(update={"init_from": str(job.init_from)}))

@@ -14,7 +14,7 @@ class Supported(BaseMetric):
 
     __name__ = "Supported"
 
-    def __init__(self, threshold: float = 0.5) -> None:
+    def __init__(self, threshold: float = checker.threshold) -> None:
         self.threshold = threshold
 
     def measure(self, test_case: LLMTestCase) -> float:

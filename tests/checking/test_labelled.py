@@ -1,12 +1,14 @@
 """Scores on labelled answers, and the claims that training learns from them."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import diin_tf
+from diin_tf.checking.evaluation import AnswerEvaluation
 from diin_tf.checking.scoring import Scored, best_threshold, scores_of, threshold_for
 from diin_tf.runs.folder import RunFolder
 from diin_tf.training.planning import plan_job
@@ -75,6 +77,21 @@ def test_the_auc_is_scikit_learns_and_no_threshold_beats_the_best(seed):
     assert all(scores["balanced_accuracy"] >= p["balanced_accuracy"] for p in scores["curve"])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_printed_threshold_gives_the_rates_beside_it(tmp_path, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    items = [Scored(s, n % 3 > 0, str(n)) for n, s in enumerate(random.beta(1, 0.2, 60).tolist())]
+    summary = overlap_model().evaluate(ROWS) | {"answers": scores_of(items, 0.5), "claims": None}
+    monkeypatch.setattr("diin_tf.cli.evaluating.open_model", lambda _: overlap_model())
+    monkeypatch.setattr(AnswerEvaluation, "summary", lambda _: summary)
+    out = diin("evaluate", "any", write_jsonl(tmp_path / "log.jsonl", ROWS)).out
+    rows = re.findall(r"^ *([\d.e-]+) +(\d+%) +(\d+%)", out, re.MULTILINE)
+    assert len(rows) > 10
+    for threshold, *printed in rows:
+        rates = scores_of(items, float(threshold))
+        assert printed == [f"{rates['false_alarms']:.0%}", f"{rates['misses']:.0%}"]
+
+
 def test_four_right_answers_do_not_make_a_rate_certain():
     items = [Scored(score, score > 0.5, str(score)) for score in (0.1, 0.2, 0.8, 0.9)]
     intervals = scores_of(items, 0.5)["intervals"]
@@ -140,3 +157,16 @@ def test_with_few_labels_only_the_threshold_is_fitted_and_only_if_that_helps(tmp
     assert child.evaluate(file)["answers"]["balanced_accuracy"] == 1
     child.export(tmp_path / "export", "onnx")
     assert diin_tf.load(tmp_path / "export").check("A dog.", "A dog.").threshold == child.threshold
+
+
+def test_a_threshold_is_fitted_again_but_never_over_another_model(tmp_path):
+    file, run = write_jsonl(tmp_path / "log.jsonl", log(20)), RunFolder(tmp_path / "run")
+    command = "train", "--init-from", "pretrained", "--train", file, "--run-dir", run.path
+    assert diin(*command).status == diin(*command).status == 0
+
+    run.checkpoint_path.touch()
+    run.packed_weights_path.write_bytes(b"tuned weights")
+    record = run.record_path.read_bytes()
+    assert "holds another model than pretrained" in diin(*command).refusal()
+    assert run.record_path.read_bytes() == record
+    assert run.packed_weights_path.read_bytes() == b"tuned weights"
