@@ -1,1 +1,1 @@
-"""The training mix of `pretrained-large`: claims against their sources, many made by rule."""
+"""The first stage of `pretrained-large`: claims against their sources, many made by rule."""
