@@ -22,6 +22,7 @@ from diin_tf.runs.stored_model import StoredModel
 
 _MODELS = [
     "pretrained",
+    "pretrained-large",
     "hub:cross-encoder/nli-MiniLM2-L6-H768",
     "hub:cross-encoder/nli-deberta-v3-xsmall",
 ]
