@@ -51,10 +51,13 @@ class Board:
 
     def _mark_restart(self, first_step: int) -> None:
         """Tells TensorBoard to forget what a killed run logged after its checkpoint."""
+        # TensorBoard reads files in the order of their names, which count whole seconds. This one
+        # must come after those of the last start, and before the writer's.
+        if self.path.exists():
+            time.sleep(1 - time.time() % 1)
+        self.path.mkdir(exist_ok=True)
         restart = SessionLog(status=SessionLog.START)
         event = Event(wall_time=time.time(), step=first_step + 1, session_log=restart)
-        # TensorBoard reads files in the order of their names, and this one must come first.
-        self.path.mkdir(exist_ok=True)
         name = f"events.out.tfevents.{int(time.time())}.-restart"
         with tf.io.TFRecordWriter(str(self.path / name)) as file:
             file.write(

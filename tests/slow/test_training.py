@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 import diin_tf
 from benchmarks.samples import narrow
 from diin_tf.runs.folder import RunFolder
+from diin_tf.training.board import Board
 from tests.helpers import (
     assert_same_weights,
     checkpoint_arrays,
@@ -71,6 +72,15 @@ def test_tensorboard_forgets_the_steps_that_a_resumed_run_repeats(toy, gru_run, 
     toy.train("gru-single", run, 15, log_every=1)
     events = EventAccumulator(str(run / "tensorboard"), {"tensors": 0}).Reload()
     assert [event.step for event in events.Tensors("loss/total")] == [12, 13, 14, 15]
+
+
+def test_tensorboard_forgets_them_however_soon_the_run_resumes(gru_run, tmp_path):
+    folder = RunFolder(shutil.copytree(gru_run, tmp_path / "run"))
+    for _ in range(3):
+        with Board(folder, first_step=12) as board:
+            board.add_step(13, {"loss": 1.0})
+    events = EventAccumulator(str(folder.tensorboard_path), {"tensors": 0}).Reload()
+    assert [event.step for event in events.Tensors("loss/total")] == [12, 13]
 
 
 @eagerly
